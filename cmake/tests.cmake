@@ -1,0 +1,45 @@
+# Every C file in these folders is one program, so adding one needs no edit here.
+#   tests/unit/test_*.c   cmocka tests, run by ctest     -> build/tests/
+#   tests/tools/*.c       drivers that pytest calls      -> build/tools/
+#   bench/*.c             peers and drivers of the bench -> build/tools/
+#   fuzz/fuzz_*.c         libFuzzer targets              -> build/fuzz/
+enable_testing()
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+function(add_program source folder)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE infermeter_core)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/${folder})
+  set(name ${name} PARENT_SCOPE)
+endfunction()
+
+add_custom_target(unit_tests)
+
+file(GLOB units CONFIGURE_DEPENDS tests/unit/test_*.c)
+foreach(source ${units})
+  add_program(${source} tests)
+  target_link_libraries(${name} PRIVATE PkgConfig::CMOCKA)
+  add_dependencies(unit_tests ${name})
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+endforeach()
+
+file(GLOB tools CONFIGURE_DEPENDS tests/tools/*.c bench/*.c)
+foreach(source ${tools})
+  add_program(${source} tools)
+endforeach()
+
+# Without libFuzzer, a target replays the corpus in fuzz/corpus/NAME as a test.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/fuzz_*.c)
+foreach(source ${fuzzers})
+  add_program(${source} fuzz)
+  if(INFERMETER_FUZZ)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(${name} PRIVATE fuzz/replay.c)
+    string(REPLACE fuzz_ "" corpus ${name})
+    file(GLOB inputs CONFIGURE_DEPENDS fuzz/corpus/${corpus}/*)
+    add_dependencies(unit_tests ${name})
+    add_test(NAME ${name} COMMAND ${name} ${inputs})
+  endif()
+endforeach()

@@ -1,0 +1,25 @@
+# What the program is built from. `make` installs it into .deps/build.
+name: infermeter-build
+channels:
+  - conda-forge
+dependencies:
+  - cmake=4.4.4
+  - pkg-config=0.29.2
+  - onnxruntime-cpp=1.24.2=*cpu
+  - jansson=2.15.0
+  - openssl=3.6.5
+  - libcurl=8.23.0
+  - libzip=1.12.1
+  - zlib=1.3.2
+  - pcre2=10.47
+  - libutf8proc=2.11.3
+  - libsndfile=1.2.2
+  - soxr=0.1.3
+  - cairo=1.18.6
+  # cairo.pc requires the .pc files of these.
+  - expat=2.8.5
+  - freetype=2.14.3
+  - xorg-xorgproto=2025.1
+  - opencl-headers=2025.06.13
+  - ocl-icd=2.3.4
+  - cmocka=2.0.1

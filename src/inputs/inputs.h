@@ -1,0 +1,45 @@
+/* Chooses and makes the tensors that a model is called with. */
+#pragma once
+
+#include "onnx/model.h"
+#include "tensor/signature.h"
+
+/* What the user asked for. Zero asks for nothing. */
+typedef struct {
+    const json_t *shapes; /* --shape: input name or position -> array of sizes */
+    const json_t *dims;   /* --dim: symbol -> size */
+    const json_t *values; /* --input: array of "NAME=FILE|VALUE|LOW..HIGH", as typed */
+    const json_t *sets;   /* --inputs: array of paths */
+    int64_t batch_size;
+    uint64_t seed;
+    uint64_t max_bytes; /* inputs larger than this are refused before they are allocated */
+    /* A name that this model lacks is passed over, as another model of the group may have it. */
+    bool shared;
+} im_input_request;
+
+typedef struct im_inputs im_inputs;
+
+/* Settles every input's type, shape and values without making them. `graph` is NULL for a model
+ * that is not ONNX. The arguments must outlive the choice. */
+bool im_inputs_choose(const im_signature *signature, const im_onnx_model *graph,
+                      const im_input_request *request, im_inputs **inputs, im_error *err);
+
+/* Fails if the request has a name, or a batch size, that none of these choices had a use for. */
+bool im_inputs_check_used(const im_inputs *const *choices, size_t count, im_error *err);
+
+/* Sets are used in turn; there is at least one. The same seed gives the same tensors. */
+size_t im_inputs_set_count(const im_inputs *inputs);
+bool im_inputs_make(const im_inputs *inputs, size_t set, im_tensors *tensors, im_error *err);
+
+/* [{"name", "dtype", "shape", "source"}], for the first set. `source` is a short phrase such as
+ * "normal", "ones", "in 0..30521" or a file's name. */
+json_t *im_inputs_describe(const im_inputs *inputs);
+
+/* Runs the model once. False leaves the runtime's message. */
+typedef bool im_input_trial(void *context, const im_tensors *tensors, im_error *err);
+
+/* After a choice has failed to run with the message in `err`, looks for one that runs and adopts
+ * it. Failing that, says which input is the likely cause, what was tried and what to pass. */
+bool im_inputs_search(im_inputs *inputs, im_input_trial *trial, void *context, im_error *err);
+
+void im_inputs_free(im_inputs *inputs);

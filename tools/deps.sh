@@ -1,0 +1,91 @@
+#!/bin/sh
+# Installs the named sets of pinned dependencies (build, test, bench, lint) into .deps.
+# A step is skipped while the file that pins it is unchanged.
+set -eu
+cd "$(dirname "$0")/.."
+deps=$(pwd)/.deps
+mkdir -p "$deps"
+
+pip_install() { # PYTHON ARGUMENT...
+    python=$1
+    shift
+    "$python" -m pip install --quiet --disable-pip-version-check --no-warn-script-location "$@"
+}
+
+make_venv() { # FOLDER
+    python3 -m venv "$1" || {
+        echo "python3 cannot make a virtual environment; install python3-venv" >&2
+        exit 1
+    }
+}
+
+conda_environment() { # FOLDER FILE
+    rm -rf "$1"
+    for tool in micromamba mamba conda; do
+        if command -v $tool >/dev/null; then
+            # shellcheck disable=SC2046 # one word for each package
+            (set -f && $tool create --yes --quiet --prefix "$1" --override-channels \
+                --channel conda-forge $(packages "$2"))
+            return
+        fi
+    done
+    make_venv "$deps/rattler"
+    pip_install "$deps/rattler/bin/python" 'py-rattler==0.26.*'
+    packages "$2" | "$deps/rattler/bin/python" tools/rattler_install.py "$1"
+}
+
+packages() { # FILE
+    sed -n '/^dependencies:/,$s/^ *- *\([^ #]*\).*/\1/p' "$1"
+}
+
+# The files list every package that is needed, so pip never replaces one of conda's.
+test_packages() { # FILE
+    pip_install "$deps/test/bin/python" --no-deps --requirement "$1"
+}
+
+# Packages wanted for the models and vocabularies inside them stay off the import path.
+data_packages() { # FILE
+    rm -rf "$deps/data"
+    pip_install "$deps/test/bin/python" --no-deps --no-compile --target "$deps/data" -r "$1"
+}
+
+linters() { # FILE
+    make_venv "$deps/lint"
+    pip_install "$deps/lint/bin/python" --requirement "$1"
+}
+
+once() { # STAMP FILE COMMAND...
+    stamp=$deps/$1
+    file=$2
+    wanted=$(cksum <"$file")
+    shift 2
+    if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
+        echo "Installing the packages of $file" >&2
+        "$@" "$file"
+        echo "$wanted" >"$stamp"
+    fi
+}
+
+pip_sets() { # FOLDER
+    for list in "$1"/*.txt; do
+        [ -f "$list" ] || continue
+        once "test/.$(echo "$list" | tr / -)" "$list" test_packages
+    done
+}
+
+for set in "$@"; do
+    case $set in
+    build) once build/.installed environment.yml conda_environment "$deps/build" ;;
+    test)
+        once test/.installed tests/environment.yml conda_environment "$deps/test"
+        once data/.installed tests/data-packages.txt data_packages
+        pip_sets tests/requirements
+        ;;
+    bench) pip_sets bench/requirements ;;
+    lint) once lint/.installed tools/lint-requirements.txt linters ;;
+    *)
+        echo "unknown set $set; use build, test, bench or lint" >&2
+        exit 2
+        ;;
+    esac
+done

@@ -1,0 +1,15 @@
+"""Installs the conda-forge packages listed on standard input into a folder, without conda."""
+
+import asyncio
+import sys
+
+from rattler import VirtualPackage, install, solve
+
+
+async def create(prefix: str, specs: list[str]) -> None:
+    records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
+    await install(records, prefix, show_progress=sys.stderr.isatty())
+
+
+if __name__ == "__main__":
+    asyncio.run(create(sys.argv[1], sys.stdin.read().split()))
