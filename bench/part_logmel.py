@@ -1,0 +1,88 @@
+"""Whisper's log-mel features of speech, on one thread, against torch.stft and asrfront."""
+
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import asrfront
+import numpy as np
+import soundfile
+import soxr
+import torch
+import torchaudio
+
+DRIVER = Path(__file__).resolve().parent.parent / "build" / "tools" / "time_logmel"
+RATE = 16000
+CALLS = 30
+SENTENCE = "The ferry leaves the harbour at seven, unless the fog has not lifted by then. "
+
+
+def speech(folder: Path, seconds: int) -> Any:
+    path = folder / "spoken.wav"
+    subprocess.run(["espeak-ng", "-w", path, SENTENCE * seconds], check=True)
+    audio, rate = soundfile.read(path, dtype="float32")
+    return soxr.resample(audio, rate, RATE)[: seconds * RATE]
+
+
+def torch_frontend(audio: Any) -> Callable[[], Any]:
+    """The window and the filters are made once, outside the timed call."""
+    window = torch.hann_window(400)
+    bank = torchaudio.functional.melscale_fbanks(201, 0, 8000, 80, RATE, "slaney", "slaney")
+    filters = bank.T.contiguous()
+    samples = torch.from_numpy(audio)
+
+    def call() -> Any:
+        spectrum = torch.stft(samples, 400, 160, window=window, return_complex=True)
+        power = (spectrum[:, :-1].abs() ** 2).contiguous()
+        level = (filters @ power).clamp(min=1e-10).log10()
+        return (torch.maximum(level, level.max() - 8) + 4) / 4
+
+    return call
+
+
+def median_ms(call: Callable[[], Any]) -> float:
+    times = []
+    for _ in range(CALLS):
+        start = time.perf_counter_ns()
+        call()
+        times.append(time.perf_counter_ns() - start)
+    return statistics.median(times) / 1e6
+
+
+def tier_medians_ms(path: Path) -> dict[str, float]:
+    printed = subprocess.check_output([DRIVER, path, "whisper", str(CALLS)], text=True)
+    rows = [line.split() for line in printed.splitlines()]
+    return {row[0]: statistics.median(map(int, row[1:])) / 1e6 for row in rows}
+
+
+def compare(folder: Path, seconds: int, trials: int) -> None:
+    audio = speech(folder, seconds)
+    path = folder / "audio.wav"
+    soundfile.write(path, audio, RATE, subtype="FLOAT")
+    peers: dict[str, Callable[[], Any]] = {
+        "torch.stft": torch_frontend(audio),
+        "asrfront": lambda: asrfront.whisper.log_mel(audio, pad_or_trim=False),
+    }
+    np.testing.assert_allclose(*(call() for call in peers.values()), atol=1e-3)
+
+    rounds = [
+        {name: median_ms(call) for name, call in peers.items()} | tier_medians_ms(path)
+        for _ in range(trials)
+    ]
+    print(f"{seconds} s of speech (targets: 6x torch.stft, 1x asrfront; the last tier is used)")
+    for name in rounds[0]:
+        line = f"  {name:11}{statistics.median(r[name] for r in rounds):7.3f} ms"
+        for peer in () if name in peers else peers:
+            line += f"  {statistics.median(r[peer] / r[name] for r in rounds):6.2f}x {peer}"
+        print(line)
+
+
+def run(trials: int | None) -> None:
+    torch.set_num_threads(1)
+    with tempfile.TemporaryDirectory() as folder, torch.inference_mode():
+        for seconds in (8, 30):
+            compare(Path(folder), seconds, trials or 9)

@@ -1,0 +1,168 @@
+#include "unit.h"
+
+#include "audio/framing.h"
+#include "audio/logmel.h"
+#include "audio/metadata.h"
+#include "base/memory.h"
+#include "base/random.h"
+
+#include <math.h>
+
+static im_logmel_config config_of(const char *text)
+{
+    im_error err;
+    im_logmel_config config;
+    json_t *json = json_loads(text, 0, NULL);
+    assert_non_null(json);
+    assert_true(im_logmel_config_from_json(json, &config, &err));
+    json_decref(json);
+    return config;
+}
+
+/* Runs twice, so that whatever the first call leaves behind would show. */
+static float *features_of(const im_logmel_config *config, im_simd tier, im_feature_order order,
+                          size_t count)
+{
+    im_error err;
+    im_logmel *logmel = NULL;
+    im_random random = {count};
+    float *samples = im_alloc(count, sizeof *samples);
+    size_t frames = im_framing_of(config, count).frames;
+    float *features = im_alloc(frames * (size_t)config->n_mels, sizeof *features);
+
+    assert_true(im_logmel_create(config, tier, &logmel, &err));
+    for (int call = 0; call < 2; call++) {
+        for (size_t i = 0; i < count; i++) {
+            samples[i] = (float)(im_random_normal(&random) * (call ? 0.05 : 100));
+        }
+        im_logmel_run(logmel, samples, count, order, features);
+    }
+    im_logmel_free(logmel);
+    free(samples);
+    return features;
+}
+
+static void check_tier(const im_logmel_config *config, im_simd tier, size_t count)
+{
+    size_t frames = im_framing_of(config, count).frames;
+    size_t mels = (size_t)config->n_mels;
+    float *expected = features_of(config, IM_SIMD_PORTABLE, IM_MELS_BY_FRAMES, count);
+    float *straight = features_of(config, tier, IM_MELS_BY_FRAMES, count);
+    float *turned = features_of(config, tier, IM_FRAMES_BY_MELS, count);
+    for (size_t i = 0; i < frames * mels; i++) {
+        assert_true(fabsf(straight[i] - expected[i]) < 1e-2F);
+        assert_true(straight[i] == turned[i % frames * mels + i / frames]);
+    }
+    free(expected);
+    free(straight);
+    free(turned);
+}
+
+TEST(every_tier_agrees_in_both_orders)
+{
+    static const char *const settings[] = {
+        "{\"variant\": \"whisper\"}",
+        "{\"variant\": \"smart-turn\", \"max_seconds\": 0.9}",
+        "{\"variant\": \"torchaudio\", \"n_fft\": 77, \"power\": 1, \"n_mels\": 10}",
+        "{\"variant\": \"librosa\", \"max_seconds\": 1.1}",
+        "{\"variant\": \"kaldi\", \"n_mels\": 23, \"win_length\": 399}",
+    };
+    static const size_t counts[] = {3, 400, 2720, 9001};
+    for (size_t i = 0; i < IM_COUNT(settings) * IM_COUNT(counts); i++) {
+        im_logmel_config config = config_of(settings[i / IM_COUNT(counts)]);
+        for (im_simd tier = 0; tier < IM_SIMD_COUNT; tier++) {
+            if (im_simd_supported(tier)) {
+                check_tier(&config, tier, counts[i % IM_COUNT(counts)]);
+            }
+        }
+    }
+}
+
+TEST(samples_for_frames_are_the_fewest)
+{
+    static const char *const settings[] = {"{}", "{\"variant\": \"kaldi\"}", "{\"n_fft\": 401}",
+                                           "{\"variant\": \"librosa\"}", "{\"edges\": \"none\"}"};
+    for (size_t i = 0; i < IM_COUNT(settings); i++) {
+        im_logmel_config config = config_of(settings[i]);
+        for (size_t frames = 1; frames < 4; frames++) {
+            size_t samples = im_framing_samples_for(&config, frames);
+            assert_int_equal(im_framing_of(&config, samples).frames, frames);
+            assert_int_equal(im_framing_of(&config, samples - 1).frames, frames - 1);
+        }
+    }
+}
+
+static bool frontend_of(const char *text, const char *variant, im_logmel_config *config,
+                        im_error *err)
+{
+    im_metadata metadata = {0};
+    json_t *json = json_loads(text, JSON_DECODE_ANY, NULL);
+    json_t *overrides = json_pack("{ss}", "f_min", "50");
+    bool ok = im_metadata_parse(json, &metadata, err)
+           && im_metadata_check_complete(&metadata, overrides, err)
+           && im_metadata_frontend(&metadata, variant, overrides, config, err);
+    im_metadata_free(&metadata);
+    json_decref(overrides);
+    json_decref(json);
+    return ok;
+}
+
+TEST(flags_outrank_metadata_which_outranks_the_variant)
+{
+    const char *text = "{\"n_mels\": 1, \"max_seconds\": 4, \"sample_rate\": 8000.0, \"log\": 7,"
+                       " \"frontend\": {\"variant\": \"Kaldi\", \"n_mels\": 40, \"fmin\": 9,"
+                       " \"hop_length\": \"80\", \"f_max\": null, \"name\": \"ours\"}}";
+    im_error err;
+    im_logmel_config config = {0};
+    assert_true(frontend_of(text, NULL, &config, &err));
+    assert_string_equal(config.variant, "kaldi");
+    assert_true(config.n_mels == 40 && config.hop_length == 80 && config.sample_rate == 8000);
+    assert_true(config.n_fft == 512 && config.f_min == 50 && config.keep == IM_KEEP_LAST);
+    assert_true(frontend_of(text, "librosa", &config, &err));
+    assert_true(config.n_fft == 2048 && config.hop_length == 80);
+}
+
+TEST(a_whisper_preprocessor_keeps_the_first_30_seconds)
+{
+    im_error err;
+    im_logmel_config config = {0};
+    assert_true(frontend_of("{\"feature_extractor_type\": \"WhisperFeatureExtractor\","
+                            " \"feature_size\": 128, \"mel_filters\": [[0]]}",
+                            NULL, &config, &err));
+    assert_true(config.n_mels == 128 && config.max_seconds == 30 && config.keep == IM_KEEP_FIRST);
+}
+
+TEST(bad_metadata_names_the_key)
+{
+#define SIZES "\"n_mels\": 80, \"max_seconds\": 8, \"sample_rate\": 16000, \"hop_length\": 160"
+    static const char *const cases[][2] = {
+        {"[1]", "is a list, but must be an object"},
+        {"{\"n_mels\": 80, \"sample_rate\": 16000}", "lacks max_seconds, hop_length"},
+        {"{\"n_mels\": 80.5}", "n_mels is 80.5, but must be a whole number from 1 to 4096"},
+        {"{\"hop_length\": 0}", "hop_length is 0"},
+        {"{\"frontend\": 3}", "frontend is a number"},
+        {"{\"frontend\": {\"variant\": \"mfcc\"}}", "no front end \"mfcc\""},
+        {"{\"frontend\": {\"log\": \"log2\"}}", "must be log10, db, ln or none"},
+        {"{\"frame_mask_name\": 1}", "frame_mask_name is a number"},
+        {"{" SIZES ", \"win_length\": 401}", "win_length is 401, but must be from 2 to n_fft"},
+        {"{" SIZES ", \"f_max\": 40}", "f_min is 50, but must be below f_max, which is 40"},
+    };
+    for (size_t i = 0; i < IM_COUNT(cases); i++) {
+        im_error err;
+        im_logmel_config config;
+        assert_false(frontend_of(cases[i][0], NULL, &config, &err));
+        assert_contains(err.message, cases[i][1]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_tier_agrees_in_both_orders),
+        cmocka_unit_test(samples_for_frames_are_the_fewest),
+        cmocka_unit_test(flags_outrank_metadata_which_outranks_the_variant),
+        cmocka_unit_test(a_whisper_preprocessor_keeps_the_first_30_seconds),
+        cmocka_unit_test(bad_metadata_names_the_key),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
