@@ -53,7 +53,7 @@ def test_damaged_utf8_is_replaced_as_python_does(saved, damage):
 
 def test_binary_files_are_named(saved):
     assert "compressed" in read("text", saved(gzip.compress(b"abc")), code=2)[1]
-    assert "NUL" in read("text", saved(b"plain text " * 20 + b"\0a"), code=2)[1]
+    assert "NUL" in read("text", saved(b"plain text\0\n"), code=2)[1]
 
 
 def test_json_may_have_comments_and_trailing_commas(saved):

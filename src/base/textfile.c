@@ -60,6 +60,23 @@ static size_t plausibility(im_bytes bytes, encoding how)
     return bytes.size % how.unit == 0 ? ascii : 0;
 }
 
+/* A few NULs in UTF-8 must not pass for the halves of wide characters. */
+static bool could_be_narrow(im_bytes bytes)
+{
+    size_t nuls = 0;
+    size_t at = 0;
+    while (at < IM_MIN(bytes.size, SAMPLE_BYTES)) {
+        uint32_t c = 0;
+        size_t length = im_utf8_decode(after(bytes, at), &c);
+        if (!length || (c && is_stray_control(c))) {
+            return false;
+        }
+        nuls += c == 0;
+        at += length;
+    }
+    return nuls * 4 < at;
+}
+
 static encoding detect_wide(im_bytes bytes)
 {
     static const encoding wide[] = {
@@ -71,8 +88,7 @@ static encoding detect_wide(im_bytes bytes)
             return wide[i];
         }
         size_t ascii = plausibility(bytes, wide[i]);
-        /* One NUL in narrow text would otherwise pass for a wide character. */
-        if (ascii > most && ascii * 64 * wide[i].unit > IM_MIN(bytes.size, SAMPLE_BYTES)) {
+        if (ascii > most && !could_be_narrow(bytes)) {
             most = ascii;
             best = wide[i];
         }
