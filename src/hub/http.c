@@ -4,6 +4,8 @@
 #include "base/str.h"
 #include "base/units.h"
 
+/* The checks expand each call into hundreds of statements. */
+#define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 #include <errno.h>
 #include <stdio.h>

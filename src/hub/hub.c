@@ -111,16 +111,10 @@ static bool is_commit(const char *text)
 /* Whether the path can only name something below the folder that it is joined to. */
 static bool stays_inside(const char *path)
 {
-    for (const char *part = path;; part++) {
-        size_t length = strcspn(part, "/");
-        if (length <= 2 && strspn(part, ".") == length) {
-            return false;
-        }
-        part += length;
-        if (!*part) {
-            return !strchr(path, '\\');
-        }
-    }
+    char *framed = im_str_format("/%s/", path);
+    bool inside = !strstr(framed, "//") && !strstr(framed, "/./") && !strstr(framed, "/../");
+    free(framed);
+    return inside && !strchr(path, '\\');
 }
 
 static bool open_snapshot(im_hub_address address, snapshot *at, im_error *err)

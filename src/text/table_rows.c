@@ -51,8 +51,10 @@ static void free_record(record *row)
 static const char *quoted_end(const char *quote, char separator, im_buffer *cell)
 {
     for (const char *at = quote + 1; *at; at++) {
-        if (*at == '"' && *++at != '"') {
-            at += strspn(at, " ");
+        if (at[0] == '"' && at[1] == '"') {
+            at++;
+        } else if (*at == '"') {
+            at += 1 + strspn(at + 1, " ");
             const char *text = im_buffer_text(cell);
             /* Much TSV is written with no quoting, and two stray quotes must not join its rows. */
             bool joins_rows = separator == '\t' && strchr(text, '\t') && strchr(text, '\n');

@@ -28,10 +28,11 @@ static char *printable(const char *text)
     im_buffer shown = {0};
     im_str_add_printable(&shown, text);
     /* XML and cairo refuse U+FFFE and U+FFFF, so they become U+FFFD. */
-    for (char *at = shown.data; at && (at = strstr(at, "\xEF\xBF")); at += 2) {
+    char *whole = im_buffer_take(&shown);
+    for (char *at = strstr(whole, "\xEF\xBF"); at; at = strstr(at + 2, "\xEF\xBF")) {
         at[2] = (char)IM_MIN((unsigned char)at[2], 0xBD);
     }
-    return im_buffer_take(&shown);
+    return whole;
 }
 
 void im_drawing_add(im_drawing *drawing, im_mark_kind kind, im_pen pen, const im_point *points,
