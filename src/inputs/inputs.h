@@ -10,7 +10,12 @@ typedef struct {
     const json_t *dims;   /* --dim: symbol -> size */
     const json_t *values; /* --input: array of "NAME=FILE|VALUE|LOW..HIGH", as typed */
     const json_t *sets;   /* --inputs: array of paths */
-    int64_t batch_size;
+    /* Sets that the caller made, such as real token ids, and the phrase that describes them. They
+     * stand in place of `sets`; the inputs that they lack are made to fit them. */
+    const im_tensors *supplied;
+    size_t supplied_count;
+    const char *supplied_source;
+    int64_t batch_size; /* 0 unless the user gave one; it also replaces the batch of a --shape */
     uint64_t seed;
     uint64_t max_bytes; /* inputs larger than this are refused before they are allocated */
     /* A name that this model lacks is passed over, as another model of the group may have it. */
@@ -20,7 +25,9 @@ typedef struct {
 typedef struct im_inputs im_inputs;
 
 /* Settles every input's type, shape and values without making them. `graph` is NULL for a model
- * that is not ONNX. The arguments must outlive the choice. */
+ * that is not ONNX; if its signature lists no inputs, they are those that the request names, in
+ * the order of their positions. A port of unknown type takes that of its file, int64 for a range
+ * of whole numbers, else float32. The arguments must outlive the choice. */
 bool im_inputs_choose(const im_signature *signature, const im_onnx_model *graph,
                       const im_input_request *request, im_inputs **inputs, im_error *err);
 
@@ -34,6 +41,20 @@ bool im_inputs_make(const im_inputs *inputs, size_t set, im_tensors *tensors, im
 /* [{"name", "dtype", "shape", "source"}], for the first set. `source` is a short phrase such as
  * "normal", "ones", "in 0..30521" or a file's name. */
 json_t *im_inputs_describe(const im_inputs *inputs);
+
+/* How many examples a call on the first set holds. */
+int64_t im_inputs_batch_size(const im_inputs *inputs);
+
+/* The same list with a "reason" for the values and "axes": [{"name", "size", "reason"}] for the
+ * free dimensions. */
+json_t *im_inputs_explain(const im_inputs *inputs);
+/* The flags that pin the first set's sizes and values, as a list of words. */
+json_t *im_inputs_flags(const im_inputs *inputs);
+
+/* Writes set number `set` of `count` so that --inputs reads the folder back: as NAME.npy, or
+ * NAME.pb for what NumPy cannot hold, and in a folder set_N each when there are several. */
+bool im_inputs_save(const char *folder, const im_tensors *tensors, size_t set, size_t count,
+                    im_error *err);
 
 /* Runs the model once. False leaves the runtime's message. */
 typedef bool im_input_trial(void *context, const im_tensors *tensors, im_error *err);

@@ -1,0 +1,252 @@
+#include "inputs/fill.h"
+
+#include "base/random.h"
+#include "base/str.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    LISTED_NUMBERS = 12,
+    NUMBER_BYTES = 24,
+};
+
+static const char *const words[] = {
+    "the",  "of",    "and",   "to",    "in",    "time",  "people", "water",
+    "day",  "house", "world", "light", "small", "river", "number", "music",
+    "work", "long",  "make",  "open",  "good",  "table", "green",  "window",
+};
+
+im_fill im_fill_constant(double value)
+{
+    return (im_fill){.kind = IM_FILL_LIST, .numbers = {value}, .count = 1};
+}
+
+im_fill im_fill_between(im_fill_kind kind, double low, double high)
+{
+    return low < high || kind == IM_FILL_COUNTING
+             ? (im_fill){.kind = kind, .low = low, .high = high}
+             : im_fill_constant(low);
+}
+
+static bool check_number(const char *word, double number, im_dtype dtype, im_error *err)
+{
+    double least = 0;
+    double greatest = 0;
+    im_dtype_range(dtype, &least, &greatest);
+    if (!im_dtype_is_float(dtype) && number != floor(number)) {
+        return im_fail(err, "%s holds whole numbers, and %s is not one", im_dtype_name(dtype),
+                       word);
+    }
+    if (number < least || number > greatest) {
+        return im_fail(err, "%s is outside the range of %s, %g to %g", word, im_dtype_name(dtype),
+                       least, greatest);
+    }
+    return im_dtype_is_float(dtype) || fabs(number) < 0x1p53
+        || im_fail(err, "%s cannot be given exactly; put it in a .npy file", word);
+}
+
+static bool parse_number(const char *text, size_t length, im_dtype dtype, double *number,
+                         im_error *err)
+{
+    char *word = im_str_copy_n(text, length);
+    char *end = NULL;
+    bool truth = strcasecmp(word, "true") == 0;
+    *number = strtod(word, &end);
+    bool ok = end != word && end[strspn(end, " ")] == '\0' && isfinite(*number);
+    if (truth || strcasecmp(word, "false") == 0) {
+        *number = truth;
+        ok = true;
+    }
+    ok = ok ? check_number(word, *number, dtype, err)
+            : im_fail(err,
+                      "\"%s\" is neither a finite number nor a file; give a value, LOW..HIGH, "
+                      "or a .npy, .npz or .pb file",
+                      word);
+    free(word);
+    return ok;
+}
+
+static bool parse_range(const char *text, const char *dots, im_dtype dtype, im_fill *fill,
+                        im_error *err)
+{
+    double low = 0;
+    double high = 0;
+    if (!parse_number(text, (size_t)(dots - text), dtype, &low, err)
+        || !parse_number(dots + 2, strlen(dots + 2), dtype, &high, err)) {
+        return false;
+    }
+    *fill = im_fill_between(im_dtype_is_float(dtype) ? IM_FILL_REAL : IM_FILL_WHOLE, low, high);
+    return low <= high || im_fail(err, "the range runs backwards; give %g..%g", high, low);
+}
+
+bool im_fill_parse(const char *text, im_dtype dtype, im_fill *fill, im_error *err)
+{
+    const char *dots = strstr(text, "..");
+    if (dtype == IM_STRING) {
+        *fill = (im_fill){.kind = IM_FILL_TEXT, .text = text};
+        return true;
+    }
+    if (dots && dots != text) {
+        return parse_range(text, dots, dtype, fill, err);
+    }
+    *fill = (im_fill){.kind = IM_FILL_LIST};
+    for (const char *at = text + (*text == '[');; at++) {
+        size_t length = strcspn(at, *text == '[' ? ",]" : ",");
+        if (fill->count == IM_COUNT(fill->numbers)) {
+            return im_fail(err, "a list takes %zu values at most; use a .npy file", fill->count);
+        }
+        if (!parse_number(at, length, dtype, &fill->numbers[fill->count++], err)) {
+            return false;
+        }
+        at += length;
+        if (*at != ',') {
+            return true;
+        }
+    }
+}
+
+static void add_list(im_buffer *out, const im_fill *fill, size_t most)
+{
+    for (size_t i = 0; i < IM_MIN(fill->count, most); i++) {
+        im_buffer_printf(out, "%s%.15g", i ? "," : "", fill->numbers[i]);
+    }
+    im_buffer_puts(out, fill->count > most ? ",..." : "");
+}
+
+bool im_fill_spell(im_buffer *out, const im_fill *fill)
+{
+    switch (fill->kind) {
+    case IM_FILL_REAL:
+    case IM_FILL_WHOLE: im_buffer_printf(out, "%.15g..%.15g", fill->low, fill->high); return true;
+    case IM_FILL_LIST: add_list(out, fill, fill->count); return fill->count > 0;
+    case IM_FILL_TEXT: im_buffer_puts(out, fill->text); return true;
+    default: return false;
+    }
+}
+
+static void describe_list(im_buffer *out, const im_fill *fill)
+{
+    if (fill->count == 0) {
+        im_buffer_puts(out, "empty");
+    } else if (fill->count == 1 && (fill->numbers[0] == 0 || fill->numbers[0] == 1)) {
+        im_buffer_puts(out, fill->numbers[0] == 0 ? "zeros" : "ones");
+    } else {
+        im_buffer_puts(out, "= ");
+        add_list(out, fill, LISTED_NUMBERS);
+    }
+}
+
+void im_fill_describe(im_buffer *out, const im_fill *fill)
+{
+    switch (fill->kind) {
+    case IM_FILL_NORMAL:
+        im_buffer_puts(out, "normal");
+        if (fill->high != 1) {
+            im_buffer_printf(out, " x %g", fill->high);
+        }
+        break;
+    case IM_FILL_REAL:
+    case IM_FILL_WHOLE:
+        im_buffer_puts(out, "in ");
+        im_fill_spell(out, fill);
+        break;
+    case IM_FILL_LIST: describe_list(out, fill); break;
+    case IM_FILL_COUNTING: im_buffer_printf(out, "counting from %.15g", fill->low); break;
+    case IM_FILL_TEXT:
+        im_buffer_printf(out, "= \"%.60s%s\"", fill->text, strlen(fill->text) > 60 ? "..." : "");
+        break;
+    case IM_FILL_WORDS: im_buffer_puts(out, "words"); break;
+    case IM_FILL_CHOICE: im_buffer_puts(out, "known categories"); break;
+    }
+}
+
+static double next_number(const im_fill *fill, im_random *random, size_t index, size_t row)
+{
+    double share = 0;
+    switch (fill->kind) {
+    case IM_FILL_NORMAL: return fill->high * im_random_normal(random);
+    case IM_FILL_REAL:
+        share = im_random_uniform(random);
+        return fill->low * (1 - share) + fill->high * share;
+    case IM_FILL_WHOLE:
+        share = fmin(fill->high - fill->low, 0x1p62);
+        return fill->low + (double)im_random_below(random, (uint64_t)share + 1);
+    case IM_FILL_LIST: return fill->count ? fill->numbers[index % fill->count] : 0;
+    case IM_FILL_COUNTING: return fmin(fill->low + (double)(index % row), fill->high);
+    case IM_FILL_CHOICE:
+        return fill->choices->count
+                 ? fill->choices->numbers[im_random_below(random, fill->choices->count)]
+                 : 0;
+    default: return 0;
+    }
+}
+
+static size_t list_choices(const im_fill *fill, im_bytes choices[IM_ONNX_MAX_NUMBERS])
+{
+    size_t count = 0;
+    while (fill->kind == IM_FILL_CHOICE && count < IM_ONNX_MAX_NUMBERS
+           && (choices[count] = im_onnx_string(fill->choices, count)).data) {
+        count++;
+    }
+    return count;
+}
+
+static void fill_strings(const im_fill *fill, im_random *random, im_tensor *tensor)
+{
+    im_bytes choices[IM_ONNX_MAX_NUMBERS];
+    size_t choice_count = list_choices(fill, choices);
+    size_t count = im_shape_count(&tensor->shape);
+    im_buffer text = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (choice_count) {
+            im_bytes choice = choices[im_random_below(random, choice_count)];
+            im_buffer_printf(&text, "%.*s", (int)choice.size, (const char *)choice.data);
+        } else if (fill->kind == IM_FILL_TEXT) {
+            im_buffer_puts(&text, fill->text);
+        } else if (fill->kind != IM_FILL_WORDS) {
+            im_buffer_printf(&text, "%.15g", next_number(fill, random, i, count));
+        }
+        for (size_t k = 0; fill->kind == IM_FILL_WORDS && k < fill->count; k++) {
+            im_buffer_printf(&text, "%s%s", k ? " " : "",
+                             words[im_random_below(random, IM_COUNT(words))]);
+        }
+        im_buffer_putc(&text, '\0');
+    }
+    free(tensor->data);
+    tensor->bytes = text.size;
+    tensor->data = im_buffer_take(&text);
+}
+
+void im_fill_apply(const im_fill *fill, im_random *random, im_tensor *tensor)
+{
+    if (tensor->dtype == IM_STRING) {
+        fill_strings(fill, random, tensor);
+        return;
+    }
+    size_t count = im_shape_count(&tensor->shape);
+    size_t row = tensor->shape.rank ? (size_t)tensor->shape.dims[tensor->shape.rank - 1] : 1;
+    for (size_t i = 0; i < count; i++) {
+        double number = next_number(fill, random, i, row);
+        if (tensor->dtype == IM_FLOAT32) {
+            ((float *)tensor->data)[i] = (float)number;
+        } else {
+            im_dtype_set(tensor->dtype, tensor->data, i, number);
+        }
+    }
+}
+
+double im_fill_element_bytes(const im_fill *fill, im_dtype dtype)
+{
+    if (dtype != IM_STRING) {
+        return (double)im_dtype_bits(dtype) / 8;
+    }
+    im_bytes choices[IM_ONNX_MAX_NUMBERS];
+    size_t most =
+        fill->kind == IM_FILL_TEXT ? strlen(fill->text) : NUMBER_BYTES * IM_MAX(fill->count, 1);
+    for (size_t i = list_choices(fill, choices); i > 0; i--) {
+        most = IM_MAX(most, choices[i - 1].size);
+    }
+    return (double)most + 1;
+}

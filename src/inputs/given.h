@@ -1,0 +1,55 @@
+/* What the user asked for, matched to one model's inputs and checked against them. */
+#pragma once
+
+#include "inputs/fill.h"
+#include "inputs/inputs.h"
+
+/* A tensor from a file or from the caller. There is none while `source` is NULL. */
+typedef struct {
+    im_tensor tensor;
+    char *source;
+} im_data;
+
+/* What holds for one input in every set. */
+typedef struct {
+    bool has_shape;
+    im_shape shape;
+    bool has_fill;
+    im_fill fill;
+    im_data file;
+} im_wish;
+
+typedef struct {
+    const im_input_request *request;
+    const im_onnx_graph *graph;
+    im_signature implied;
+    im_port *ports; /* the signature's, whose text they borrow, with every type settled */
+    size_t count;
+    json_t *places; /* an input's name -> its position */
+    im_wish *wishes;
+    im_data **sets; /* each has a place for every input */
+    size_t set_count;
+    json_t *unused; /* each part of the request that this model had no use for -> why */
+} im_given;
+
+/* Free it whatever the outcome. There is at least one set. */
+bool im_given_read(const im_signature *signature, const im_onnx_graph *graph,
+                   const im_input_request *request, im_given *given, im_error *err);
+void im_given_free(im_given *given);
+
+/* NULL when the input is ours to make. */
+const im_data *im_given_data(const im_given *given, size_t set, size_t input);
+
+/* By name, or else by position. */
+bool im_given_find(const im_given *given, const char *name, size_t *input);
+/* Notes that `flag` names an input that this model lacks. */
+void im_given_pass_over(im_given *given, const char *flag, const char *name);
+bool im_given_check_shape(const im_port *port, const im_shape *shape, const char *source,
+                          im_error *err);
+
+/* In sets.c. */
+bool im_given_load_file(im_given *given, size_t input, const char *path, im_data *data,
+                        im_error *err);
+bool im_given_load_sets(im_given *given, im_error *err);
+/* Adds a port for each array of the request's first set. */
+bool im_given_imply_from_set(im_given *given, im_error *err);

@@ -1,0 +1,284 @@
+#include "inputs/choice.h"
+
+#include "base/str.h"
+#include "base/units.h"
+
+#include <inttypes.h>
+
+enum {
+    USUAL_RANK = 2
+};
+
+const im_change *im_guess_find(const im_guess *guess, im_change_kind kind, size_t target)
+{
+    for (size_t i = guess->count; i > 0; i--) {
+        if (guess->changes[i - 1].kind == kind && guess->changes[i - 1].target == target) {
+            return &guess->changes[i - 1];
+        }
+    }
+    return NULL;
+}
+
+const im_change *im_guess_value(const im_guess *guess, size_t input, im_dtype dtype)
+{
+    for (size_t i = guess->count; i > 0; i--) {
+        const im_change *change = &guess->changes[i - 1];
+        bool own = change->kind == IM_CHANGE_VALUE || change->kind == IM_CHANGE_COUNTING;
+        if (own ? change->target == input
+                : change->kind == IM_CHANGE_WHOLES && im_dtype_is_integer(dtype)) {
+            return change;
+        }
+    }
+    return NULL;
+}
+
+static size_t rank_for(const im_inputs *inputs, size_t input)
+{
+    const im_wish *wish = &inputs->given.wishes[input];
+    const im_data *data = im_given_data(&inputs->given, 0, input);
+    const im_change *change = im_guess_find(&inputs->guess, IM_CHANGE_RANK, 0);
+    if (data || wish->has_shape) {
+        return data ? data->tensor.shape.rank : wish->shape.rank;
+    }
+    if (wish->has_fill && wish->fill.kind == IM_FILL_LIST && !change) {
+        return wish->fill.count > 1;
+    }
+    return change ? (size_t)change->number : USUAL_RANK;
+}
+
+static void study_inputs(im_inputs *inputs)
+{
+    const im_given *given = &inputs->given;
+    im_port *ports = im_memdup(given->ports, given->count * sizeof *ports);
+    for (size_t i = 0; i < given->count; i++) {
+        if (!ports[i].has_shape) {
+            ports[i].has_shape = true;
+            ports[i].shape.rank = rank_for(inputs, i);
+            for (size_t axis = 0; axis < ports[i].shape.rank; axis++) {
+                ports[i].shape.dims[axis] = -1;
+            }
+        }
+    }
+    im_study_free(&inputs->study);
+    im_study_make(&inputs->study, ports, given->count, given->graph);
+}
+
+static bool check_list(const im_port *port, const im_fill *fill, const im_shape *shape,
+                       double count, im_error *err)
+{
+    bool fits = fill->count <= 1 || (double)fill->count == count
+             || (shape->rank && (int64_t)fill->count == shape->dims[shape->rank - 1]);
+    return fits
+        || im_fail(err,
+                   "input \"%s\" holds %.0f values, but --input gives %zu; give one, "
+                   "one row, or all",
+                   port->name, count, fill->count);
+}
+
+static double count_elements(const im_shape *shape)
+{
+    double count = 1;
+    for (size_t i = 0; i < shape->rank; i++) {
+        count *= (double)shape->dims[i];
+    }
+    return count;
+}
+
+static bool refuse_size(const im_port *port, const im_shape *shape, double total, double limit,
+                        im_error *err)
+{
+    im_buffer sizes = {0};
+    im_shape_print(&sizes, shape);
+    im_error_write(err,
+                   "with \"%s\" as %s%s the inputs would take %s, and the memory limit is %s; "
+                   "give smaller sizes, or raise --max-memory",
+                   port->name, im_dtype_name(port->dtype), sizes.data, im_units_bytes(total).text,
+                   im_units_bytes(limit).text);
+    im_buffer_free(&sizes);
+    return false;
+}
+
+/* Adds what the set takes to `total`. */
+static bool check_layout(const im_inputs *inputs, const im_layout *layout, double *total,
+                         im_error *err)
+{
+    const im_given *given = &inputs->given;
+    double limit = given->request->max_bytes ? (double)given->request->max_bytes : 0x1p46;
+    for (size_t i = 0; i < given->count; i++) {
+        const im_port *port = &given->ports[i];
+        const im_data *data = im_given_data(given, layout->set, i);
+        im_fill fill = data ? (im_fill){0} : im_layout_fill(inputs, layout, i);
+        double count = count_elements(&layout->shapes[i]);
+        double items = port->kind == IM_VALUE_SEQUENCE ? IM_SEQUENCE_ITEMS : 1;
+        *total += data ? (double)data->tensor.bytes
+                       : items * count * im_fill_element_bytes(&fill, port->dtype);
+        if (*total > limit) {
+            return refuse_size(port, &layout->shapes[i], *total, limit, err);
+        }
+        if (given->wishes[i].has_fill && !check_list(port, &fill, &layout->shapes[i], count, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static int64_t rank_in(const im_guess *guess)
+{
+    const im_change *change = im_guess_find(guess, IM_CHANGE_RANK, 0);
+    return change ? change->number : -1;
+}
+
+bool im_inputs_settle(im_inputs *inputs, const im_guess *guess, im_error *err)
+{
+    bool stale = !inputs->study.ports || rank_in(guess) != rank_in(&inputs->guess);
+    inputs->guess = *guess;
+    if (stale) {
+        study_inputs(inputs);
+    }
+    double total = 0;
+    im_layout_free(&inputs->first);
+    bool ok = im_layout_make(inputs, 0, &inputs->first, err)
+           && check_layout(inputs, &inputs->first, &total, err);
+    for (size_t set = 1; ok && set < inputs->given.set_count; set++) {
+        im_layout layout = {0};
+        ok =
+            im_layout_make(inputs, set, &layout, err) && check_layout(inputs, &layout, &total, err);
+        im_layout_free(&layout);
+    }
+    return ok;
+}
+
+static im_axis_id batch_axis(const im_study *study)
+{
+    for (im_axis_id axis = 1; axis <= study->count * IM_MAX_RANK; axis++) {
+        if (study->axes[axis].kind == IM_AXIS_BATCH) {
+            return axis;
+        }
+    }
+    return 0;
+}
+
+/* A fixed batch is told by the first input: it leads a tensor whose other axes hold the example. */
+int64_t im_inputs_batch_size(const im_inputs *inputs)
+{
+    const im_shape *shapes = inputs->first.shapes;
+    im_axis_id axis = batch_axis(&inputs->study);
+    if (axis) {
+        return shapes[IM_AXIS_INPUT(axis)].dims[IM_AXIS_POSITION(axis)];
+    }
+    return inputs->study.count && shapes[0].rank >= 2 && !im_study_is_free(&inputs->study, 1)
+             ? IM_MAX(shapes[0].dims[0], 1)
+             : 1;
+}
+
+static void check_batch(im_inputs *inputs)
+{
+    int64_t asked = inputs->given.request->batch_size;
+    if (!asked || asked == im_inputs_batch_size(inputs)) {
+        return;
+    }
+    im_buffer why = {0};
+    im_buffer_printf(&why, "--batch-size %" PRId64 ": the model has no free batch dimension",
+                     asked);
+    if (inputs->given.count) {
+        im_buffer_printf(&why, " (\"%s\" is ", inputs->given.ports[0].name);
+        im_port_print(&why, &inputs->given.ports[0]);
+        im_buffer_putc(&why, ')');
+    }
+    im_buffer_puts(&why, "; export it with a dynamic one, or leave the flag out");
+    im_json_set_text(inputs->given.unused, "--batch-size", why.data);
+    im_buffer_free(&why);
+}
+
+bool im_inputs_choose(const im_signature *signature, const im_onnx_model *graph,
+                      const im_input_request *request, im_inputs **inputs, im_error *err)
+{
+    im_inputs *made = im_alloc(1, sizeof *made);
+    signature = graph ? im_onnx_signature(graph) : signature;
+    bool ok =
+        im_given_read(signature, graph ? im_onnx_graph_of(graph) : NULL, request, &made->given, err)
+        && im_inputs_settle(made, &(im_guess){0}, err);
+    if (ok) {
+        check_batch(made);
+        ok = request->shared || im_inputs_check_used((const im_inputs *[]){made}, 1, err);
+    }
+    if (!ok) {
+        im_inputs_free(made);
+    }
+    *inputs = ok ? made : NULL;
+    return ok;
+}
+
+bool im_inputs_check_used(const im_inputs *const *choices, size_t count, im_error *err)
+{
+    const char *part = NULL;
+    const json_t *why = NULL;
+    json_object_foreach (count ? choices[0]->given.unused : NULL, part, why) {
+        size_t i = 1;
+        while (i < count && json_object_get(choices[i]->given.unused, part)) {
+            i++;
+        }
+        if (i == count) {
+            return im_fail(err, "%s", json_string_value(why));
+        }
+    }
+    return true;
+}
+
+size_t im_inputs_set_count(const im_inputs *inputs)
+{
+    return inputs->given.set_count;
+}
+
+static bool make_value(const im_inputs *inputs, const im_layout *layout, size_t input,
+                       im_tensor *value, im_error *err)
+{
+    const im_port *port = &inputs->given.ports[input];
+    const im_data *data = im_given_data(&inputs->given, layout->set, input);
+    if (data) {
+        bool ok = im_tensor_copy(value, &data->tensor, err);
+        free(value->name);
+        value->name = im_str_copy(port->name);
+        return ok;
+    }
+    im_fill fill = im_layout_fill(inputs, layout, input);
+    im_random random = im_random_named(inputs->given.request->seed + layout->set, port->name);
+    bool sequence = port->kind == IM_VALUE_SEQUENCE;
+    if (sequence) {
+        *value = (im_tensor){
+            .name = im_str_copy(port->name), .kind = IM_VALUE_SEQUENCE, .dtype = port->dtype};
+    }
+    for (size_t i = 0; i < (sequence ? IM_SEQUENCE_ITEMS : 1); i++) {
+        im_tensor *tensor = sequence ? IM_PUSH(value->items, value->item_count) : value;
+        if (!im_tensor_create(tensor, port->name, port->dtype, &layout->shapes[input], err)) {
+            return im_error_context(err, "input \"%s\"", port->name);
+        }
+        im_fill_apply(&fill, &random, tensor);
+    }
+    return true;
+}
+
+bool im_inputs_make(const im_inputs *inputs, size_t set, im_tensors *tensors, im_error *err)
+{
+    im_layout layout = {0};
+    *tensors = (im_tensors){0};
+    bool ok = im_layout_make(inputs, set, &layout, err);
+    for (size_t i = 0; ok && i < inputs->given.count; i++) {
+        ok = make_value(inputs, &layout, i, IM_PUSH(tensors->items, tensors->count), err);
+    }
+    if (!ok) {
+        im_tensors_free(tensors);
+    }
+    im_layout_free(&layout);
+    return ok;
+}
+
+void im_inputs_free(im_inputs *inputs)
+{
+    if (inputs) {
+        im_layout_free(&inputs->first);
+        im_study_free(&inputs->study);
+        im_given_free(&inputs->given);
+        free(inputs);
+    }
+}

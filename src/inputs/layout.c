@@ -1,0 +1,222 @@
+/* Gives every free axis a size: the user's, one that follows from another, or one of its kind. */
+#include "inputs/choice.h"
+
+#include <inttypes.h>
+
+enum {
+    CHUNK_SAMPLES = 512
+};
+
+static const int64_t usual_sizes[IM_AXIS_KIND_COUNT] = {
+    [IM_AXIS_BATCH] = 1,     [IM_AXIS_STEP] = 1,        [IM_AXIS_PAST] = 128,
+    [IM_AXIS_TOKENS] = 128,  [IM_AXIS_SAMPLES] = 16000, [IM_AXIS_PIXELS] = 224,
+    [IM_AXIS_GRID] = 64,     [IM_AXIS_FRAMES] = 100,    [IM_AXIS_CHANNELS] = 3,
+    [IM_AXIS_CONTEXT] = 128, [IM_AXIS_OTHER] = 128,
+};
+
+typedef struct {
+    const im_inputs *inputs;
+    const im_study *study;
+    im_layout *layout;
+    im_axis_id *settled; /* in order; the links of those from `followed` on are yet to be tried */
+    size_t settled_count;
+    size_t followed;
+    int64_t users_sizes[IM_AXIS_KIND_COUNT]; /* the first size that the user gave each kind */
+} solver;
+
+static int64_t *size_of(const solver *s, im_axis_id axis)
+{
+    return &s->layout->shapes[IM_AXIS_INPUT(axis)].dims[IM_AXIS_POSITION(axis)];
+}
+
+static bool is_open(const solver *s, im_axis_id axis)
+{
+    return im_study_is_free(s->study, axis) && *size_of(s, axis) < 0;
+}
+
+static void settle(solver *s, im_axis_id axis, int64_t size, im_sizing sizing)
+{
+    int64_t *first = &s->users_sizes[s->study->axes[axis].kind];
+    *size_of(s, axis) = size;
+    s->layout->sizings[axis] = sizing;
+    *IM_PUSH(s->settled, s->settled_count) = axis;
+    *first = sizing.by == IM_SIZED_BY_USER && *first == 0 ? size : *first;
+}
+
+/* The branch of a decoder that runs without its cache ties the mask to the new tokens alone. */
+static bool is_trusted(const solver *s, const im_link *link)
+{
+    const im_axis *axes = s->study->axes;
+    bool spans =
+        axes[link->left.a].kind == IM_AXIS_CONTEXT || axes[link->right.a].kind == IM_AXIS_CONTEXT;
+    return link->kind < IM_LINK_GRAPH
+        || (!im_guess_find(&s->inputs->guess, IM_CHANGE_UNLINK, 0)
+            && !(spans && s->study->step.divisor));
+}
+
+static void try_link(solver *s, const im_link *link)
+{
+    const im_size sides[] = {link->left, link->right};
+    for (size_t i = 0; link->kind != IM_LINK_LIMIT && is_trusted(s, link) && i < 2; i++) {
+        im_axis_id axis = 0;
+        int64_t size = 0;
+        if (im_size_evaluate(sides[i], s->layout->shapes, &size)
+            && im_size_solve(sides[1 - i], s->layout->shapes, size, &axis, &size)
+            && (size > 0 || link->kind != IM_LINK_GRAPH
+                || s->study->axes[axis].kind == IM_AXIS_PAST)) {
+            settle(s, axis, size, (im_sizing){IM_SIZED_BY_LINK, link});
+        }
+    }
+}
+
+/* Names are followed before the graph, so that a symbol keeps one value. */
+static void follow_links(solver *s)
+{
+    for (size_t named = s->followed; s->followed < s->settled_count;) {
+        bool names = named < s->settled_count;
+        const im_axis *axis = &s->study->axes[s->settled[names ? named++ : s->followed++]];
+        for (size_t i = 0; i < axis->link_count; i++) {
+            const im_link *link = &s->study->links[axis->links[i]];
+            if ((link->kind < IM_LINK_GRAPH) == names) {
+                try_link(s, link);
+            }
+        }
+    }
+}
+
+static const im_shape *shape_of_data(const im_data *data)
+{
+    const im_tensor *value = data ? &data->tensor : NULL;
+    return !value                         ? NULL
+         : value->kind == IM_VALUE_TENSOR ? &value->shape
+         : value->item_count              ? &value->items->shape
+                                          : NULL;
+}
+
+static bool pin_input(solver *s, size_t input, im_error *err)
+{
+    const im_given *given = &s->inputs->given;
+    const im_wish *wish = &given->wishes[input];
+    const im_data *data = im_given_data(given, s->layout->set, input);
+    const im_shape *shape = data ? shape_of_data(data) : wish->has_shape ? &wish->shape : NULL;
+    const im_port *port = &s->study->ports[input];
+    for (size_t i = 0; i < port->shape.rank; i++) {
+        im_axis_id axis = IM_AXIS_ID(input, i);
+        int64_t batch = s->study->axes[axis].kind == IM_AXIS_BATCH ? given->request->batch_size : 0;
+        int64_t asked =
+            port->symbols[i] ? im_json_int(given->request->dims, port->symbols[i], -1) : -1;
+        int64_t held = shape && i < shape->rank ? shape->dims[i] : -1;
+        if (batch && asked >= 0 && asked != batch) {
+            return im_fail(err, "--batch-size and --dim %s differ; give one", port->symbols[i]);
+        }
+        asked = batch ? batch : asked;
+        if (data && asked >= 0 && held >= 0 && asked != held) {
+            return im_fail(err,
+                           "%s has %" PRId64 " on axis %zu of \"%s\", but %s asks for %" PRId64
+                           "; leave one out",
+                           data->source, held, i, port->name, batch ? "--batch-size" : "--dim",
+                           asked);
+        }
+        if (wish->fill.count > 1 && port->shape.rank == 1 && held < 0) {
+            held = (int64_t)wish->fill.count;
+        }
+        if (is_open(s, axis) && (asked >= 0 || held >= 0)) {
+            settle(s, axis, asked >= 0 ? asked : held, (im_sizing){IM_SIZED_BY_USER, NULL});
+        }
+    }
+    return true;
+}
+
+/* A stream's chunk is the shortest of about 32 ms that its first window covers with none over. */
+static int64_t chunk_size(const im_axis *axis)
+{
+    im_size windows = axis->windows;
+    bool simple = windows.divisor > 1 && windows.scale == 1 && !windows.b;
+    int64_t over = simple ? (CHUNK_SAMPLES + windows.offset) % windows.divisor : 0;
+    return CHUNK_SAMPLES + (over > 0 ? windows.divisor - over : 0);
+}
+
+/* A decoder makes one token after a long past, or reads a long prompt after none. */
+static int64_t usual_size(const solver *s, im_axis_id id)
+{
+    const im_study *study = s->study;
+    const im_axis *axis = &study->axes[id];
+    int64_t step = 1;
+    if (s->users_sizes[axis->kind] && axis->kind != IM_AXIS_OTHER
+        && (axis->kind == IM_AXIS_BATCH || !im_study_symbol(study, id))) {
+        return s->users_sizes[axis->kind];
+    }
+    if (axis->kind == IM_AXIS_STEP && study->past && *size_of(s, study->past) == 0) {
+        return usual_sizes[IM_AXIS_TOKENS];
+    }
+    if (axis->kind == IM_AXIS_PAST && study->step.a
+        && im_size_evaluate(study->step, s->layout->shapes, &step) && step > 1) {
+        return 0;
+    }
+    return axis->kind == IM_AXIS_SAMPLES && study->streams ? chunk_size(axis)
+                                                           : usual_sizes[axis->kind];
+}
+
+/* Holds a size within the tables and buffers that the axis indexes. */
+static int64_t limited(const solver *s, im_axis_id id, int64_t size, const im_link **by)
+{
+    const im_axis *axis = &s->study->axes[id];
+    for (size_t i = 0; i < axis->link_count; i++) {
+        const im_link *link = &s->study->links[axis->links[i]];
+        im_axis_id open = 0;
+        int64_t most = 0;
+        if (link->kind == IM_LINK_LIMIT && is_trusted(s, link)
+            && im_size_solve(link->left, s->layout->shapes, link->right.offset, &open, &most)
+            && open == id && most > 0 && most < size) {
+            size = most;
+            *by = link;
+        }
+    }
+    return size;
+}
+
+static void choose_size(solver *s, im_axis_id axis)
+{
+    const im_guess *guess = &s->inputs->guess;
+    const im_change *change = im_guess_find(guess, IM_CHANGE_AXIS, axis);
+    change = change ? change : im_guess_find(guess, IM_CHANGE_KIND, s->study->axes[axis].kind);
+    im_sizing sizing = {change ? IM_SIZED_BY_SEARCH : IM_SIZED_BY_KIND, NULL};
+    int64_t size = change ? change->number : limited(s, axis, usual_size(s, axis), &sizing.link);
+    settle(s, axis, size, sizing);
+    follow_links(s);
+}
+
+bool im_layout_make(const im_inputs *inputs, size_t set, im_layout *layout, im_error *err)
+{
+    const im_study *study = &inputs->study;
+    solver s = {.inputs = inputs, .study = study, .layout = layout};
+    *layout = (im_layout){im_alloc(study->count, sizeof *layout->shapes),
+                          im_alloc(study->count * IM_MAX_RANK + 1, sizeof *layout->sizings), set};
+    bool ok = true;
+    for (size_t i = 0; ok && i < study->count; i++) {
+        layout->shapes[i] = study->ports[i].shape;
+        ok = pin_input(&s, i, err);
+    }
+    for (size_t i = 0; ok && i <= study->link_count; i++) {
+        follow_links(&s);
+        if (i < study->link_count) {
+            try_link(&s, &study->links[i]);
+        }
+    }
+    for (im_axis_kind kind = IM_AXIS_BATCH; ok && kind < IM_AXIS_KIND_COUNT; kind++) {
+        for (im_axis_id axis = 1; axis <= study->count * IM_MAX_RANK; axis++) {
+            if (study->axes[axis].kind == kind && is_open(&s, axis)) {
+                choose_size(&s, axis);
+            }
+        }
+    }
+    free(s.settled);
+    return ok;
+}
+
+void im_layout_free(im_layout *layout)
+{
+    free(layout->shapes);
+    free(layout->sizings);
+    *layout = (im_layout){0};
+}

@@ -1,0 +1,236 @@
+/* The last resort: what the names of inputs and dimensions suggest. */
+#include "inputs/study.h"
+
+#include "base/str.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    MAX_FORMULA = 200
+};
+
+static bool starts_word(const char *name, const char *at)
+{
+    unsigned char before = at == name ? ' ' : (unsigned char)at[-1];
+    return !isalpha(before) || (islower(before) && isupper((unsigned char)*at));
+}
+
+bool im_name_suggests(const char *name, const char *words)
+{
+    for (const char *word = words; name && *word; word += strspn(word, ". ")) {
+        size_t length = strcspn(word, ". ");
+        for (const char *at = name; *at; at++) {
+            if (starts_word(name, at) && strncasecmp(at, word, length) == 0
+                && (word[length] != '.' || !islower((unsigned char)at[length]))) {
+                return true;
+            }
+        }
+        word += length;
+    }
+    return false;
+}
+
+im_axis_kind im_name_axis_kind(const char *symbol)
+{
+    static const struct {
+        const char *words;
+        im_axis_kind kind;
+    } hints[] = {
+        {"batch bs. bsz.", IM_AXIS_BATCH}, {"total", IM_AXIS_CONTEXT},
+        {"past cache", IM_AXIS_PAST},      {"height width h. w. rows cols", IM_AXIS_PIXELS},
+        {"channel c.", IM_AXIS_CHANNELS},  {"samples audio wav", IM_AXIS_SAMPLES},
+        {"frame time t.", IM_AXIS_FRAMES}, {"seq token len phoneme text l.", IM_AXIS_TOKENS},
+    };
+    for (size_t i = 0; i < IM_COUNT(hints); i++) {
+        if (im_name_suggests(symbol, hints[i].words)) {
+            return hints[i].kind;
+        }
+    }
+    return IM_AXIS_UNKNOWN;
+}
+
+typedef enum {
+    WHOLE = 1,
+    REAL = 2,
+    TRUTH = 4,
+    FEW = 8, /* and no more than one number for each example */
+} takes;
+
+static const struct {
+    const char *words;
+    unsigned takes;
+    im_clue clue;
+} hints[] = {
+    {"padding ignore", TRUTH, {IM_ROLE_GATE, "a mask of what to leave out", .low = 0}},
+    {"mask", WHOLE | REAL | TRUTH, {IM_ROLE_MASK, "a mask", .low = 1}},
+    {"sr. rate.", WHOLE | FEW, {IM_ROLE_CONSTANT, "a sample rate", .low = 16000}},
+    {"past cache offset processed",
+     WHOLE | FEW,
+     {IM_ROLE_STATE, "a count of earlier steps", .low = 0}},
+    {"max", WHOLE | FEW, {IM_ROLE_CONSTANT, "a limit", .low = 32}},
+    {"min. num. beams top", WHOLE | FEW, {IM_ROLE_CONSTANT, "a count", .low = 1}},
+    {"len", WHOLE | FEW, {IM_ROLE_LENGTH, "lengths", .scale = 1}},
+    {"position pos.", WHOLE, {IM_ROLE_POSITION, "positions", .scale = 1}},
+    {"type segment", WHOLE, {IM_ROLE_DOMAIN, "segment numbers", .low = 0, .high = 1}},
+    {"size. sizes. shape", WHOLE | REAL, {IM_ROLE_EXTENT, "a size", .scale = 1}},
+    {"ids. tokens. token.",
+     WHOLE,
+     {IM_ROLE_INDEX, "ids", .extent = {.offset = 100, .divisor = 1}, .scale = 1}},
+    {"scale speed temperature penalty", REAL | FEW, {IM_ROLE_FACTOR, "a factor", .low = 1}},
+    {"past", REAL, {IM_ROLE_CACHE, "a cache", .low = 0}},
+    {"state. cache h. c. hx. cx.", REAL, {IM_ROLE_STATE, "recurrent state", .low = 0}},
+    {"use.", TRUTH | FEW, {IM_ROLE_SWITCH, "a switch", .scale = 1}},
+};
+
+static unsigned taken_by(const im_port *port)
+{
+    const im_shape *shape = &port->shape;
+    bool few = shape->rank <= 1 || (shape->rank == 2 && shape->dims[1] == 1);
+    return (few ? FEW : 0)
+         | (port->dtype == IM_BOOL             ? TRUTH
+            : im_dtype_is_integer(port->dtype) ? WHOLE
+            : im_dtype_is_float(port->dtype)   ? REAL
+                                               : 0);
+}
+
+static im_clue hint_for(const im_port *port)
+{
+    unsigned taken = taken_by(port);
+    bool activations = im_name_suggests(port->name, "hidden encoder") && port->shape.rank == 3;
+    for (size_t i = 0; i < IM_COUNT(hints); i++) {
+        if ((hints[i].takes & taken & ~FEW) && (hints[i].takes & FEW) <= (taken & FEW)
+            && im_name_suggests(port->name, hints[i].words)
+            && !(activations && hints[i].clue.role == IM_ROLE_STATE)) {
+            return hints[i].clue;
+        }
+    }
+    return (im_clue){0};
+}
+
+/* A name settles only what the graph left open: an input with no telling use, which indices are
+ * positions, and whether a number that is merely computed with is a length. */
+static void read_name(im_clue *clue, const im_port *port)
+{
+    im_clue hint = hint_for(port);
+    bool vague = clue->role == IM_ROLE_MASK || clue->role == IM_ROLE_EXTENT
+              || clue->role == IM_ROLE_CONSTANT;
+    if (clue->role == IM_ROLE_INDEX && hint.role == IM_ROLE_POSITION) {
+        clue->role = IM_ROLE_POSITION;
+        clue->phrase = "by its name, positions";
+    } else if (clue->role == IM_ROLE_NONE
+               || (vague && (hint.role == IM_ROLE_LENGTH || hint.role == IM_ROLE_POSITION))
+               || (clue->role == IM_ROLE_MASK && hint.role > IM_ROLE_MASK)) {
+        *clue = hint;
+    }
+}
+
+void im_study_read_names(im_study *study)
+{
+    for (size_t i = 0; i < study->count; i++) {
+        read_name(&study->clues[i], &study->ports[i]);
+    }
+}
+
+/* Reads a dimension's name as arithmetic on other names, as in "past + 1" or "(s0//2)". */
+typedef struct {
+    const char *at;
+    const json_t *axes;
+} formula;
+
+static im_size read_sum(formula *text);
+
+static bool take(formula *text, char sign)
+{
+    text->at += strspn(text->at, " ");
+    bool found = *text->at == sign;
+    text->at += found;
+    return found;
+}
+
+static im_size read_term(formula *text)
+{
+    if (take(text, '(')) {
+        im_size inner = read_sum(text);
+        return take(text, ')') ? inner : (im_size){0};
+    }
+    const char *word = text->at;
+    size_t length = strcspn(word, " ()+-*/");
+    text->at += length;
+    if (length == strlen("floor") && im_str_starts(word, "floor")) {
+        return read_term(text);
+    }
+    if (length && strspn(word, "0123456789") == length) {
+        return im_size_of((double)strtoull(word, NULL, 10));
+    }
+    const json_t *axis = json_object_getn(text->axes, word, length);
+    return axis ? im_size_of_axis((im_axis_id)json_integer_value(axis)) : (im_size){0};
+}
+
+static im_size read_product(formula *text)
+{
+    for (im_size size = read_term(text);;) {
+        if (take(text, '*')) {
+            size = im_size_times(size, read_term(text));
+        } else if (take(text, '/')) {
+            take(text, '/');
+            size = im_size_over(size, read_term(text));
+        } else {
+            return size;
+        }
+    }
+}
+
+static im_size read_sum(formula *text)
+{
+    for (im_size size = read_product(text);;) {
+        if (take(text, '+')) {
+            size = im_size_plus(size, read_product(text));
+        } else if (take(text, '-')) {
+            size = im_size_minus(size, read_product(text));
+        } else {
+            return size;
+        }
+    }
+}
+
+static bool is_decoder_axis(im_axis_kind kind)
+{
+    return kind == IM_AXIS_STEP || kind == IM_AXIS_PAST || kind == IM_AXIS_CONTEXT;
+}
+
+/* Exporters let one name stand for a decoder's three lengths, which cannot all be equal. */
+static void link_namesakes(im_study *study, im_axis_id axis, im_axis_id first)
+{
+    im_axis_kind kinds[] = {study->axes[axis].kind, study->axes[first].kind};
+    if (kinds[0] == kinds[1] || !is_decoder_axis(kinds[0]) || !is_decoder_axis(kinds[1])) {
+        im_study_link(
+            study, (im_link){IM_LINK_SYMBOL, im_size_of_axis(axis), im_size_of_axis(first), NULL});
+    }
+}
+
+void im_study_link_symbols(im_study *study)
+{
+    json_t *firsts = json_object();
+    for (im_axis_id axis = 1; axis <= study->count * IM_MAX_RANK; axis++) {
+        const char *symbol = im_study_symbol(study, axis);
+        im_axis_id first = symbol ? (im_axis_id)im_json_int(firsts, symbol, 0) : 0;
+        if (first) {
+            link_namesakes(study, axis, first);
+        } else if (symbol) {
+            json_object_set_new_nocheck(firsts, symbol, json_integer(axis));
+        }
+    }
+    const char *symbol = NULL;
+    const json_t *first = NULL;
+    json_object_foreach (firsts, symbol, first) {
+        formula text = {symbol, firsts};
+        im_axis_id axis = (im_axis_id)json_integer_value(first);
+        im_size size = strlen(symbol) <= MAX_FORMULA ? read_sum(&text) : (im_size){0};
+        if (!*text.at && study->axes[axis].kind != IM_AXIS_CONTEXT) {
+            im_study_link(study, (im_link){IM_LINK_SYMBOL, im_size_of_axis(axis), size, NULL});
+        }
+    }
+    json_decref(firsts);
+}

@@ -1,0 +1,350 @@
+/* When the first choice fails, tries others in a fixed order, one change at a time.
+ *
+ * Inputs nearest the failing node are changed first. A change that gets the model further is kept,
+ * and the search starts over from it, so that several faults can be mended in turn. */
+#include "inputs/choice.h"
+
+#include "base/str.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    MAX_TRIALS = 200,
+    MAX_QUOTED = 6,
+    MAX_SUSPECTS = 6,
+    LADDER = 16,
+};
+
+/* The sizes that models of each kind are most often built for, likeliest first. */
+static const int64_t ladders[IM_AXIS_KIND_COUNT][LADDER] = {
+    [IM_AXIS_BATCH] = {2, 4, 8, 16},
+    [IM_AXIS_STEP] = {2, 8, 128},
+    [IM_AXIS_PAST] = {127, 64, 32, 16, 1},
+    [IM_AXIS_TOKENS] = {77, 64, 256, 512, 384, 32, 16, 8, 1024, 4, 1},
+    [IM_AXIS_SAMPLES] = {16000, 512, 1024, 1536, 1280, 480, 320, 256, 160, 16384, 32000, 48000,
+                         160000, 480000},
+    [IM_AXIS_PIXELS] = {256, 384, 512, 640, 320, 299, 416, 448, 518, 336, 1024, 128, 112, 64, 32,
+                        28},
+    [IM_AXIS_GRID] = {32, 128, 224, 256, 56, 28, 16, 14, 8, 7},
+    [IM_AXIS_FRAMES] = {128, 256, 200, 512, 800, 1024, 1500, 3000, 64, 32, 16, 1},
+    [IM_AXIS_CHANNELS] = {1, 4, 2, 80, 128},
+    [IM_AXIS_CONTEXT] = {129, 256, 1},
+    [IM_AXIS_OTHER] = {256, 224, 64, 512, 80, 768, 1024, 32, 16, 10, 8, 4, 3, 2, 1},
+};
+
+typedef struct {
+    im_inputs *inputs;
+    im_input_trial *trial;
+    void *context;
+    im_guess base;
+    im_error failure; /* of the base */
+    size_t reached;   /* the node at which that came, counted from 1; 0 if the message names none */
+    size_t suspects[MAX_SUSPECTS];
+    size_t suspect_count;
+    im_change *changes; /* to try on the base */
+    size_t change_count;
+    size_t size_trials;
+    size_t value_trials;
+} search;
+
+/* The runtime names the node last, and may have added to its name; one with no name has its type.
+ */
+static const im_onnx_node *failing_node(const im_onnx_graph *graph, const char *message)
+{
+    const char *quoted = NULL;
+    for (const char *at = message; (at = strstr(at, " node. Name:'")); at++) {
+        quoted = at;
+    }
+    const im_onnx_node *best = NULL;
+    const char *name = quoted ? strchr(quoted, '\'') + 1 : "";
+    for (size_t i = 0, room = strlen(name); graph && quoted && i < graph->node_count; i++) {
+        const im_onnx_node *node = graph->nodes[i];
+        size_t op = strlen(node->op);
+        bool matches =
+            node->name.size
+                ? node->name.size <= room && memcmp(name, node->name.data, node->name.size) == 0
+                : (size_t)(quoted - message) >= op && memcmp(quoted - op, node->op, op) == 0;
+        best = matches && (!best || node->name.size > best->name.size) ? node : best;
+    }
+    return best;
+}
+
+static bool size_was_guessed(const im_inputs *inputs, im_axis_id axis)
+{
+    return inputs->first.sizings[axis].by >= IM_SIZED_BY_KIND;
+}
+
+static bool values_were_guessed(const im_inputs *inputs, size_t input)
+{
+    return !im_given_data(&inputs->given, 0, input) && !inputs->given.wishes[input].has_fill;
+}
+
+/* Floats seldom make a model fail, unless they are few and so likely to be settings. */
+static bool values_matter(const im_inputs *inputs, size_t input)
+{
+    return values_were_guessed(inputs, input)
+        && (!im_dtype_is_float(inputs->given.ports[input].dtype)
+            || im_shape_count(&inputs->first.shapes[input]) <= 8);
+}
+
+static bool has_guessed_size(const im_inputs *inputs, size_t input)
+{
+    for (size_t i = 0; i < inputs->first.shapes[input].rank; i++) {
+        if (size_was_guessed(inputs, IM_AXIS_ID(input, i))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void suspect(search *s, size_t input)
+{
+    bool listed = false;
+    for (size_t i = 0; i < s->suspect_count; i++) {
+        listed = listed || s->suspects[i] == input;
+    }
+    if (!listed && s->suspect_count < MAX_SUSPECTS
+        && (values_matter(s->inputs, input) || has_guessed_size(s->inputs, input))) {
+        s->suspects[s->suspect_count++] = input;
+    }
+}
+
+/* Walks back from the node, breadth first. */
+static void suspect_ancestors(search *s, const im_onnx_graph *graph, const im_onnx_node *start)
+{
+    bool *seen = im_alloc(graph->value_count, sizeof *seen);
+    const im_onnx_node **queue = NULL;
+    size_t count = 0;
+    *IM_PUSH(queue, count) = start;
+    for (size_t next = 0; next < count; next++) {
+        for (size_t i = queue[next]->input_count; i > 0; i--) {
+            const im_onnx_value *value = queue[next]->inputs[i - 1];
+            if (!value || seen[value->id]) {
+                continue;
+            }
+            seen[value->id] = true;
+            const json_t *place = json_object_getn(
+                s->inputs->given.places, (const char *)value->name.data, value->name.size);
+            if (value->producer) {
+                const im_onnx_node *producer = value->producer;
+                *IM_PUSH(queue, count) = producer;
+            } else if (place) {
+                suspect(s, (size_t)json_integer_value(place));
+            }
+        }
+    }
+    free(queue);
+    free(seen);
+}
+
+static void find_suspects(search *s)
+{
+    const im_given *given = &s->inputs->given;
+    const im_onnx_node *node = failing_node(given->graph, s->failure.message);
+    s->reached = node ? node->id + 1 : 0;
+    s->suspect_count = 0;
+    if (node) {
+        suspect_ancestors(s, given->graph, node);
+    }
+    for (size_t i = 0; i < given->count; i++) {
+        suspect(s, i);
+    }
+}
+
+static void propose(search *s, im_change_kind kind, size_t target, int64_t number)
+{
+    *IM_PUSH(s->changes, s->change_count) = (im_change){kind, target, number};
+}
+
+/* A runtime often quotes the size that it wanted, after its account of where it failed. */
+static size_t quoted_sizes(const char *message, int64_t sizes[MAX_QUOTED])
+{
+    size_t count = 0;
+    for (size_t at = strlen(message); at > 0 && count < MAX_QUOTED; at--) {
+        const char *digits = message + at;
+        if (isdigit((unsigned char)*digits) && strchr(" {[(,=", digits[-1])) {
+            int64_t size = strtoll(digits, NULL, 10);
+            bool fresh = size > 1 && size <= 1 << 20;
+            for (size_t i = 0; i < count; i++) {
+                fresh = fresh && sizes[i] != size;
+            }
+            sizes[count] = size;
+            count += fresh;
+        }
+    }
+    return count;
+}
+
+/* Changes all the guessed axes of a kind together, or else each alone. */
+static void propose_sizes(search *s, im_change_kind how)
+{
+    const im_inputs *inputs = s->inputs;
+    int64_t quoted[MAX_QUOTED];
+    size_t quoted_count = quoted_sizes(s->failure.message, quoted);
+    bool done[IM_AXIS_KIND_COUNT] = {[IM_AXIS_BATCH] = how == IM_CHANGE_KIND};
+    for (size_t i = 0; i < s->suspect_count * IM_MAX_RANK; i++) {
+        size_t input = s->suspects[i / IM_MAX_RANK];
+        size_t position = IM_MAX_RANK - 1 - i % IM_MAX_RANK;
+        im_axis_id axis = IM_AXIS_ID(input, position);
+        im_axis_kind kind = inputs->study.axes[axis].kind;
+        if (!size_was_guessed(inputs, axis) || done[kind]) {
+            continue;
+        }
+        done[kind] = how == IM_CHANGE_KIND;
+        for (size_t k = 0; k < LADDER + quoted_count; k++) {
+            size_t early = kind >= IM_AXIS_CHANNELS ? quoted_count : 0;
+            int64_t size = k < early          ? quoted[k]
+                         : k - early < LADDER ? ladders[kind][k - early]
+                                              : quoted[k - LADDER];
+            if (size && size != inputs->first.shapes[input].dims[position]) {
+                propose(s, how, how == IM_CHANGE_KIND ? kind : axis, size);
+            }
+        }
+    }
+}
+
+static void propose_values(search *s)
+{
+    static const int64_t numbers[] = {1, 0, 2, 16, -1};
+    size_t before = s->change_count;
+    for (size_t i = 0; i < s->suspect_count; i++) {
+        size_t input = s->suspects[i];
+        size_t count = s->inputs->given.ports[input].dtype == IM_BOOL ? 2 : IM_COUNT(numbers);
+        for (size_t k = 0; k < count && values_matter(s->inputs, input); k++) {
+            propose(s, IM_CHANGE_VALUE, input, numbers[k]);
+            if (k < 2 && count > 2 && im_shape_count(&s->inputs->first.shapes[input]) > 1) {
+                propose(s, IM_CHANGE_COUNTING, input, numbers[k]);
+            }
+        }
+    }
+    for (size_t k = 0; k < 3 && s->change_count > before && s->suspect_count > 1; k++) {
+        propose(s, IM_CHANGE_WHOLES, 0, numbers[k]);
+    }
+}
+
+static void propose_ranks(search *s)
+{
+    static const int64_t ranks[] = {4, 3, 1, 0, 5};
+    bool unknown = false;
+    for (size_t i = 0; i < s->suspect_count; i++) {
+        size_t input = s->suspects[i];
+        unknown = unknown
+               || (!s->inputs->given.ports[input].has_shape
+                   && !s->inputs->given.wishes[input].has_shape);
+    }
+    for (size_t i = 0; unknown && i < IM_COUNT(ranks); i++) {
+        propose(s, IM_CHANGE_RANK, 0, ranks[i]);
+    }
+}
+
+static void propose_all(search *s)
+{
+    free(s->changes);
+    s->changes = NULL;
+    s->change_count = 0;
+    find_suspects(s);
+    propose_ranks(s);
+    propose_sizes(s, IM_CHANGE_KIND);
+    propose_values(s);
+    propose_sizes(s, IM_CHANGE_AXIS);
+    for (im_axis_id axis = 1; axis <= s->inputs->study.count * IM_MAX_RANK; axis++) {
+        const im_link *link = s->inputs->first.sizings[axis].link;
+        if (link && link->kind >= IM_LINK_GRAPH) {
+            propose(s, IM_CHANGE_UNLINK, 0, 0);
+            break;
+        }
+    }
+}
+
+/* Skips a guess that comes to the same tensors as one already tried. */
+static bool is_new(const im_inputs *inputs, json_t *tried)
+{
+    json_t *description = im_inputs_describe(inputs);
+    char *key = json_dumps(description, JSON_COMPACT);
+    bool fresh = key && !json_object_get(tried, key);
+    if (fresh) {
+        json_object_set_new(tried, key, json_true());
+    }
+    free(key);
+    json_decref(description);
+    return fresh;
+}
+
+static bool runs(search *s, im_error *failure)
+{
+    im_tensors tensors = {0};
+    bool ok =
+        im_inputs_make(s->inputs, 0, &tensors, failure) && s->trial(s->context, &tensors, failure);
+    im_tensors_free(&tensors);
+    return ok;
+}
+
+static bool climb(search *s, json_t *tried)
+{
+    for (size_t next = 0;
+         next < s->change_count && s->size_trials + s->value_trials < MAX_TRIALS;) {
+        im_guess guess = s->base;
+        im_change change = s->changes[next++];
+        im_error failure;
+        guess.changes[guess.count++] = change;
+        if (!im_inputs_settle(s->inputs, &guess, &failure) || !is_new(s->inputs, tried)) {
+            continue;
+        }
+        bool values = change.kind >= IM_CHANGE_VALUE && change.kind <= IM_CHANGE_WHOLES;
+        s->value_trials += values;
+        s->size_trials += !values;
+        if (runs(s, &failure)) {
+            return true;
+        }
+        const im_onnx_node *node = failing_node(s->inputs->given.graph, failure.message);
+        if (node && node->id + 1 > s->reached && s->reached && guess.count < IM_MAX_CHANGES) {
+            s->base = guess;
+            s->failure = failure;
+            propose_all(s);
+            next = 0;
+        }
+    }
+    return false;
+}
+
+static bool give_up(const search *s, size_t input, im_error *err)
+{
+    const im_inputs *inputs = s->inputs;
+    const im_port *port = &inputs->given.ports[input];
+    im_fill fill = im_layout_fill(inputs, &inputs->first, input);
+    im_buffer choice = {0};
+    im_buffer flags = {0};
+    im_shape_print(&choice, &inputs->first.shapes[input]);
+    im_buffer_putc(&choice, ' ');
+    im_fill_describe(&choice, &fill);
+    if (has_guessed_size(inputs, input)) {
+        im_buffer_printf(&flags, "--shape %s:SIZES or ", port->name);
+    }
+    im_error_write(err,
+                   "no inputs were found that run. The likely cause is \"%s\", first made as %s%s; "
+                   "%zu other sizes and %zu other values were tried. Pass %s--input "
+                   "%s=FILE|VALUE|LOW..HIGH. The runtime said: %s",
+                   port->name, im_dtype_name(port->dtype), choice.data, s->size_trials,
+                   s->value_trials, im_buffer_text(&flags), port->name, err->message);
+    im_buffer_free(&choice);
+    im_buffer_free(&flags);
+    return false;
+}
+
+bool im_inputs_search(im_inputs *inputs, im_input_trial *trial, void *context, im_error *err)
+{
+    search s = {inputs, trial, context, .failure = *err};
+    json_t *tried = json_object();
+    is_new(inputs, tried);
+    propose_all(&s);
+    size_t likeliest = s.suspects[0];
+    bool guessed = s.suspect_count > 0;
+    bool found = climb(&s, tried);
+    json_decref(tried);
+    free(s.changes);
+    im_error ignored;
+    return found
+        || (im_inputs_settle(inputs, &(im_guess){0}, &ignored) && guessed
+            && give_up(&s, likeliest, err));
+}

@@ -1,0 +1,127 @@
+/* What a model's graph, and failing that its names, say about its inputs. No size is chosen yet. */
+#pragma once
+
+#include "inputs/size.h"
+#include "onnx/graph.h"
+
+/* In the order in which they are given sizes. */
+typedef enum {
+    IM_AXIS_UNKNOWN,
+    IM_AXIS_BATCH,
+    IM_AXIS_STEP, /* the new tokens of a decoder that has a cache */
+    IM_AXIS_PAST,
+    IM_AXIS_TOKENS,
+    IM_AXIS_SAMPLES,
+    IM_AXIS_PIXELS,
+    IM_AXIS_GRID, /* a side of a feature map or a volume */
+    IM_AXIS_FRAMES,
+    IM_AXIS_CHANNELS,
+    IM_AXIS_CONTEXT, /* past and new tokens together */
+    IM_AXIS_OTHER,
+    IM_AXIS_KIND_COUNT,
+} im_axis_kind;
+
+typedef struct {
+    im_axis_kind kind;
+    const im_onnx_node *witness; /* NULL when the kind comes from a name or a position */
+    im_size windows;             /* how many times the first strided window fits */
+    size_t *links;               /* places in the study's `links` */
+    size_t link_count;
+} im_axis;
+
+typedef enum {
+    IM_LINK_SYMBOL,  /* equal, as they have one name */
+    IM_LINK_CONTEXT, /* equal, as a mask spans the cache and the new tokens */
+    IM_LINK_GRAPH,   /* equal, or `witness` fails */
+    IM_LINK_LIMIT,   /* `left` is at most `right` */
+} im_link_kind;
+
+typedef struct {
+    im_link_kind kind;
+    im_size left;
+    im_size right;
+    const im_onnx_node *witness;
+} im_link;
+
+/* In rising order of strength: of an input's uses, the strongest decides. */
+typedef enum {
+    IM_ROLE_NONE,
+    IM_ROLE_STATE,
+    IM_ROLE_STYLE, /* sets the gain of normalised activations */
+    IM_ROLE_CACHE,
+    IM_ROLE_BIAS,   /* added to attention scores */
+    IM_ROLE_FACTOR, /* one number that scales others */
+    IM_ROLE_DOMAIN, /* of a function that is finite only from `low` to `high` */
+    IM_ROLE_TEXT,
+    IM_ROLE_MASK,
+    IM_ROLE_CONSTANT, /* `low`, for the reason in `phrase` */
+    IM_ROLE_GATE,     /* a mask that lets everything through when it is `low` */
+    IM_ROLE_SWITCH,
+    IM_ROLE_EXTENT, /* some size that the model builds a tensor from */
+    IM_ROLE_OPERAND,
+    IM_ROLE_CATEGORY,
+    IM_ROLE_LENGTH,
+    IM_ROLE_INDEX,
+    IM_ROLE_POSITION,
+} im_role;
+
+typedef struct {
+    im_role role;
+    const char *phrase;       /* what the input is, as in "the indices" */
+    const im_onnx_node *node; /* the use; NULL when only a name suggests the role */
+    size_t position;
+    double low;
+    double high;
+    im_size extent; /* what indices must stay below, or lengths should equal */
+    double scale;   /* the node gets scale * input + offset; 0 when it is not so simple */
+    double offset;
+} im_clue;
+
+/* What is known of a value in the graph. */
+typedef struct {
+    im_size *dims; /* NULL while the rank is unknown */
+    size_t rank;
+    im_size *items; /* the elements of a short list of sizes, or NULL */
+    size_t item_count;
+    im_size top; /* for values that count up from a Range, its limit */
+    bool counts;
+} im_fact;
+
+typedef struct {
+    const im_onnx_graph *graph; /* or NULL */
+    im_port *ports;             /* shallow copies, each of which has a shape */
+    size_t count;
+    im_clue *clues; /* one for each input */
+    im_axis *axes;  /* by im_axis_id */
+    im_link *links;
+    size_t link_count;
+    im_fact *facts; /* by a value's id */
+    im_size step;   /* a decoder's new tokens, or unknown */
+    im_axis_id past;
+    bool streams; /* it takes the state that an earlier call gave */
+} im_study;
+
+/* Takes the ports over. */
+void im_study_make(im_study *study, im_port *ports, size_t count, const im_onnx_graph *graph);
+void im_study_free(im_study *study);
+
+bool im_study_is_free(const im_study *study, im_axis_id axis);
+/* NULL for an axis with no name, or one such as "?" that means none. */
+const char *im_study_symbol(const im_study *study, im_axis_id axis);
+/* The first word on an axis stands. */
+void im_study_mark(im_study *study, im_axis_id axis, im_axis_kind kind,
+                   const im_onnx_node *witness);
+void im_study_link(im_study *study, im_link link);
+/* Unknown where the value or the axis is. A negative axis counts from the end. */
+im_size im_study_dim(const im_study *study, const im_onnx_value *value, int64_t axis);
+
+/* The steps of a study, in order. */
+void im_study_follow_sizes(im_study *study); /* flow.c */
+void im_study_trace_roles(im_study *study);  /* roles.c */
+void im_study_read_names(im_study *study);   /* names.c */
+void im_study_link_symbols(im_study *study); /* names.c */
+
+/* Whether a word of the name starts with one of these, which spaces separate; one that ends in "."
+ * must be the whole word. Words part at punctuation, digits and capitals. */
+bool im_name_suggests(const char *name, const char *words);
+im_axis_kind im_name_axis_kind(const char *symbol);
