@@ -1,0 +1,120 @@
+#include "host/process.h"
+
+#include "base/file.h"
+#include "host/platform.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    FIRST_DESCRIPTOR = 3,
+    MOST_DESCRIPTORS = 64
+};
+
+/* All are first moved above the places that they go to, lest one overwrite another. */
+static void arrange_descriptors(const im_launch *launch, int *report)
+{
+    int count = FIRST_DESCRIPTOR + (int)launch->descriptor_count;
+    int wanted[FIRST_DESCRIPTOR + MOST_DESCRIPTORS] = {open("/dev/null", O_RDONLY | O_CLOEXEC),
+                                                       launch->output, launch->output};
+    *report = fcntl(*report, F_DUPFD_CLOEXEC, count);
+    for (int i = 0; i < count; i++) {
+        int from = i < FIRST_DESCRIPTOR ? wanted[i] : launch->descriptors[i - FIRST_DESCRIPTOR];
+        wanted[i] = fcntl(from, F_DUPFD_CLOEXEC, count);
+    }
+    for (int i = 0; i < count; i++) {
+        if (wanted[i] >= 0) {
+            dup2(wanted[i], i);
+        }
+    }
+}
+
+static void become(const im_launch *launch, pid_t parent, int report)
+{
+    setpgid(0, 0);
+    im_platform_adopt(parent, launch->cores, launch->core_count);
+    /* A crash is a result here, and a model's core dump could fill the disk. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    signal(SIGPIPE, SIG_DFL);
+    arrange_descriptors(launch, &report);
+    execvp(launch->argv[0], (char *const *)launch->argv);
+    int cause = errno;
+    im_file_write_all(report, &cause, sizeof cause);
+    _exit(127);
+}
+
+bool im_process_start(const im_launch *launch, pid_t *pid, im_error *err)
+{
+    /* The child tells of a failed exec through a pipe that a successful one closes. */
+    int report[2];
+    if (launch->descriptor_count > MOST_DESCRIPTORS) {
+        return im_fail(err, "a worker takes at most %d shared files", MOST_DESCRIPTORS);
+    }
+    if (pipe(report) != 0) {
+        return im_fail(err, "cannot start %s: %s", launch->argv[0], strerror(errno));
+    }
+    fcntl(report[0], F_SETFD, FD_CLOEXEC);
+    fcntl(report[1], F_SETFD, FD_CLOEXEC);
+    pid_t parent = getpid();
+    pid_t child = fork();
+    if (child == 0) {
+        become(launch, parent, report[1]);
+    }
+    int cause = child < 0 ? errno : 0;
+    close(report[1]);
+    while (read(report[0], &cause, sizeof cause) < 0 && errno == EINTR) {
+    }
+    close(report[0]);
+    if (cause && child > 0) {
+        im_process_end(child);
+    }
+    *pid = cause ? 0 : child;
+    return !cause || im_fail(err, "cannot start %s: %s", launch->argv[0], strerror(cause));
+}
+
+void im_process_stop(pid_t pid)
+{
+    siginfo_t state;
+    kill(-pid, SIGSTOP);
+    kill(pid, SIGSTOP);
+    while (waitid(P_PID, (id_t)pid, &state, WSTOPPED | WEXITED | WNOWAIT) < 0 && errno == EINTR) {
+    }
+}
+
+void im_process_resume(pid_t pid)
+{
+    kill(-pid, SIGCONT);
+    kill(pid, SIGCONT);
+}
+
+bool im_process_has_ended(pid_t pid)
+{
+    siginfo_t state = {0};
+    return waitid(P_PID, (id_t)pid, &state, WEXITED | WNOHANG | WNOWAIT) == 0 && state.si_pid != 0;
+}
+
+int im_process_end(pid_t pid)
+{
+    int status = 0;
+    /* By its id as well, in case it has left its group. */
+    kill(-pid, SIGKILL);
+    kill(pid, SIGKILL);
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+    }
+    return status;
+}
+
+char *im_process_companion(const char *name)
+{
+    char *program = im_platform_executable();
+    char *folder = im_path_folder(program ? program : ".");
+    char *path = im_path_join(folder, name);
+    free(folder);
+    free(program);
+    return path;
+}

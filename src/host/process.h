@@ -1,0 +1,30 @@
+/* Child processes that cannot outlive us. Each leads a process group, so that the terminal's
+ * Ctrl-C passes it by and a signal from us reaches its own children too. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <sys/types.h>
+
+typedef struct {
+    const char *const *argv; /* argv[0] is looked up on PATH unless it holds a slash */
+    int output;              /* becomes its standard output and error; its input is empty */
+    const int *descriptors;  /* become 3, 4 and so on */
+    size_t descriptor_count;
+    const int *cores;
+    size_t core_count;
+} im_launch;
+
+bool im_process_start(const im_launch *launch, pid_t *pid, im_error *err);
+
+/* Returns once all of its threads have stopped, or it has ended. */
+void im_process_stop(pid_t pid);
+void im_process_resume(pid_t pid);
+bool im_process_has_ended(pid_t pid);
+
+/* Kills the group and returns the leader's wait status, which is its own if it had ended. */
+int im_process_end(pid_t pid);
+
+/* A file that is installed with the program. The caller frees the path. */
+char *im_process_companion(const char *name);

@@ -1,0 +1,13 @@
+/* The description of the machine that goes into every result. */
+#pragma once
+
+#include "base/json.h"
+
+#include <stddef.h>
+
+/* The cores that workers can keep busy: those they may run on, or the `pinned` count if that is
+ * not 0, and no more than the CPU quota pays for. See host/probe.h for `root`. */
+size_t im_system_usable_cores(const char *root, size_t pinned);
+
+/* The keys are those of "system" in docs/results.md. */
+json_t *im_system_describe(const char *root, size_t pinned);
