@@ -1,0 +1,105 @@
+#include "runtime/onnxruntime/library.h"
+
+#include "base/file.h"
+#include "base/str.h"
+
+#include <ctype.h>
+#include <dlfcn.h>
+#include <string.h>
+
+/* A library serves every version up to its own. This one, of ONNX Runtime 1.10, is the first with
+ * HasValue, the newest function that running a model needs. */
+enum {
+    OLDEST_API = 10
+};
+
+#if defined(__APPLE__)
+#define SYSTEM_LIBRARY "libonnxruntime.dylib"
+#else
+#define SYSTEM_LIBRARY "libonnxruntime.so"
+#endif
+#if !defined(IM_ORT_LIBRARY)
+#define IM_ORT_LIBRARY SYSTEM_LIBRARY
+#endif
+
+static char *library_in(const char *folder, const char *subfolder)
+{
+    char *place = im_str_format("%s/%s", folder, subfolder);
+    char *found = NULL;
+    char **names = NULL;
+    size_t count = 0;
+    im_file_list(place, &names, &count, &(im_error){0});
+    for (size_t i = 0; i < count; i++) {
+        if (!found && im_str_starts(names[i], "libonnxruntime.")
+            && (strstr(names[i], ".so") || im_str_ends(names[i], ".dylib"))) {
+            found = im_path_join(place, names[i]);
+        }
+        free(names[i]);
+    }
+    free(names);
+    free(place);
+    return found;
+}
+
+bool im_ort_locate(const char *wanted, char **path, im_error *err)
+{
+    /* A release archive, a wheel's package, and the site-packages that hold it. */
+    static const char *const subfolders[] = {"", "lib", "capi", "onnxruntime/capi"};
+    *path = NULL;
+    if (!wanted) {
+        *path = im_str_copy(im_file_exists(IM_ORT_LIBRARY) ? IM_ORT_LIBRARY : SYSTEM_LIBRARY);
+    } else if (im_file_is_folder(wanted)) {
+        for (size_t i = 0; !*path && i < IM_COUNT(subfolders); i++) {
+            *path = library_in(wanted, subfolders[i]);
+        }
+    } else if (im_file_exists(wanted)) {
+        /* Without a slash, dlopen would search the system's folders instead. */
+        *path = im_str_format("%s%s", strchr(wanted, '/') ? "" : "./", wanted);
+    }
+    return *path
+        || im_fail(err,
+                   "--ort-lib: no ONNX Runtime library at %s; name a %s file, or the folder of an "
+                   "installed onnxruntime package",
+                   wanted, SYSTEM_LIBRARY);
+}
+
+bool im_ort_open(const char *wanted, im_ort *ort, im_error *err)
+{
+    if (!im_ort_locate(wanted, &ort->path, err)) {
+        return false;
+    }
+    void *library = dlopen(ort->path, RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        return im_fail(err, "cannot open ONNX Runtime: %s; name a working one with --ort-lib",
+                       dlerror());
+    }
+    const OrtApiBase *(*entry)(void) = (const OrtApiBase *(*)(void))dlsym(library, "OrtGetApiBase");
+    if (!entry) {
+        return im_fail(err, "%s is not ONNX Runtime; give --ort-lib a %s", ort->path,
+                       SYSTEM_LIBRARY);
+    }
+    ort->base = entry();
+    ort->api = ort->base->GetApi(OLDEST_API);
+    if (!ort->api) {
+        return im_fail(err, "%s is ONNX Runtime %s; use 1.%d or later", ort->path,
+                       ort->base->GetVersionString(), OLDEST_API);
+    }
+    /* Errors come back as statuses; logging them too would say everything twice. */
+    return im_ort_ok(ort, ort->api->CreateEnv(ORT_LOGGING_LEVEL_FATAL, "infermeter", &ort->env),
+                     err);
+}
+
+bool im_ort_ok(const im_ort *ort, OrtStatus *status, im_error *err)
+{
+    if (!status) {
+        return true;
+    }
+    const char *message = ort->api->GetErrorMessage(status);
+    size_t length = strlen(message);
+    while (length && isspace((unsigned char)message[length - 1])) {
+        length--;
+    }
+    im_error_write(err, "ONNX Runtime: %.*s", (int)length, message);
+    ort->api->ReleaseStatus(status);
+    return false;
+}

@@ -1,0 +1,190 @@
+#include "runtime/onnxruntime/onnxruntime.h"
+
+#include "base/str.h"
+#include "runtime/onnxruntime/settings.h"
+#include "runtime/onnxruntime/values.h"
+
+#define CALL(function, ...) im_ort_ok(&s->ort, s->ort.api->function(__VA_ARGS__), err)
+
+typedef struct {
+    const char **names;
+    OrtValue **values;
+    size_t count;
+    size_t capacity;
+} binding;
+
+typedef struct {
+    const json_t *stage;
+    const json_t *params;
+    im_ort ort;
+    im_ort_converter converter;
+    OrtSession *session;
+    binding *sets;
+    size_t set_count;
+    char **output_names;
+    size_t output_count;
+    OrtValue **output_values;
+    im_tensors outputs;
+} ort_session;
+
+static bool accepts(const char *target)
+{
+    (void)target;
+    return true;
+}
+
+static bool plan(const json_t *stage, json_t *command, im_error *err)
+{
+    (void)command;
+    char *path = NULL;
+    bool ok =
+        im_ort_locate(im_json_text(json_object_get(stage, "params"), "ort_lib", NULL), &path, err);
+    free(path);
+    return ok;
+}
+
+static bool start(const json_t *stage, void **session, im_error *err)
+{
+    ort_session *s = *session = im_alloc(1, sizeof *s);
+    s->stage = stage;
+    s->params = json_object_get(stage, "params");
+    return im_ort_open(im_json_text(s->params, "ort_lib", NULL), &s->ort, err)
+        && im_ort_converter_open(&s->ort, &s->converter, err);
+}
+
+static bool survey(void *session, im_buffer *line, im_error *err)
+{
+    const ort_session *s = session;
+    char **providers = NULL;
+    int count = 0;
+    if (!CALL(GetAvailableProviders, &providers, &count)) {
+        return false;
+    }
+    im_buffer_printf(line, "%s at %s, with", s->ort.base->GetVersionString(), s->ort.path);
+    for (int i = 0; i < count; i++) {
+        im_buffer_printf(line, "%s %s", i ? "," : "", providers[i]);
+    }
+    return CALL(ReleaseAvailableProviders, providers, count);
+}
+
+static bool choose_outputs(ort_session *s, im_error *err)
+{
+    const json_t *wanted = json_object_get(s->stage, "outputs");
+    s->output_count = json_array_size(wanted);
+    bool ok = wanted || CALL(SessionGetOutputCount, s->session, &s->output_count);
+    s->output_names = im_alloc(s->output_count, sizeof *s->output_names);
+    s->output_values = im_alloc(s->output_count, sizeof(OrtValue *));
+    s->outputs = (im_tensors){im_alloc(s->output_count, sizeof(im_tensor)), s->output_count};
+    for (size_t i = 0; ok && i < s->output_count; i++) {
+        if (wanted) {
+            s->output_names[i] = im_str_copy(json_string_value(json_array_get(wanted, i)));
+        } else {
+            ok = CALL(SessionGetOutputName, s->session, i, s->converter.allocator,
+                      &s->output_names[i]);
+        }
+    }
+    return ok;
+}
+
+static bool load(void *session, im_error *err)
+{
+    ort_session *s = session;
+    OrtSessionOptions *options = NULL;
+    bool ok = CALL(CreateSessionOptions, &options)
+           && im_ort_configure(&s->ort, s->params, options, err)
+           && CALL(CreateSession, s->ort.env, im_json_text(s->stage, "target", ""), options,
+                   &s->session);
+    s->ort.api->ReleaseSessionOptions(options);
+    return ok && choose_outputs(s, err);
+}
+
+static bool describe(void *session, json_t *facts, im_error *err)
+{
+    (void)err;
+    const ort_session *s = session;
+    json_t *runtime = im_json_child_object(facts, "runtime");
+    im_json_set_text(runtime, "name", "onnxruntime");
+    im_json_set_text(runtime, "version", s->ort.base->GetVersionString());
+    im_json_set_text(runtime, "device", "cpu");
+    im_ort_check_keys(&s->ort, s->params, im_json_child_array(facts, "warnings"));
+    return true;
+}
+
+static bool bind_inputs(void *session, size_t set, const im_tensors *inputs, im_error *err)
+{
+    ort_session *s = session;
+    binding *bound = set < s->set_count ? &s->sets[set] : IM_PUSH(s->sets, s->set_count);
+    while (bound->count) {
+        s->ort.api->ReleaseValue(bound->values[--bound->count]);
+    }
+    if (bound->capacity < inputs->count) {
+        bound->capacity = inputs->count;
+        bound->names = im_realloc(bound->names, inputs->count, sizeof *bound->names);
+        bound->values = im_realloc(bound->values, inputs->count, sizeof(OrtValue *));
+    }
+    for (size_t i = 0; i < inputs->count; i++) {
+        const im_tensor *input = &inputs->items[i];
+        if (input->kind == IM_VALUE_NONE) {
+            continue;
+        }
+        if (!im_ort_wrap(&s->converter, input, &bound->values[bound->count], err)) {
+            return im_error_context(err, "input \"%s\"", input->name);
+        }
+        bound->names[bound->count++] = input->name;
+    }
+    return true;
+}
+
+/* Outputs are allocated and released in every call, as they are in an application. */
+static bool run(void *session, size_t set, im_error *err)
+{
+    ort_session *s = session;
+    const binding *bound = &s->sets[set];
+    for (size_t i = 0; i < s->output_count; i++) {
+        s->ort.api->ReleaseValue(s->output_values[i]);
+        s->output_values[i] = NULL;
+    }
+    return CALL(Run, s->session, NULL, bound->names, (const OrtValue *const *)bound->values,
+                bound->count, (const char *const *)s->output_names, s->output_count,
+                s->output_values);
+}
+
+static bool outputs(void *session, const im_tensors **tensors, im_error *err)
+{
+    ort_session *s = session;
+    bool ok = true;
+    for (size_t i = 0; ok && i < s->output_count; i++) {
+        im_tensor_free(&s->outputs.items[i]);
+        ok = im_ort_unwrap(&s->converter, s->output_values[i], s->output_names[i],
+                           &s->outputs.items[i], err);
+    }
+    *tensors = &s->outputs;
+    return ok;
+}
+
+static const im_option_set options = {
+    "ONNX Runtime",
+    (const im_option[]){
+        {"ort-lib", "LIST", IM_OPTION_TEXT, IM_OPTION_LIST | IM_OPTION_COMPARES,
+         .help = "libraries to use, or folders of installed onnxruntime packages"},
+        {"graph-opt", "none|basic|extended|all", IM_OPTION_CHOICE,
+         IM_OPTION_LIST | IM_OPTION_COMPARES, "graph optimisation level; a list compares levels",
+         .fallback = "all"},
+        {0},
+    },
+};
+
+const im_runtime im_onnxruntime = {
+    .name = "onnxruntime",
+    .options = &options,
+    .flush_setting = "session.set_denormal_as_zero",
+    .accepts = accepts,
+    .plan = plan,
+    .start = start,
+    .survey = survey,
+    .load = load,
+    .describe = describe,
+    .bind = bind_inputs,
+    .run = run,
+    .outputs = outputs,
+};

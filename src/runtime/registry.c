@@ -1,0 +1,55 @@
+#include "runtime/runtime.h"
+
+#include "base/str.h"
+#include "runtime/onnxruntime/onnxruntime.h"
+
+/* ONNX Runtime takes whatever no other accepts, so it comes last. */
+static const im_runtime *const runtimes[] = {
+    &im_onnxruntime,
+};
+
+const im_option_set im_runtime_options = {
+    "Runtime",
+    (const im_option[]){
+        {"threads", "LIST", IM_OPTION_INTEGER, IM_OPTION_LIST | IM_OPTION_COMPARES,
+         "threads that one call may use", .fallback = "1", .least = 1, .most = 4096},
+        {"device", "LIST", IM_OPTION_TEXT, IM_OPTION_LIST | IM_OPTION_COMPARES,
+         "where the model runs", .fallback = "cpu"},
+        {"set", "KEY=VALUE", IM_OPTION_TEXT, IM_OPTION_REPEATS | IM_OPTION_COMPARES,
+         "a setting of the runtime's own; give a key twice to compare two values",
+         .separator = '='},
+        {0},
+    },
+};
+
+const im_runtime *im_runtime_at(size_t index)
+{
+    return index < IM_COUNT(runtimes) ? runtimes[index] : NULL;
+}
+
+const im_runtime *im_runtime_named(const char *name)
+{
+    for (size_t i = 0; i < IM_COUNT(runtimes); i++) {
+        if (im_str_equal(runtimes[i]->name, name)) {
+            return runtimes[i];
+        }
+    }
+    return NULL;
+}
+
+const im_runtime *im_runtime_for(const char *target)
+{
+    size_t i = 0;
+    while (i + 1 < IM_COUNT(runtimes) && !(runtimes[i]->accepts && runtimes[i]->accepts(target))) {
+        i++;
+    }
+    return runtimes[i];
+}
+
+void im_runtime_add_options(im_options *options)
+{
+    im_options_add(options, &im_runtime_options);
+    for (size_t i = IM_COUNT(runtimes); i-- > 0;) {
+        im_options_add(options, runtimes[i]->accepts ? runtimes[i]->options : NULL);
+    }
+}
