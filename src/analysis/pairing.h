@@ -1,0 +1,12 @@
+/* Reduces each repeat to the one independent value that it is worth. */
+#pragma once
+
+#include "result/result.h"
+
+/* The robust centre of the log ratios of two repeats' slice medians, round by round; NaN if they
+ * share no round. With no reference, it is the centre of the log times themselves. */
+double im_repeat_log_ratio(const im_repeat *repeat, const im_repeat *reference);
+
+/* From every repeat that the two have in common. */
+im_comparison im_compare_cases(const im_case *record, const im_case *reference,
+                               const im_group *group);

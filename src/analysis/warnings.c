@@ -1,0 +1,69 @@
+#include "analysis/warnings.h"
+
+#include "base/units.h"
+#include "stats/shape.h"
+
+#include <math.h>
+
+static void warn_about_shape(im_case *record, const double *in_order, const double *sorted)
+{
+    const im_summary *summary = &record->summary;
+    double drift = im_stats_drift(in_order, summary->sample_count);
+    im_modes modes = {0};
+    if (fabs(drift) > 0.1) {
+        im_case_warn(record, "drift",
+                     "calls became %.0f%% %s during the run; let the machine cool and settle, or "
+                     "lengthen --warmup",
+                     100 * fabs(drift), drift > 0 ? "slower" : "faster");
+    } else if (im_stats_two_modes(sorted, summary->sample_count, &modes)) {
+        im_case_warn(record, "two_modes",
+                     "calls take either about %s or about %s (%.0f%% of them); close other "
+                     "programs, or pin one kind of core with --cpus",
+                     im_units_time(modes.fast).text, im_units_time(modes.slow).text,
+                     100 * modes.slow_share);
+    } else if (summary->sample_count >= 10
+               && summary->p75_ns - summary->p25_ns > 0.25 * summary->p50_ns) {
+        im_case_warn(record, "noise",
+                     "the middle half of the calls spreads from %s to %s; close other programs, or "
+                     "pin cores with --cpus",
+                     im_units_time(summary->p25_ns).text, im_units_time(summary->p75_ns).text);
+    }
+}
+
+static void warn_about_width(im_case *record, const im_group *group)
+{
+    const im_comparison *comparison = &record->comparison;
+    double margin = im_ratio_margin(comparison->estimate);
+    if (comparison->made && comparison->verdict == IM_INCONCLUSIVE && isfinite(margin)
+        && margin > group->precision) {
+        im_case_warn(record, "noise",
+                     "the ratio is known only to ±%.1f%%; raise --time or --repeats, or close "
+                     "other programs",
+                     100 * margin);
+    }
+}
+
+void im_warn_about_samples(im_case *record, const im_group *group, const double *in_order,
+                           const double *sorted)
+{
+    size_t unsettled = 0;
+    for (size_t i = 0; i < record->repeat_count; i++) {
+        unsettled += record->repeats[i].unsettled;
+    }
+    if (2 * unsettled > record->repeat_count) {
+        im_case_warn(record, "unsettled",
+                     "calls were still getting faster when warm-up ended; lengthen it, as in "
+                     "--warmup 10s");
+    }
+    if (group->interval_ns > 0 && record->summary.p90_ns > group->interval_ns) {
+        im_case_warn(record, "interval_missed",
+                     "p90 is %s, so calls do not keep up with one every %s; lengthen --interval",
+                     im_units_time(record->summary.p90_ns).text,
+                     im_units_time(group->interval_ns).text);
+    }
+    warn_about_width(record, group);
+    /* Different inputs take different times, which is no fault of the machine. */
+    if (record->input_set_count == 1) {
+        warn_about_shape(record, in_order, sorted);
+    }
+}

@@ -1,0 +1,64 @@
+/* All that a run will measure: groups of cases, each case with its job and its empty record. */
+#pragma once
+
+#include "plan/job.h"
+#include "plan/method.h"
+#include "result/result.h"
+
+typedef struct im_contest im_contest;
+typedef struct im_worker im_worker;
+
+/* Where a workload takes part in the measuring of its group. Any may be NULL. `index` is a case's.
+ * A hook that returns false fails the case with the message; to give another status, it calls
+ * im_case_fail first. */
+typedef struct {
+    /* Makes the inputs, so that only one group's are held at a time. False fails every case. */
+    bool (*prepare)(im_contest *contest, im_error *err);
+    /* A case loaded, but its very first call failed with `err`. True if its job has been mended;
+     * the group then starts afresh. Called at most once for each case. */
+    bool (*recover)(im_contest *contest, size_t index, im_error *err);
+    /* After the first call in each process. If given, it takes the place of the usual check of the
+     * outputs. */
+    bool (*check)(im_contest *contest, size_t index, im_worker *worker, im_error *err);
+    /* Around every request for calls, the first call and warm-up included. `outside_ns` is how
+     * long it took by the supervisor's clock, and `inside_ns` the sum of the worker's samples. */
+    bool (*before_calls)(im_contest *contest, size_t index, im_worker *worker, im_error *err);
+    bool (*after_calls)(im_contest *contest, size_t index, im_worker *worker, double inside_ns,
+                        double outside_ns, im_error *err);
+    /* Once the samples are analysed: adds the workload's own figures, and may run experiments. */
+    void (*conclude)(im_contest *contest);
+    /* Frees the context; called once, whether or not the group was measured. */
+    void (*release)(im_contest *contest);
+} im_hooks;
+
+/* One group, ready to be measured. */
+struct im_contest {
+    im_group *group;
+    im_job *jobs; /* one for each of the group's cases */
+    im_method method;
+    const im_hooks *hooks;
+    void *context;
+};
+
+typedef struct {
+    im_result *result; /* which owns the contests' groups */
+    im_method method;  /* what a new contest starts with */
+    im_limits limits;
+    im_contest **contests;
+    size_t contest_count;
+    /* The workload's, for what its groups share. */
+    void *context;
+    void (*release)(void *context);
+} im_plan;
+
+im_contest *im_plan_add_contest(im_plan *plan, const char *label, const im_hooks *hooks,
+                                void *context);
+/* Numbers the cases that have the same name, and refuses more than IM_MAX_CASES. */
+bool im_plan_finish(im_plan *plan, im_error *err);
+void im_plan_free(im_plan *plan);
+
+/* Adds a record and an empty job, and returns the job. Both pointers hold until the next case. */
+im_job *im_contest_add_case(im_contest *contest, const char *name, const char *kind,
+                            const json_t *params, im_case **record);
+/* Frees the jobs and the context, and leaves the group. May be called again. */
+void im_contest_release(im_contest *contest);

@@ -1,0 +1,58 @@
+#include "supervisor/supervisor.h"
+
+#include "analysis/analysis.h"
+#include "host/system.h"
+
+static void warn_about_threads(im_group *group, size_t usable)
+{
+    for (size_t i = 0; i < group->case_count; i++) {
+        im_case *record = &group->cases[i];
+        int64_t threads = im_json_int(record->params, "threads", 1);
+        if (record->status == IM_STATUS_OK && threads > (int64_t)usable) {
+            im_case_warn(record, "too_many_threads",
+                         "%lld threads share %zu usable core%s (by affinity and CPU quota); use "
+                         "--threads %zu",
+                         (long long)threads, usable, usable == 1 ? "" : "s", usable);
+        }
+    }
+}
+
+static void run_contest(im_contest *contest, const im_limits *limits, const im_progress *progress)
+{
+    const im_hooks hooks = contest->hooks ? *contest->hooks : (im_hooks){0};
+    im_error err = {0};
+    bool prepared =
+        !im_limits_interrupted(limits) && (!hooks.prepare || hooks.prepare(contest, &err));
+    if (!prepared && !im_limits_interrupted(limits)) {
+        for (size_t i = 0; i < contest->group->case_count; i++) {
+            im_case_fail(&contest->group->cases[i], IM_STATUS_FAILED, err.message);
+        }
+    }
+    im_measure(contest, limits, progress);
+    warn_about_threads(contest->group, im_system_usable_cores("", limits->core_count));
+    im_analyse_group(contest->group);
+    if (prepared && hooks.conclude) {
+        hooks.conclude(contest);
+    }
+    im_contest_release(contest);
+}
+
+void im_supervise(im_plan *plan, const im_progress *progress)
+{
+    for (size_t i = 0; i < plan->contest_count; i++) {
+        run_contest(plan->contests[i], &plan->limits, progress);
+    }
+    plan->result->interrupted = im_limits_interrupted(&plan->limits);
+}
+
+im_group *im_try_variant(const im_job *job, const json_t *changes, const im_method *method,
+                         const im_limits *limits)
+{
+    im_contest contest = {.group = im_group_create(""), .method = *method};
+    im_case *record = NULL;
+    *im_contest_add_case(&contest, "as it is", "variant", NULL, &record) = im_job_vary(job, NULL);
+    *im_contest_add_case(&contest, "changed", "variant", changes, &record) =
+        im_job_vary(job, changes);
+    run_contest(&contest, limits, NULL);
+    return contest.group;
+}
