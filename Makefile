@@ -25,7 +25,7 @@ everything:
 
 demo: program
 	python3 examples/make_demo_models.py build/demo
-	cd build/demo && ../infermeter keyword_fp32.onnx keyword_slim.onnx
+	cd build/demo && ../infermeter keyword_fp32.onnx keyword_int8.onnx --atol 0.1
 
 quick: PYTEST_FLAGS = -m "not slow"
 quick test: everything

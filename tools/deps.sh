@@ -9,7 +9,7 @@ mkdir -p "$deps"
 pip_install() { # PYTHON ARGUMENT...
     python=$1
     shift
-    "$python" -m pip install --quiet --disable-pip-version-check --no-warn-script-location "$@"
+    PIP_ROOT_USER_ACTION=ignore "$python" -m pip install --quiet --disable-pip-version-check --no-warn-script-location "$@"
 }
 
 make_venv() { # FOLDER

@@ -1,0 +1,37 @@
+#include "cli/command.h"
+
+#include "cli/doctor.h"
+#include "report/report.h"
+#include "workload/model/workload.h"
+
+static const im_command commands[] = {
+    {"run", "MODEL...", "time and compare models",
+     "model.onnx\ttime one model\n"
+     "fp32.onnx int8.onnx\tcompare two: speed and outputs\n"
+     "model.onnx --threads 1,2,4\tcompare settings\n"
+     "model.onnx --dim sequence=16-512x2\tsweep a dimension\n"
+     "model.onnx --interval 32ms\tone call every 32 ms, as in a stream\n"
+     "a.onnx b.onnx --export-json out.json\tkeep every sample\n",
+     im_model_add_options, .plan = im_model_plan},
+    {"doctor", "", "describe the machine, its noise, and which runtimes are usable",
+     "doctor\tcheck this machine\n", im_doctor_add_options, .perform = im_doctor},
+};
+
+const im_command *im_command_at(size_t index)
+{
+    return index < IM_COUNT(commands) ? &commands[index] : NULL;
+}
+
+im_options im_command_options(const im_command *command)
+{
+    im_options options = {0};
+    if (command->add_options) {
+        command->add_options(&options);
+    }
+    if (command->plan) {
+        im_options_add(&options, &im_method_options);
+        im_options_add(&options, &im_limit_options);
+        im_reports_add_options(command->name, &options);
+    }
+    return options;
+}

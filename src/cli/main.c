@@ -1,0 +1,106 @@
+#include "base/file.h"
+#include "base/str.h"
+#include "cli/help.h"
+#include "cli/measuring.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const im_command *command_named(const char *name)
+{
+    size_t i = 0;
+    while (im_command_at(i) && !im_str_equal(im_command_at(i)->name, name)) {
+        i++;
+    }
+    return im_command_at(i);
+}
+
+/* A bare word that is no file and resembles a command is more likely that than a model. */
+static bool check_not_a_misspelt_command(const char *word, im_error *err)
+{
+    im_nearest nearest = {.typed = word};
+    for (size_t i = 0; im_command_at(i); i++) {
+        im_nearest_offer(&nearest, im_command_at(i)->name);
+    }
+    return !nearest.best || strpbrk(word, "./:-") || im_file_exists(word)
+        || im_fail(err, "\"%s\" is neither a command nor a file; did you mean `infermeter %s`?",
+                   word, nearest.best);
+}
+
+static bool has_word(const char *const *words, size_t count, const char *word)
+{
+    for (size_t i = 0; i < count && !im_str_equal(words[i], "--"); i++) {
+        if (im_str_equal(words[i], word)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static im_exit print_help(const im_command *named, FILE *stream)
+{
+    im_buffer text = {0};
+    im_help(named ? named : im_command_at(0), !named, &text);
+    fputs(text.data, stream);
+    im_buffer_free(&text);
+    return stream == stdout ? IM_EXIT_OK : IM_EXIT_USAGE;
+}
+
+static im_exit perform(const im_command *named, const char *const *words, size_t count,
+                       im_error *err)
+{
+    const im_command *command = named ? named : im_command_at(0);
+    const im_options options = im_command_options(command);
+    json_t *line = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_array_append_new(line, im_json_from_text(words[i]));
+    }
+    size_t skipped = named != NULL;
+    im_spec spec = {0};
+    im_exit code = IM_EXIT_USAGE;
+    if ((named || check_not_a_misspelt_command(words[0], err))
+        && im_spec_parse(command->name, &options, words + skipped, count - skipped, &spec, err)) {
+        code = command->plan ? im_measuring_command(command, &spec, line, err)
+                             : command->perform(&spec, err);
+    }
+    im_spec_free(&spec);
+    json_decref(line);
+    return code;
+}
+
+static im_exit dispatch(const char *const *words, size_t count, im_error *err)
+{
+    if (count == 0) {
+        return print_help(NULL, stderr);
+    }
+    if (im_str_equal(words[0], "help")) {
+        return print_help(count > 1 ? command_named(words[1]) : NULL, stdout);
+    }
+    if (has_word(words, count, "--help") || has_word(words, count, "-h")) {
+        return print_help(command_named(words[0]), stdout);
+    }
+    if (has_word(words, count, "--version")) {
+        puts("infermeter " IM_VERSION);
+        return IM_EXIT_OK;
+    }
+    return perform(command_named(words[0]), words, count, err);
+}
+
+int main(int argc, char **argv)
+{
+    /* A closed pipe or a size limit must not end the program before its files are written. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    /* Inherited as ignored, it would hide how workers end. */
+    signal(SIGCHLD, SIG_DFL);
+
+    im_error err = {0};
+    im_exit code = dispatch((const char *const *)argv + 1, (size_t)argc - 1, &err);
+    if (code != IM_EXIT_OK && *err.message) {
+        im_buffer text = {0};
+        im_str_add_printable_lines(&text, err.message, "  ");
+        fprintf(stderr, "infermeter: %s\n", im_buffer_text(&text));
+        im_buffer_free(&text);
+    }
+    return (int)code;
+}

@@ -1,0 +1,103 @@
+#include "cli/measuring.h"
+
+#include "base/file.h"
+#include "base/str.h"
+#include "cli/progress.h"
+#include "host/system.h"
+#include "report/json/json.h"
+#include "report/terminal/terminal.h"
+#include "supervisor/supervisor.h"
+
+#include <unistd.h>
+
+/* The one mutable global: a signal handler can reach nothing else. */
+static volatile sig_atomic_t interrupted;
+
+static void note_interruption(int signal_number)
+{
+    (void)signal_number;
+    interrupted = 1;
+}
+
+/* A second signal is not caught, so it ends the program at once. One that is ignored, as under
+ * nohup, stays so. */
+static void catch_interruptions(void)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction action = {.sa_handler = note_interruption,
+                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    for (size_t i = 0; i < IM_COUNT(signals); i++) {
+        struct sigaction former;
+        sigaction(signals[i], NULL, &former);
+        if (former.sa_handler != SIG_IGN || signals[i] == SIGINT) {
+            sigaction(signals[i], &action, NULL);
+        }
+    }
+}
+
+static im_exit outcome(const im_result *result)
+{
+    im_exit code = IM_EXIT_OK;
+    for (size_t i = 0; i < result->group_count; i++) {
+        for (size_t j = 0; j < result->groups[i]->case_count; j++) {
+            im_status status = result->groups[i]->cases[j].status;
+            code = status == IM_STATUS_OK || status == IM_STATUS_SKIPPED ? code : IM_EXIT_FAILED;
+        }
+    }
+    return result->interrupted ? IM_EXIT_INTERRUPTED : code;
+}
+
+/* When a report cannot be written, the samples go to the temporary folder instead. */
+static void rescue(const im_result *result, im_error *err)
+{
+    const char *folder = getenv("TMPDIR");
+    char *path = im_str_format("%s/infermeter-XXXXXX.json", folder && *folder ? folder : "/tmp");
+    int descriptor = mkstemps(path, (int)sizeof ".json" - 1);
+    if (descriptor >= 0) {
+        im_buffer text = {0};
+        im_json_report.format(result, &text);
+        if (im_file_write_all(descriptor, text.data, text.size)) {
+            im_error_write(err, "%s (the result was saved as %s)", err->message, path);
+        } else {
+            unlink(path);
+        }
+        im_buffer_free(&text);
+        close(descriptor);
+    }
+    free(path);
+}
+
+static im_exit report(const im_command *command, const im_spec *spec, const im_result *result,
+                      im_error *err)
+{
+    int descriptor = im_reports_print(spec) ? STDERR_FILENO : STDOUT_FILENO;
+    im_buffer text = {0};
+    im_terminal_report(result, &(im_screen){&text, im_screen_has_colour(descriptor)});
+    im_file_write_all(descriptor, text.data, text.size);
+    im_buffer_free(&text);
+    if (!im_reports_write(spec, result, err)) {
+        rescue(result, err);
+        return IM_EXIT_USAGE;
+    }
+    return command->settle ? command->settle(spec, result, outcome(result)) : outcome(result);
+}
+
+im_exit im_measuring_command(const im_command *command, im_spec *spec, json_t *words, im_error *err)
+{
+    im_result result = {.command = json_incref(words), .details = json_object()};
+    im_plan plan = {.result = &result, .method = im_method_from_spec(spec)};
+    im_exit code = IM_EXIT_USAGE;
+    if (im_limits_from_spec(spec, &plan.limits, err) && command->plan(spec, &plan, err)
+        && im_plan_finish(&plan, err) && im_reports_check(spec, &result, err)) {
+        const im_progress progress = im_progress_bar(&result);
+        result.system = im_system_describe("", plan.limits.core_count);
+        plan.limits.interrupted = &interrupted;
+        catch_interruptions();
+        im_supervise(&plan, progress.update ? &progress : NULL);
+        im_progress_clear(&progress);
+        code = report(command, spec, &result, err);
+    }
+    im_plan_free(&plan);
+    im_result_free(&result);
+    return code;
+}

@@ -1,0 +1,105 @@
+#include "report/report.h"
+
+#include "base/file.h"
+#include "base/str.h"
+#include "report/csv/csv.h"
+#include "report/json/json.h"
+
+#include <sys/stat.h>
+
+static const im_report *const reports[] = {
+    &im_json_report,
+    &im_csv_report,
+};
+
+static bool serves(const im_report *report, const char *command)
+{
+    return !report->command || im_str_equal(report->command, command);
+}
+
+static const char *destination(const im_report *report, const im_spec *spec)
+{
+    return report->key ? im_json_text(spec->values, report->key, NULL) : NULL;
+}
+
+void im_reports_add_options(const char *command, im_options *options)
+{
+    for (size_t i = 0; i < IM_COUNT(reports); i++) {
+        im_options_add(options, serves(reports[i], command) ? reports[i]->options : NULL);
+    }
+}
+
+static bool same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return a && b
+        && (im_str_equal(a, b)
+            || (stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode)
+                && first.st_dev == second.st_dev && first.st_ino == second.st_ino));
+}
+
+static bool check_destination(const im_spec *spec, size_t index, im_error *err)
+{
+    const char *path = destination(reports[index], spec);
+    for (size_t i = 0; i < index; i++) {
+        if (same_file(path, destination(reports[i], spec))) {
+            return im_fail(err, "two reports would go to %s; give each its own file", path);
+        }
+    }
+    for (size_t i = 0; i < json_array_size(spec->targets); i++) {
+        if (same_file(path, json_string_value(json_array_get(spec->targets, i)))) {
+            return im_fail(err, "a report would overwrite the input %s; name another file", path);
+        }
+    }
+    return !path || im_file_check_writable(path, err);
+}
+
+bool im_reports_check(const im_spec *spec, const im_result *result, im_error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < IM_COUNT(reports); i++) {
+        if (serves(reports[i], spec->command)) {
+            ok = reports[i]->check ? reports[i]->check(spec, result, err)
+                                   : check_destination(spec, i, err);
+        }
+    }
+    return ok;
+}
+
+bool im_reports_print(const im_spec *spec)
+{
+    bool prints = false;
+    for (size_t i = 0; i < IM_COUNT(reports); i++) {
+        prints |= serves(reports[i], spec->command)
+               && (im_str_equal(destination(reports[i], spec), "-")
+                   || (reports[i]->prints && reports[i]->prints(spec)));
+    }
+    return prints;
+}
+
+static bool write_report(const im_report *report, const im_spec *spec, const im_result *result,
+                         im_error *err)
+{
+    const char *path = destination(report, spec);
+    if (!path) {
+        return !report->write || report->write(spec, result, err);
+    }
+    im_buffer text = {0};
+    report->format(result, &text);
+    bool ok = im_file_write(path, im_buffer_bytes(&text), err);
+    im_buffer_free(&text);
+    return ok;
+}
+
+bool im_reports_write(const im_spec *spec, const im_result *result, im_error *err)
+{
+    bool ok = true;
+    im_error later = {0};
+    for (size_t i = 0; i < IM_COUNT(reports); i++) {
+        if (serves(reports[i], spec->command)) {
+            ok &= write_report(reports[i], spec, result, ok ? err : &later);
+        }
+    }
+    return ok;
+}

@@ -1,0 +1,84 @@
+#include "report/terminal/terminal.h"
+
+#include "base/str.h"
+
+/* By the kind of the first case; the last serves any other. */
+static const struct {
+    const char *kind;
+    im_terminal_view *view;
+} views[] = {
+    {"model", im_terminal_latency},
+};
+
+enum {
+    /* A sweep would otherwise say the same thing at every point. */
+    MOST_WARNINGS_OF_A_KIND = 2
+};
+
+im_style im_verdict_style(im_verdict verdict)
+{
+    return verdict == IM_FASTER ? IM_GOOD : verdict == IM_SLOWER ? IM_BAD : IM_BOLD;
+}
+
+static void print_warnings(const im_case *record, json_t *counts, const im_screen *screen)
+{
+    for (size_t i = 0; i < json_array_size(record->warnings); i++) {
+        const json_t *warning = json_array_get(record->warnings, i);
+        const char *code = im_json_text(warning, "code", "");
+        int64_t count = im_json_int(counts, code, 0) + 1;
+        im_json_set_int(counts, code, count);
+        if (count <= MOST_WARNINGS_OF_A_KIND) {
+            im_screen_print(screen, IM_CAUTION, "warning [%s]", code);
+            im_screen_print(screen, IM_PLAIN, " %s: ", record->name);
+            im_screen_message(screen, im_json_text(warning, "message", ""));
+        }
+    }
+}
+
+static void print_remarks(const im_result *result, const im_screen *screen)
+{
+    json_t *counts = json_object();
+    for (size_t i = 0; i < result->group_count; i++) {
+        for (size_t j = 0; j < result->groups[i]->case_count; j++) {
+            const im_case *record = &result->groups[i]->cases[j];
+            print_warnings(record, counts, screen);
+            bool not_reached = result->interrupted && record->status == IM_STATUS_SKIPPED;
+            if (record->error && !not_reached) {
+                im_screen_print(screen, record->status == IM_STATUS_SKIPPED ? IM_CAUTION : IM_BAD,
+                                "%s", im_status_name(record->status));
+                im_screen_print(screen, IM_PLAIN, " %s: ", record->name);
+                im_screen_message(screen, record->error);
+            }
+        }
+    }
+    const char *code = NULL;
+    json_t *count = NULL;
+    json_object_foreach (counts, code, count) {
+        long long more = json_integer_value(count) - MOST_WARNINGS_OF_A_KIND;
+        if (more > 0) {
+            im_screen_print(screen, IM_CAUTION, "warning [%s]", code);
+            im_screen_print(screen, IM_PLAIN, " also for %lld more; --export-json lists them",
+                            more);
+            im_screen_line(screen);
+        }
+    }
+    json_decref(counts);
+}
+
+void im_terminal_report(const im_result *result, const im_screen *screen)
+{
+    if (im_result_case_count(result) == 0) {
+        return;
+    }
+    size_t i = 0;
+    while (i + 1 < IM_COUNT(views)
+           && !im_str_equal(views[i].kind, result->groups[0]->cases[0].kind)) {
+        i++;
+    }
+    views[i].view(result, screen);
+    print_remarks(result, screen);
+    if (result->interrupted) {
+        im_screen_print(screen, IM_CAUTION, "Interrupted: these are the figures so far.");
+        im_screen_line(screen);
+    }
+}

@@ -1,0 +1,54 @@
+/* Where a model's inputs come from. By default they are generated, or read from the user's files;
+ * a feed puts real work of one kind in their place, such as text or speech. */
+#pragma once
+
+#include "inputs/inputs.h"
+#include "plan/plan.h"
+#include "workload/model/model.h"
+
+typedef struct im_feed im_feed;
+
+/* One model's inputs in one group. */
+typedef struct {
+    const im_spec *spec;
+    const im_model *model;
+    const json_t *point; /* the group's values of the options that sweep */
+    im_method *method;   /* the group's */
+    json_t *shapes;      /* the request's, which a feed may add to */
+    json_t *dims;
+    im_input_request request;
+    /* The model's, unless a feed gives another. NULL if nothing declares one. */
+    const im_signature *signature;
+    im_inputs *choice;
+    /* Made just before the group is measured. */
+    im_input_sets sets;
+    json_t *description; /* the result's "inputs" */
+    size_t lineage;      /* see plan/job.h */
+    const im_feed *feed;
+    void *state; /* the feed's */
+} im_feeding;
+
+/* Any function may be NULL. */
+struct im_feed {
+    const im_option_set *options;
+    /* Before the targets are read and the sweeps laid out: may add a target or a default. */
+    bool (*complete)(im_spec *spec, im_error *err);
+    /* Takes the model on by setting feeding->feed, and may then add to the request, before the
+     * inputs are chosen. A model has at most one feed. */
+    bool (*adopt)(im_feeding *feeding, im_error *err);
+    /* Adds a case's stages in place of the usual one: its own, and the model's through
+     * im_feeding_add_model. */
+    bool (*build)(im_feeding *feeding, const json_t *params, im_job *job, im_error *err);
+    /* Once `sets` and `description` hold the generated inputs: changes or replaces them. */
+    bool (*fill)(im_feeding *feeding, im_error *err);
+    /* Adds its own figures to an analysed case. */
+    void (*conclude)(const im_feeding *feeding, im_case *record);
+    void (*release)(im_feeding *feeding);
+};
+
+/* NULL past the last. */
+const im_feed *im_feed_at(size_t index);
+
+/* Appends the model's stage, as the job's main one. `extra` may be NULL. */
+bool im_feeding_add_model(const im_feeding *feeding, const json_t *params, const json_t *extra,
+                          im_job *job, im_error *err);

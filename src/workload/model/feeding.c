@@ -1,0 +1,129 @@
+#include "workload/model/feeding.h"
+
+#include "workload/model/sharing.h"
+
+const im_option_set im_input_options = {
+    "Inputs",
+    (const im_option[]){
+        {"batch-size", "LIST", IM_OPTION_INTEGER, IM_OPTION_LIST | IM_OPTION_SWEEPS,
+         "examples in one call; a list, as in 1,2,4 or 1-64x2, makes a curve", .fallback = "1",
+         .least = 1},
+        {"dim", "NAME=LIST", IM_OPTION_INTEGER, IM_OPTION_LIST | IM_OPTION_SWEEPS,
+         "the size of a named dimension; a list makes a curve", .separator = '='},
+        {"shape", "NAME:SHAPE", IM_OPTION_SHAPE, IM_OPTION_REPEATS | IM_OPTION_SWEEPS,
+         "an input's shape, as in image:1x3x224x224; several for one input make a curve",
+         .separator = ':'},
+        {"input", "NAME=FILE|VALUE|LOW..HIGH", IM_OPTION_TEXT, IM_OPTION_REPEATS,
+         .help = "an input's data: a .npy or .pb file, a constant, or a range to draw from"},
+        {"inputs", "NPZ|DIR", IM_OPTION_TEXT, IM_OPTION_REPEATS,
+         .help = "a whole set of inputs; several sets are used in turn"},
+        {0},
+    },
+};
+
+static json_t *own_copy(const json_t *point, const char *key)
+{
+    const json_t *value = json_object_get(point, key);
+    return value ? json_deep_copy(value) : json_object();
+}
+
+bool im_feeding_choose(im_feeding *feeding, const im_limits *limits, bool shared, im_error *err)
+{
+    static const im_signature undeclared = {0};
+    const im_spec *spec = feeding->spec;
+    feeding->signature = feeding->model->signature;
+    feeding->shapes = own_copy(feeding->point, "shape");
+    feeding->dims = own_copy(feeding->point, "dim");
+    feeding->request = (im_input_request){
+        .shapes = feeding->shapes,
+        .dims = feeding->dims,
+        .values = json_object_get(spec->values, "input"),
+        .sets = json_object_get(spec->values, "inputs"),
+        .batch_size =
+            im_spec_given(spec, "batch_size") ? im_json_int(feeding->point, "batch_size", 0) : 0,
+        .seed = (uint64_t)im_json_int(spec->values, "seed", 0),
+        .max_bytes = limits->max_bytes,
+        .shared = shared,
+    };
+    bool ok = true;
+    for (size_t i = 0; ok && !feeding->feed && im_feed_at(i); i++) {
+        ok = !im_feed_at(i)->adopt || im_feed_at(i)->adopt(feeding, err);
+    }
+    ok = ok
+      && im_inputs_choose(feeding->signature ? feeding->signature : &undeclared,
+                          feeding->model->graph, &feeding->request, &feeding->choice, err);
+    return ok || im_error_context(err, "%s", feeding->model->name);
+}
+
+static void drop_inputs(im_feeding *feeding)
+{
+    im_input_sets_free(&feeding->sets);
+    json_decref(feeding->description);
+    feeding->description = NULL;
+}
+
+bool im_feeding_make(im_feeding *feeding, im_error *err)
+{
+    drop_inputs(feeding);
+    bool ok = true;
+    for (size_t set = 0; ok && set < im_inputs_set_count(feeding->choice); set++) {
+        ok = im_inputs_make(feeding->choice, set, IM_PUSH(feeding->sets.sets, feeding->sets.count),
+                            err);
+    }
+    feeding->description = im_inputs_describe(feeding->choice);
+    return ok && (!feeding->feed || !feeding->feed->fill || feeding->feed->fill(feeding, err));
+}
+
+/* Inputs are made for the model that says most about them, and lent to the others: a static export
+ * lends its sizes to a dynamic one, and a graph its ranges to a model that has none. */
+static size_t authority(const im_feeding *feeding)
+{
+    const im_signature *signature = feeding->signature;
+    size_t fixed = 0;
+    for (size_t i = 0; signature && i < signature->input_count; i++) {
+        for (size_t axis = 0; axis < signature->inputs[i].shape.rank; axis++) {
+            fixed += signature->inputs[i].shape.dims[axis] >= 0;
+        }
+    }
+    return (feeding->model->graph ? 1U << 20 : 0) + (signature ? 1 + fixed : 0);
+}
+
+static im_feeding *next_to_make(im_feeding *feedings, size_t count)
+{
+    im_feeding *best = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!feedings[i].lineage && (!best || authority(&feedings[i]) > authority(best))) {
+            best = &feedings[i];
+        }
+    }
+    return best;
+}
+
+bool im_feedings_make(im_feeding *feedings, size_t count, im_error *err)
+{
+    bool ok = true;
+    for (im_feeding *maker; ok && (maker = next_to_make(feedings, count));) {
+        ok = im_feeding_make(maker, err);
+        maker->lineage = (size_t)(maker - feedings) + 1;
+        for (size_t i = 0; ok && i < count; i++) {
+            if (!feedings[i].lineage && im_sharing_fits(maker, &feedings[i])) {
+                ok = im_sharing_lend(maker, &feedings[i], err);
+            }
+        }
+    }
+    return ok;
+}
+
+void im_feeding_free(im_feeding *feeding)
+{
+    if (feeding->feed && feeding->feed->release) {
+        feeding->feed->release(feeding);
+    }
+    drop_inputs(feeding);
+    if (feeding->choice) {
+        im_inputs_free(feeding->choice);
+    }
+    json_decref(feeding->shapes);
+    json_decref(feeding->dims);
+    *feeding = (im_feeding){0};
+}

@@ -1,0 +1,165 @@
+#include "workload/model/group.h"
+
+#include "base/str.h"
+#include "workload/model/denormals.h"
+#include "workload/model/feeding.h"
+#include "workload/model/search.h"
+#include "workload/model/sharing.h"
+
+typedef struct {
+    const im_limits *limits;
+    json_t *point;
+    im_feeding *feedings; /* one for each model */
+    size_t count;
+    size_t *owners; /* for each case, its model */
+    size_t case_count;
+} model_group;
+
+static im_feeding *feeding_of(const im_contest *contest, size_t index)
+{
+    const model_group *g = contest->context;
+    return &g->feedings[g->owners[index]];
+}
+
+static void publish_inputs(im_contest *contest)
+{
+    for (size_t i = 0; i < contest->group->case_count; i++) {
+        const im_feeding *feeding = feeding_of(contest, i);
+        contest->jobs[i].lineage = feeding->lineage;
+        json_object_set(contest->group->cases[i].details, "inputs", feeding->description);
+    }
+}
+
+static bool prepare(im_contest *contest, im_error *err)
+{
+    model_group *g = contest->context;
+    bool ok = im_feedings_make(g->feedings, g->count, err);
+    publish_inputs(contest);
+    return ok;
+}
+
+/* After one model's inputs have changed, those that had the same follow if they still can. */
+static bool lend_again(model_group *g, const im_feeding *lender, im_error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < g->count; i++) {
+        im_feeding *other = &g->feedings[i];
+        if (other != lender && other->lineage == lender->lineage) {
+            other->lineage = i + 1;
+            ok = im_sharing_fits(lender, other) ? im_sharing_lend(lender, other, err)
+                                                : im_feeding_make(other, err);
+        }
+    }
+    return ok;
+}
+
+static bool recover(im_contest *contest, size_t index, im_error *err)
+{
+    model_group *g = contest->context;
+    im_feeding *feeding = feeding_of(contest, index);
+    size_t own_lineage = g->owners[index] + 1;
+    bool ok = false;
+    if (feeding->lineage != own_lineage) {
+        /* Borrowed inputs can fit its signature and not its tables. */
+        feeding->lineage = own_lineage;
+        ok = feeding->signature && im_feeding_make(feeding, err);
+    } else if (contest->jobs[index].stage_count == 1) {
+        ok = im_feeding_search(feeding, &contest->jobs[index], g->limits, err)
+          && lend_again(g, feeding, err);
+    }
+    publish_inputs(contest);
+    return ok;
+}
+
+static void conclude(im_contest *contest)
+{
+    const model_group *g = contest->context;
+    const im_feeding *checked = NULL;
+    for (size_t i = 0; i < contest->group->case_count; i++) {
+        im_case *record = &contest->group->cases[i];
+        const im_feeding *feeding = feeding_of(contest, i);
+        const im_feeding *maker = &g->feedings[feeding->lineage - 1];
+        double examples = (double)im_inputs_batch_size(maker->choice);
+        im_json_set_number(record->details, "examples_per_second",
+                           examples * 1e9 / record->summary.mean_ns);
+        if (feeding->feed && feeding->feed->conclude) {
+            feeding->feed->conclude(feeding, record);
+        }
+        if (record->status == IM_STATUS_OK && feeding != checked) {
+            im_model_check_denormals(feeding->model, record, &contest->jobs[i], g->limits);
+            checked = feeding;
+        }
+    }
+}
+
+static void release(im_contest *contest)
+{
+    model_group *g = contest->context;
+    for (size_t i = 0; i < g->count; i++) {
+        im_feeding_free(&g->feedings[i]);
+    }
+    json_decref(g->point);
+    free(g->feedings);
+    free(g->owners);
+    free(g);
+}
+
+static const im_hooks hooks = {
+    .prepare = prepare, .recover = recover, .conclude = conclude, .release = release};
+
+static bool add_case(im_contest *contest, size_t owner, const json_t *setting, im_error *err)
+{
+    model_group *g = contest->context;
+    im_feeding *feeding = &g->feedings[owner];
+    im_buffer name = {0};
+    im_buffer_puts(&name, feeding->model->name);
+    const char *labels[] = {im_json_text(setting, "label", ""), contest->group->label};
+    for (size_t i = 0; i < IM_COUNT(labels); i++) {
+        im_buffer_printf(&name, "%s%s", *labels[i] ? " " : "", labels[i]);
+    }
+    im_case *record = NULL;
+    im_job *job = im_contest_add_case(contest, name.data, "model",
+                                      json_object_get(setting, "params"), &record);
+    im_buffer_free(&name);
+    json_object_update(record->params, g->point);
+    json_object_set(record->details, "artifact", feeding->model->artifact);
+    *IM_PUSH(g->owners, g->case_count) = owner;
+    return feeding->feed && feeding->feed->build
+             ? feeding->feed->build(feeding, record->params, job, err)
+             : im_feeding_add_model(feeding, record->params, NULL, job, err);
+}
+
+static bool check_request_used(const model_group *g, im_error *err)
+{
+    const im_inputs **choices = im_alloc(g->count, sizeof(im_inputs *));
+    for (size_t i = 0; i < g->count; i++) {
+        choices[i] = g->feedings[i].choice;
+    }
+    bool ok = im_inputs_check_used(choices, g->count, err);
+    free(choices);
+    return ok;
+}
+
+bool im_model_add_group(const im_spec *spec, const im_models *models, json_t *point, im_plan *plan,
+                        im_error *err)
+{
+    model_group *g = im_alloc(1, sizeof *g);
+    *g = (model_group){.limits = &plan->limits,
+                       .point = json_incref(json_object_get(point, "params")),
+                       .feedings = im_alloc(models->count, sizeof *g->feedings),
+                       .count = models->count};
+    im_contest *contest = im_plan_add_contest(plan, im_json_text(point, "label", ""), &hooks, g);
+    json_object_set(contest->group->details, "params", g->point);
+    bool ok = true;
+    for (size_t i = 0; ok && i < models->count; i++) {
+        g->feedings[i] = (im_feeding){.spec = spec,
+                                      .model = &models->models[i],
+                                      .point = g->point,
+                                      .method = &contest->method};
+        ok = im_feeding_choose(&g->feedings[i], &plan->limits, models->count > 1, err);
+        for (size_t j = 0; ok && j < json_array_size(models->settings[i]); j++) {
+            ok = add_case(contest, i, json_array_get(models->settings[i], j), err);
+        }
+    }
+    return ok && check_request_used(g, err);
+}

@@ -1,0 +1,25 @@
+/* One target of a run, as far as the supervisor can know it without loading it. */
+#pragma once
+
+#include "onnx/model.h"
+#include "plan/method.h"
+#include "runtime/runtime.h"
+
+typedef struct {
+    char *name;
+    char *target; /* what its runtime opens */
+    const im_runtime *runtime;
+    im_onnx_model *graph; /* NULL unless it is ONNX */
+    /* From the graph, else as a worker described it. NULL if the model declares none. */
+    const im_signature *signature;
+    im_signature described;
+    json_t *facts;    /* what that worker said; NULL if none was asked */
+    json_t *artifact; /* {"path", "bytes", "sha256"}; NULL if it is no file */
+} im_model;
+
+/* Finds the model's runtime and signature. `params` are those of one of its cases. */
+bool im_model_open(const char *typed, const json_t *params, const im_limits *limits,
+                   im_model *model, im_error *err);
+/* Reads every byte of the model, so it is a step of its own. */
+bool im_model_hash(im_model *model, im_error *err);
+void im_model_close(im_model *model);

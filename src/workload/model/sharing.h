@@ -1,0 +1,12 @@
+/* Gives one model the inputs that were made for another, so that their outputs can be compared.
+ * Inputs are matched by name where the names agree, else by position, and numbers are converted
+ * where one model takes float16 or int32 for the other's float32 or int64. */
+#pragma once
+
+#include "workload/model/feed.h"
+
+bool im_sharing_fits(const im_feeding *lender, const im_feeding *borrower);
+
+/* Replaces the borrower's inputs with copies, and gives it the lender's lineage. A feed still fills
+ * the borrower's for itself, since it may have inputs of its own to make. */
+bool im_sharing_lend(const im_feeding *lender, im_feeding *borrower, im_error *err);

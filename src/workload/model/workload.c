@@ -1,0 +1,130 @@
+#include "workload/model/workload.h"
+
+#include "base/file.h"
+#include "base/str.h"
+#include "spec/sweep.h"
+#include "workload/model/feeding.h"
+#include "workload/model/group.h"
+
+static const im_option_set naming_options = {
+    "Models",
+    (const im_option[]){
+        {"name", "NAME", IM_OPTION_TEXT, IM_OPTION_REPEATS, .letter = 'n',
+         .help = "what to call a model in the reports; give one for each, in order"},
+        {0},
+    },
+};
+
+static void add_workload_options(im_options *options)
+{
+    im_options_add(options, &naming_options);
+    im_options_add(options, &im_input_options);
+    for (size_t i = 0; im_feed_at(i); i++) {
+        im_options_add(options, im_feed_at(i)->options);
+    }
+}
+
+void im_model_add_options(im_options *options)
+{
+    add_workload_options(options);
+    im_runtime_add_options(options);
+}
+
+static void release_models(void *context)
+{
+    im_models *models = context;
+    for (size_t i = 0; i < models->count; i++) {
+        im_model_close(&models->models[i]);
+        json_decref(models->settings[i]);
+    }
+    free(models->models);
+    free(models->settings);
+    free(models);
+}
+
+/* The file's name, unless that would not tell it from another target. */
+static const char *name_for(const im_spec *spec, size_t index)
+{
+    const char *given =
+        json_string_value(json_array_get(json_object_get(spec->values, "name"), index));
+    const char *typed = json_string_value(json_array_get(spec->targets, index));
+    const char *name = *im_path_name(typed) ? im_path_name(typed) : typed;
+    for (size_t i = 0; i < json_array_size(spec->targets); i++) {
+        const char *other = json_string_value(json_array_get(spec->targets, i));
+        if (!im_str_equal(other, typed) && im_str_equal(im_path_name(other), name)) {
+            name = typed;
+        }
+    }
+    return given ? given : name;
+}
+
+/* A runtime's own lists multiply only the cases that it runs. */
+static bool open_model(const im_spec *spec, const im_limits *limits, im_models *models,
+                       size_t index, im_error *err)
+{
+    const char *typed = json_string_value(json_array_get(spec->targets, index));
+    im_options options = {0};
+    im_options_add(&options, &im_runtime_options);
+    im_options_add(&options, im_runtime_for(typed)->options);
+    add_workload_options(&options);
+    json_t *settings = im_sweep_points(&options, spec->values, IM_OPTION_COMPARES, err);
+    im_model *model = &models->models[index];
+    models->settings[index] = settings;
+    bool ok = settings
+           && im_model_open(typed, json_object_get(json_array_get(settings, 0), "params"), limits,
+                            model, err)
+           && im_model_hash(model, err);
+    model->name = im_str_copy(name_for(spec, index));
+    return ok;
+}
+
+static bool open_models(const im_spec *spec, im_plan *plan, im_error *err)
+{
+    size_t count = json_array_size(spec->targets);
+    if (count == 0) {
+        return im_fail(err, "no model was named; try `infermeter model.onnx`, or --help");
+    }
+    if (json_array_size(json_object_get(spec->values, "name")) > count) {
+        return im_fail(err, "there are more of --name than models; give one for each");
+    }
+    if (!im_sweep_check_count(count, err)) {
+        return false;
+    }
+    im_models *models = im_alloc(1, sizeof *models);
+    *models =
+        (im_models){im_alloc(count, sizeof(im_model)), im_alloc(count, sizeof(json_t *)), count};
+    plan->context = models;
+    plan->release = release_models;
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = open_model(spec, &plan->limits, models, i, err);
+    }
+    return ok;
+}
+
+static bool add_groups(const im_spec *spec, im_plan *plan, im_error *err)
+{
+    const im_models *models = plan->context;
+    im_options options = {0};
+    add_workload_options(&options);
+    json_t *points = im_sweep_points(&options, spec->values, IM_OPTION_SWEEPS, err);
+    size_t cases = 0;
+    for (size_t i = 0; i < models->count; i++) {
+        cases += json_array_size(models->settings[i]) * json_array_size(points);
+    }
+    bool ok = points && im_sweep_check_count(cases, err);
+    for (size_t i = 0; ok && i < json_array_size(points); i++) {
+        ok = im_model_add_group(spec, models, json_array_get(points, i), plan, err);
+    }
+    json_decref(points);
+    return ok;
+}
+
+bool im_model_plan(im_spec *spec, im_plan *plan, im_error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && im_feed_at(i); i++) {
+        ok = !im_feed_at(i)->complete || im_feed_at(i)->complete(spec, err);
+    }
+    return ok && open_models(spec, plan, err) && add_groups(spec, plan, err);
+}
