@@ -73,5 +73,6 @@ void im_layout_free(im_layout *layout);
 
 /* In values.c: the elements of an input that has no data of its own. */
 im_fill im_layout_fill(const im_inputs *inputs, const im_layout *layout, size_t input);
-/* In operands.c: a shape, axis or count that suits the node. False when none is known. */
-bool im_operand_fill(const im_study *study, const im_shape *shapes, size_t input, im_fill *fill);
+/* In operands.c: a shape, axis or count that suits the node. A size that nothing decides
+ * is `extent`. */
+im_fill im_operand_fill(const im_study *study, const im_shape *shapes, size_t input, double extent);

@@ -219,6 +219,24 @@ static void fill_strings(const im_fill *fill, im_random *random, im_tensor *tens
     tensor->data = im_buffer_take(&text);
 }
 
+/* Marsaglia's polar method, keeping both of each pair, since most elements are made here. */
+static void fill_normal(float *data, size_t count, float deviation, im_random *random)
+{
+    for (size_t i = 0; i < count;) {
+        uint64_t bits = im_random_next(random);
+        float x = (float)(int32_t)bits * 0x1p-31F;
+        float y = (float)(int32_t)(bits >> 32) * 0x1p-31F;
+        float square = x * x + y * y;
+        if (square > 0 && square < 1) {
+            float factor = deviation * sqrtf(-2 * logf(square) / square);
+            data[i++] = x * factor;
+            if (i < count) {
+                data[i++] = y * factor;
+            }
+        }
+    }
+}
+
 void im_fill_apply(const im_fill *fill, im_random *random, im_tensor *tensor)
 {
     if (tensor->dtype == IM_STRING) {
@@ -227,13 +245,12 @@ void im_fill_apply(const im_fill *fill, im_random *random, im_tensor *tensor)
     }
     size_t count = im_shape_count(&tensor->shape);
     size_t row = tensor->shape.rank ? (size_t)tensor->shape.dims[tensor->shape.rank - 1] : 1;
+    if (tensor->dtype == IM_FLOAT32 && fill->kind == IM_FILL_NORMAL) {
+        fill_normal(tensor->data, count, (float)fill->high, random);
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
-        double number = next_number(fill, random, i, row);
-        if (tensor->dtype == IM_FLOAT32) {
-            ((float *)tensor->data)[i] = (float)number;
-        } else {
-            im_dtype_set(tensor->dtype, tensor->data, i, number);
-        }
+        im_dtype_set(tensor->dtype, tensor->data, i, next_number(fill, random, i, row));
     }
 }
 

@@ -54,10 +54,22 @@ static bool is_trusted(const solver *s, const im_link *link)
             && !(spans && s->study->step.divisor));
 }
 
+/* However the graph was misread, no length is brought down to the size of the batch. */
+static bool joins_batch_to_length(const solver *s, const im_link *link)
+{
+    im_axis_kind kinds[] = {s->study->axes[link->left.a].kind, s->study->axes[link->right.a].kind};
+    im_axis_kind other = IM_MAX(kinds[0], kinds[1]);
+    return link->kind == IM_LINK_GRAPH && IM_MIN(kinds[0], kinds[1]) == IM_AXIS_BATCH
+        && other > IM_AXIS_BATCH && other < IM_AXIS_OTHER;
+}
+
 static void try_link(solver *s, const im_link *link)
 {
     const im_size sides[] = {link->left, link->right};
-    for (size_t i = 0; link->kind != IM_LINK_LIMIT && is_trusted(s, link) && i < 2; i++) {
+    if (link->kind == IM_LINK_LIMIT || !is_trusted(s, link) || joins_batch_to_length(s, link)) {
+        return;
+    }
+    for (size_t i = 0; i < 2; i++) {
         im_axis_id axis = 0;
         int64_t size = 0;
         if (im_size_evaluate(sides[i], s->layout->shapes, &size)

@@ -8,7 +8,8 @@
 #include <strings.h>
 
 enum {
-    MAX_FORMULA = 200
+    MAX_FORMULA = 200,
+    MAX_OUTPUTS = 1024, /* that are compared with each input */
 };
 
 static bool starts_word(const char *name, const char *at)
@@ -118,18 +119,44 @@ static void read_name(im_clue *clue, const im_port *port)
               || clue->role == IM_ROLE_CONSTANT;
     if (clue->role == IM_ROLE_INDEX && hint.role == IM_ROLE_POSITION) {
         clue->role = IM_ROLE_POSITION;
-        clue->phrase = "by its name, positions";
+        clue->phrase = "indices that are named as positions";
     } else if (clue->role == IM_ROLE_NONE
+               || (clue->role == IM_ROLE_LENGTH && hint.role == IM_ROLE_POSITION)
+               || (clue->role == IM_ROLE_INDEX && hint.role == IM_ROLE_MASK
+                   && im_size_is(clue->extent, 2))
                || (vague && (hint.role == IM_ROLE_LENGTH || hint.role == IM_ROLE_POSITION))
                || (clue->role == IM_ROLE_MASK && hint.role > IM_ROLE_MASK)) {
         *clue = hint;
     }
 }
 
+/* State comes back under a name like its own: "h" as "hn", "cache" as "new_cache". */
+static bool comes_back(const im_study *study, size_t input)
+{
+    const im_onnx_graph *graph = study->graph;
+    im_bytes name = graph->inputs[input]->name;
+    for (size_t i = 0; i < IM_MIN(graph->output_count, MAX_OUTPUTS); i++) {
+        im_bytes other = graph->outputs[i]->name;
+        if (other.size > name.size
+            && (memcmp(other.data, name.data, name.size) == 0
+                || memcmp(other.data + other.size - name.size, name.data, name.size) == 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void im_study_read_names(im_study *study)
 {
     for (size_t i = 0; i < study->count; i++) {
-        read_name(&study->clues[i], &study->ports[i]);
+        im_clue *clue = &study->clues[i];
+        read_name(clue, &study->ports[i]);
+        bool open = clue->role == IM_ROLE_NONE || clue->role == IM_ROLE_EXTENT
+                 || clue->role == IM_ROLE_LENGTH;
+        if (i > 0 && open && study->graph && study->ports[i].dtype != IM_STRING
+            && comes_back(study, i)) {
+            *clue = (im_clue){IM_ROLE_STATE, "state that the model hands back", .low = 0};
+        }
     }
 }
 

@@ -50,7 +50,7 @@ im_size im_study_dim(const im_study *study, const im_onnx_value *value, int64_t 
     return fact->dims[axis < 0 ? axis + (int64_t)fact->rank : axis];
 }
 
-static im_size size_at(const im_study *study, size_t input, size_t position)
+im_size im_study_size(const im_study *study, size_t input, size_t position)
 {
     int64_t size = study->ports[input].shape.dims[position];
     return size < 0 ? im_size_of_axis(IM_AXIS_ID(input, position)) : im_size_of((double)size);
@@ -195,7 +195,7 @@ static void mark_step(im_study *study, size_t input)
         axis->kind = IM_AXIS_STEP;
     }
     if (!study->step.divisor && (axis->kind == IM_AXIS_STEP || axis->kind == IM_AXIS_UNKNOWN)) {
-        study->step = size_at(study, input, position);
+        study->step = im_study_size(study, input, position);
     }
 }
 
@@ -247,6 +247,10 @@ void im_study_make(im_study *study, im_port *ports, size_t count, const im_onnx_
                         .clues = im_alloc(count, sizeof *study->clues),
                         .axes = im_alloc(count * IM_MAX_RANK + 1, sizeof *study->axes)};
     mark_named_batches(study);
+    if (graph) {
+        im_study_follow_sizes(study);
+        im_study_trace_roles(study);
+    }
     im_study_read_names(study);
     for (size_t i = 0; i < count; i++) {
         mark_ids(study, i);

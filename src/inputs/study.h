@@ -60,8 +60,8 @@ typedef enum {
     IM_ROLE_EXTENT, /* some size that the model builds a tensor from */
     IM_ROLE_OPERAND,
     IM_ROLE_CATEGORY,
+    IM_ROLE_INDEX, /* this and those after it have an extent */
     IM_ROLE_LENGTH,
-    IM_ROLE_INDEX,
     IM_ROLE_POSITION,
 } im_role;
 
@@ -106,6 +106,7 @@ void im_study_make(im_study *study, im_port *ports, size_t count, const im_onnx_
 void im_study_free(im_study *study);
 
 bool im_study_is_free(const im_study *study, im_axis_id axis);
+im_size im_study_size(const im_study *study, size_t input, size_t position);
 /* NULL for an axis with no name, or one such as "?" that means none. */
 const char *im_study_symbol(const im_study *study, im_axis_id axis);
 /* The first word on an axis stands. */

@@ -152,6 +152,7 @@ static im_fill role_fill(const im_study *study, const im_shape *shapes, size_t i
         return im_fill_constant((!study->past || past_of(study, shapes) > 0)
                                 == (clue->scale >= 0 || !study->past));
     case IM_ROLE_EXTENT: return im_fill_constant(extent_for(study, shapes));
+    case IM_ROLE_OPERAND: return im_operand_fill(study, shapes, input, extent_for(study, shapes));
     case IM_ROLE_CATEGORY:
         return (im_fill){.kind = IM_FILL_CHOICE,
                          .choices = &clue->node->attributes[clue->position]};

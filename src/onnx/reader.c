@@ -55,10 +55,12 @@ typedef struct scope {
     size_t input_count;
     im_onnx_value **outputs;
     size_t output_count;
+    im_field *rest; /* the fields that are read after the inputs and initializers */
+    size_t rest_count;
 } scope;
 
 static bool read_graph(im_onnx_reader *reader, scope *here, im_bytes message);
-static bool read_nodes(im_onnx_reader *reader, scope *here, im_bytes message, uint32_t number);
+static bool read_node(im_onnx_reader *reader, scope *here, im_bytes message);
 
 static bool damaged(im_onnx_reader *reader)
 {
@@ -78,6 +80,7 @@ static void close_scope(scope *here)
     json_decref(here->names);
     free(here->inputs);
     free(here->outputs);
+    free(here->rest);
 }
 
 static void bind(scope *here, im_bytes name, const im_onnx_value *value)
@@ -287,14 +290,17 @@ static bool inline_call(im_onnx_reader *reader, const scope *here, const im_onnx
     scope body = {NULL,         here->depth + 1, json_object(),        here->owner,
                   here->branch, .call = call,    .defaults = &defaults};
     im_wire inputs = {.rest = function};
-    im_wire outputs = {.rest = function};
+    im_wire nodes = inputs;
+    im_wire outputs = inputs;
     im_field field;
     reader->inlined_bytes += function.size;
     for (size_t i = 0; im_wire_seek(&inputs, FUNCTION_INPUT, &field); i++) {
         bind(&body, field.bytes, im_onnx_input(call, i));
     }
-    bool ok = read_attributes(reader, &(scope){0}, function, FUNCTION_DEFAULT, &defaults)
-           && read_nodes(reader, &body, function, FUNCTION_NODE);
+    bool ok = read_attributes(reader, &(scope){0}, function, FUNCTION_DEFAULT, &defaults);
+    while (ok && im_wire_seek(&nodes, FUNCTION_NODE, &field)) {
+        ok = count_parts(reader, 1) && read_node(reader, &body, field.bytes);
+    }
     for (size_t i = 0;
          ok && i < call->output_count && im_wire_seek(&outputs, FUNCTION_OUTPUT, &field); i++) {
         join(reader, here, value_named(reader, &body, field.bytes, true), call->outputs[i]);
@@ -327,8 +333,7 @@ static bool read_node(im_onnx_reader *reader, scope *here, im_bytes message)
     node->name = im_wire_find(message, NODE_NAME).bytes;
     node->owner = here->owner;
     node->branch = here->branch;
-    if (!count_parts(reader, 1)
-        || !read_operands(reader, here, message, NODE_INPUT, &node->inputs, &node->input_count)
+    if (!read_operands(reader, here, message, NODE_INPUT, &node->inputs, &node->input_count)
         || !read_operands(reader, here, message, NODE_OUTPUT, &node->outputs, &node->output_count)
         || !read_attributes(reader, here, message, NODE_ATTRIBUTE, node)) {
         return false;
@@ -343,18 +348,6 @@ static bool read_node(im_onnx_reader *reader, scope *here, im_bytes message)
     bool ok = read_subgraphs(reader, here, node);
     add_node(reader, node);
     return ok;
-}
-
-static bool read_nodes(im_onnx_reader *reader, scope *here, im_bytes message, uint32_t number)
-{
-    im_wire wire = {.rest = message};
-    for (im_field field; im_wire_next(&wire, &field);) {
-        if (field.number == number && !read_node(reader, here, field.bytes)) {
-            return false;
-        }
-        im_onnx_pass(reader, field.bytes.size);
-    }
-    return !wire.broken || damaged(reader);
 }
 
 static bool read_initializer(im_onnx_reader *reader, scope *here, const im_field *field)
@@ -390,18 +383,20 @@ static bool read_declaration(im_onnx_reader *reader, scope *here, const im_field
     return true;
 }
 
-/* Reads what the nodes start from, or else what is declared of their results. */
-static bool read_values(im_onnx_reader *reader, scope *here, im_bytes message, bool sources)
+/* Reads what the nodes start from, and lists the nodes and what is declared of their results, so
+ * that the weights are stepped over only once. */
+static bool read_sources(im_onnx_reader *reader, scope *here, im_bytes message)
 {
     im_wire wire = {.rest = message};
     bool ok = true;
     for (im_field field; ok && im_wire_next(&wire, &field);) {
-        if (sources && (field.number == GRAPH_INITIALIZER || field.number == GRAPH_SPARSE)) {
+        if (field.number == GRAPH_INITIALIZER || field.number == GRAPH_SPARSE) {
             ok = count_parts(reader, 1) && read_initializer(reader, here, &field);
-        } else if (sources ? field.number == GRAPH_INPUT
-                           : field.number == GRAPH_OUTPUT || field.number == GRAPH_VALUE) {
+        } else if (field.number == GRAPH_INPUT) {
             ok = count_parts(reader, 1) && read_declaration(reader, here, &field);
         } else {
+            ok = count_parts(reader, 1);
+            *IM_PUSH(here->rest, here->rest_count) = field;
             im_onnx_pass(reader, field.bytes.size);
         }
     }
@@ -416,14 +411,19 @@ static bool read_graph(im_onnx_reader *reader, scope *here, im_bytes message)
     if (here->depth > IM_ONNX_MAX_NESTING) {
         return true;
     }
-    if (!read_values(reader, here, message, true)) {
-        return false;
-    }
+    bool ok = read_sources(reader, here, message);
     if (here->owner) {
         join_inputs(reader, here);
     }
-    return read_nodes(reader, here, message, GRAPH_NODE)
-        && read_values(reader, here, message, false);
+    for (size_t i = 0; ok && i < here->rest_count; i++) {
+        ok = here->rest[i].number != GRAPH_NODE || read_node(reader, here, here->rest[i].bytes);
+    }
+    for (size_t i = 0; ok && i < here->rest_count; i++) {
+        const im_field *field = &here->rest[i];
+        ok = (field->number != GRAPH_OUTPUT && field->number != GRAPH_VALUE)
+          || read_declaration(reader, here, field);
+    }
+    return ok;
 }
 
 static void read_function(im_onnx_reader *reader, im_bytes body)

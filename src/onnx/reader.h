@@ -13,6 +13,8 @@ typedef struct {
     size_t body_count;
     size_t inlined_bytes;
     size_t part_count;
+    char *room; /* what is left of the newest block */
+    size_t room_bytes;
     im_error *err;
 } im_onnx_reader;
 

@@ -20,12 +20,22 @@ enum {
     SPARSE_DIMS = 3,
     ENTRY_KEY = 1,
     ENTRY_VALUE = 2,
-    RESIDENT_BYTES = 16 << 20,
+    RESIDENT_BYTES = 32 << 20,
+    BLOCK_BYTES = 64 << 10,
+    ALIGNMENT = 8,
 };
 
 void *im_onnx_keep(im_onnx_reader *reader, size_t count, size_t size)
 {
-    return *IM_PUSH(reader->graph->blocks, reader->graph->block_count) = im_alloc(count, size);
+    size_t bytes = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (!reader->room || bytes > reader->room_bytes) {
+        reader->room_bytes = IM_MAX(bytes, BLOCK_BYTES);
+        reader->room = im_alloc(reader->room_bytes, 1);
+        *IM_PUSH(reader->graph->blocks, reader->graph->block_count) = reader->room;
+    }
+    reader->room += bytes;
+    reader->room_bytes -= bytes;
+    return reader->room - bytes;
 }
 
 char *im_onnx_keep_text(im_onnx_reader *reader, im_bytes text)

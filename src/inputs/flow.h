@@ -1,0 +1,57 @@
+/* Follows sizes through a graph as formulas of the inputs' free axes. It is not complete shape
+ * inference: what an operator leaves unknown only means that less is learnt after it. */
+#pragma once
+
+#include "inputs/study.h"
+
+enum {
+    IM_MAX_ITEMS = 32
+};
+
+/* One node's turn. Its rule fills in the first output. */
+typedef struct {
+    im_study *study;
+    const im_onnx_node *node;
+    bool sure; /* the node is expected to run, so what it demands of sizes must hold */
+    bool has_rank;
+    size_t rank;
+    im_size dims[IM_MAX_RANK];
+    bool has_items;
+    size_t item_count;
+    im_size items[IM_MAX_ITEMS];
+    bool counts;
+    im_size top;
+    bool for_all; /* the other outputs have the same dimensions */
+} im_flow;
+
+typedef struct {
+    const char *ops;
+    void (*apply)(im_flow *flow);
+} im_flow_rule;
+
+/* Each ends with an empty row. */
+extern const im_flow_rule im_flow_plumbing[]; /* operators that rearrange, and compute shapes */
+extern const im_flow_rule im_flow_layers[];   /* operators that do a model's work */
+
+/* Of the node's input; an empty fact if it has none. */
+const im_fact *im_flow_input(const im_flow *flow, size_t position);
+im_size im_flow_dim(const im_flow *flow, size_t position, int64_t axis);
+/* A list of whole numbers from an attribute, or else from an input. With neither it is empty;
+ * false when it is there but unknown. */
+bool im_flow_numbers(const im_flow *flow, const char *attribute, size_t position,
+                     int64_t numbers[IM_MAX_ITEMS], size_t *count);
+/* Counts a negative axis from the end. False when it is out of range. */
+bool im_flow_axis(int64_t axis, size_t rank, size_t *position);
+
+void im_flow_add_dim(im_flow *flow, im_size size);
+void im_flow_add_item(im_flow *flow, im_size size);
+/* Gives the output the input's dimensions. False when those are unknown. */
+bool im_flow_copy_dims(im_flow *flow, size_t position);
+void im_flow_copy_items(im_flow *flow, size_t position);
+/* Merges dimensions into the output's, aligned at the end. */
+void im_flow_broadcast(im_flow *flow, const im_size *dims, size_t rank);
+
+void im_flow_equate(im_flow *flow, im_size x, im_size y);
+void im_flow_limit(im_flow *flow, im_size size, im_size most);
+/* Says what the axis that the size came from counts. */
+void im_flow_mark(im_flow *flow, im_size size, im_axis_kind kind);

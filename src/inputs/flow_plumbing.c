@@ -1,0 +1,513 @@
+/* Sizes through the operators that rearrange tensors, and through arithmetic on shapes. */
+#include "inputs/flow.h"
+
+#include <string.h>
+
+enum {
+    CACHE_REACH = 5 /* nodes between a cache's Concat and the output that returns it */
+};
+
+static void keep(im_flow *flow)
+{
+    im_flow_copy_dims(flow, 0);
+    im_flow_copy_items(flow, 0);
+}
+
+static void shape(im_flow *flow)
+{
+    const im_fact *data = im_flow_input(flow, 0);
+    int64_t rank = (int64_t)data->rank;
+    int64_t start = im_onnx_integer(flow->node, "start", 0, 0);
+    int64_t end = im_onnx_integer(flow->node, "end", 0, rank);
+    start = start < 0 ? IM_MAX(start + rank, 0) : start;
+    end = end < 0 ? end + rank : IM_MIN(end, rank);
+    flow->has_items = data->dims != NULL;
+    for (int64_t i = start; data->dims && i < end; i++) {
+        im_flow_add_item(flow, data->dims[i]);
+    }
+    im_flow_add_dim(flow, data->dims ? im_size_of((double)flow->item_count) : (im_size){0});
+}
+
+static im_size equality(im_size x, im_size y)
+{
+    if (im_size_is_number(x) && im_size_is_number(y)) {
+        return im_size_of(x.offset == y.offset);
+    }
+    /* Exporters ask whether a size is -1, which none is. */
+    return im_size_is(y, -1) || im_size_is(x, -1) ? im_size_of(0) : (im_size){0};
+}
+
+static im_size compute(const char *op, const im_size *x)
+{
+    switch (op[0]) {
+    case 'A': return im_size_plus(x[0], x[1]);
+    case 'S': return im_size_minus(x[0], x[1]);
+    case 'M': return im_size_times(x[0], x[1]);
+    case 'D': return im_size_over(x[0], x[1]);
+    case 'E': return equality(x[0], x[1]);
+    default: return im_size_is_number(x[0]) ? x[x[0].offset ? 1 : 2] : im_size_vague(x[2]);
+    }
+}
+
+static void compute_items(im_flow *flow)
+{
+    size_t operands = im_onnx_op_in(flow->node, "Where") ? 3 : 2;
+    size_t count = 1;
+    for (size_t k = 0; k < operands; k++) {
+        const im_fact *fact = im_flow_input(flow, k);
+        if (!fact->item_count || fact->rank > 1
+            || (fact->item_count > 1 && count > 1 && fact->item_count != count)) {
+            return;
+        }
+        count = IM_MAX(count, fact->item_count);
+    }
+    for (size_t i = 0; i < count; i++) {
+        im_size x[3] = {0};
+        for (size_t k = 0; k < operands; k++) {
+            const im_fact *fact = im_flow_input(flow, k);
+            x[k] = fact->items[i % fact->item_count];
+        }
+        im_flow_add_item(flow, compute(flow->node->op, x));
+    }
+}
+
+/* An operand that was lost track of is taken to be no larger than a known one of rank 3 or more. */
+static void broadcast(im_flow *flow)
+{
+    bool lost = false;
+    for (size_t i = 0; i < flow->node->input_count; i++) {
+        const im_fact *fact = im_flow_input(flow, i);
+        lost = lost || !fact->dims;
+        if (fact->dims) {
+            im_flow_broadcast(flow, fact->dims, fact->rank);
+        }
+    }
+    flow->has_rank = flow->has_rank && (!lost || flow->rank >= 3);
+    for (size_t i = 0; lost && i < flow->rank; i++) {
+        flow->dims[i] = im_size_is(flow->dims[i], 1) ? (im_size){0} : flow->dims[i];
+    }
+}
+
+static void arithmetic(im_flow *flow)
+{
+    const im_fact *left = im_flow_input(flow, 0);
+    const im_fact *right = im_flow_input(flow, 1);
+    broadcast(flow);
+    compute_items(flow);
+    if (left->counts && right->item_count == 1 && im_onnx_op_in(flow->node, "Add Sub")) {
+        flow->counts = true;
+        flow->top = compute(flow->node->op, (im_size[]){left->top, right->items[0]});
+    }
+}
+
+static void gather(im_flow *flow)
+{
+    const im_fact *data = im_flow_input(flow, 0);
+    const im_fact *indices = im_flow_input(flow, 1);
+    size_t axis = 0;
+    if (!im_flow_axis(im_onnx_integer(flow->node, "axis", 0, 0), data->rank, &axis)
+        || !indices->dims) {
+        return;
+    }
+    flow->has_rank = true;
+    for (size_t i = 0; i < data->rank + indices->rank - 1; i++) {
+        bool inside = i >= axis && i < axis + indices->rank;
+        im_flow_add_dim(flow, inside ? indices->dims[i - axis]
+                                     : data->dims[i < axis ? i : i + 1 - indices->rank]);
+    }
+    if (indices->counts) {
+        im_flow_limit(flow, indices->top, data->dims[axis]);
+    }
+    for (size_t i = 0, at = 0; data->items && data->rank == 1 && i < indices->item_count; i++) {
+        bool known = im_size_is_number(indices->items[i])
+                  && im_flow_axis(indices->items[i].offset, data->item_count, &at);
+        im_flow_add_item(flow, known ? data->items[at] : (im_size){0});
+    }
+}
+
+/* Where an end of a slice falls on an axis of this size. */
+static im_size bound(im_size end, im_size size)
+{
+    if (!im_size_is_number(end)) {
+        return end;
+    }
+    if (end.offset >= IM_SIZE_HUGE || (im_size_is_number(size) && end.offset > size.offset)) {
+        return size;
+    }
+    return end.offset < 0 ? im_size_plus(size, end) : end;
+}
+
+static im_size sliced(im_flow *flow, im_size size, im_size start, im_size end, int64_t step)
+{
+    if (step == -1 && im_size_is(start, -1) && im_size_is(end, -IM_SIZE_HUGE)) {
+        return size;
+    }
+    if (step < 1 || im_size_is(start, -IM_SIZE_HUGE)) {
+        return im_size_vague(size);
+    }
+    im_flow_limit(flow, end, size);
+    im_size length = im_size_minus(bound(end, size), bound(start, size));
+    length =
+        im_size_over(im_size_plus(length, im_size_of((double)step - 1)), im_size_of((double)step));
+    return length.divisor || length.a ? length : im_size_vague(size);
+}
+
+/* Takes rows of a list or a small matrix, forwards or the whole of it backwards. */
+static void slice_items(im_flow *flow, const im_fact *data, im_size start, int64_t step)
+{
+    im_size first = bound(start, data->dims[0]);
+    int64_t rows = data->dims[0].offset;
+    if (!im_size_is_number(first) || !im_size_is_number(flow->dims[0]) || rows < 1) {
+        return;
+    }
+    int64_t width = (int64_t)data->item_count / rows;
+    flow->has_items = true;
+    for (int64_t i = 0; i < IM_MIN(flow->dims[0].offset, rows) * width; i++) {
+        size_t at = (size_t)((first.offset + i / width * step) * width + i % width);
+        im_flow_add_item(flow, at < data->item_count ? data->items[at] : (im_size){0});
+    }
+}
+
+static im_size slice_end(const im_flow *flow, const char *attribute, size_t position, size_t index)
+{
+    const im_onnx_attribute *list = im_onnx_attribute_named(flow->node, attribute);
+    const im_fact *fact = im_flow_input(flow, position);
+    if (list) {
+        return index < list->count ? im_size_of(list->numbers[index]) : (im_size){0};
+    }
+    return index < fact->item_count ? fact->items[index] : (im_size){0};
+}
+
+static void blur(im_flow *flow)
+{
+    im_flow_copy_dims(flow, 0);
+    for (size_t i = 0; i < flow->rank; i++) {
+        flow->dims[i] = im_size_vague(flow->dims[i]);
+    }
+}
+
+static void slice(im_flow *flow)
+{
+    const im_fact *data = im_flow_input(flow, 0);
+    const im_onnx_attribute *starts = im_onnx_attribute_named(flow->node, "starts");
+    int64_t axes[IM_MAX_ITEMS];
+    int64_t steps[IM_MAX_ITEMS];
+    size_t axis_count = 0;
+    size_t step_count = 0;
+    bool known = im_flow_numbers(flow, "axes", 3, axes, &axis_count)
+              && im_flow_numbers(flow, "steps", 4, steps, &step_count);
+    size_t count = axis_count ? axis_count
+                 : starts     ? starts->count
+                              : im_flow_input(flow, 1)->item_count;
+    if (!known || !count || !im_flow_copy_dims(flow, 0)) {
+        blur(flow);
+        return;
+    }
+    flow->counts = data->counts;
+    for (size_t i = 0, axis = 0;
+         i < count && im_flow_axis(axis_count ? axes[i] : (int64_t)i, flow->rank, &axis); i++) {
+        im_size start = slice_end(flow, "starts", 1, i);
+        int64_t step = i < step_count ? steps[i] : 1;
+        flow->dims[axis] =
+            sliced(flow, flow->dims[axis], start, slice_end(flow, "ends", 2, i), step);
+        if (data->items && count == 1 && axis == 0) {
+            slice_items(flow, data, start, step);
+        }
+    }
+}
+
+static bool is_returned(const im_onnx_value *value, int reach)
+{
+    bool returned = value && value->is_output;
+    int tried = 0;
+    for (const im_onnx_use *use = value && reach ? value->uses : NULL;
+         use && !returned && tried++ < 8; use = use->next) {
+        returned =
+            im_onnx_op_in(use->node, "Identity Cast Unsqueeze Concat Slice Transpose Reshape")
+            && is_returned(im_onnx_output(use->node, 0), reach - 1);
+    }
+    return returned;
+}
+
+/* A cache is an input that something computed is appended to, and that is then handed back. */
+static void notice_cache(im_flow *flow, size_t axis)
+{
+    im_study *study = flow->study;
+    im_axis_id past = im_size_axis(im_flow_dim(flow, 0, (int64_t)axis));
+    im_size step = im_flow_dim(flow, 1, (int64_t)axis);
+    const im_onnx_value *added = im_onnx_input(flow->node, 1);
+    if (!past || flow->node->input_count != 2 || flow->rank < 3 || !added || !added->producer
+        || !im_dtype_is_float(study->ports[IM_AXIS_INPUT(past)].dtype) || IM_AXIS_INPUT(past) == 0
+        || (step.a && IM_AXIS_INPUT(step.a) == IM_AXIS_INPUT(past))
+        || !is_returned(im_onnx_output(flow->node, 0), CACHE_REACH)) {
+        return;
+    }
+    im_study_mark(study, past, IM_AXIS_PAST, flow->node);
+}
+
+static void concat(im_flow *flow)
+{
+    size_t count = flow->node->input_count;
+    size_t first = 0;
+    size_t axis = 0;
+    while (first < count && !im_flow_copy_dims(flow, first)) {
+        first++;
+    }
+    if (!im_flow_axis(im_onnx_integer(flow->node, "axis", 0, 0), flow->rank, &axis)) {
+        return;
+    }
+    bool listed = axis == 0;
+    flow->dims[axis] = im_size_of(0);
+    for (size_t k = 0; k < count; k++) {
+        listed = listed
+              && (im_flow_input(flow, k)->items
+                  || (flow->rank == 1 && im_size_is(im_flow_dim(flow, k, 0), 1)));
+        for (size_t i = 0; i < flow->rank; i++) {
+            im_size size = im_flow_dim(flow, k, (int64_t)i);
+            if (i != axis) {
+                im_flow_equate(flow, flow->dims[i], size);
+            }
+            flow->dims[i] = i == axis             ? im_size_plus(flow->dims[i], size)
+                          : flow->dims[i].divisor ? flow->dims[i]
+                                                  : size;
+        }
+    }
+    for (size_t k = 0; listed && k < count; k++) {
+        im_flow_copy_items(flow, k);
+        if (!im_flow_input(flow, k)->items) {
+            im_flow_add_item(flow, (im_size){0});
+        }
+    }
+    notice_cache(flow, axis);
+}
+
+static bool is_listed(const int64_t *axes, size_t count, size_t rank, size_t position)
+{
+    for (size_t i = 0, axis = 0; i < count; i++) {
+        if (im_flow_axis(axes[i], rank, &axis) && axis == position) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void unsqueeze(im_flow *flow)
+{
+    const im_fact *data = im_flow_input(flow, 0);
+    int64_t axes[IM_MAX_ITEMS];
+    size_t count = 0;
+    im_flow_copy_items(flow, 0);
+    if (!im_flow_numbers(flow, "axes", 1, axes, &count) || !data->dims) {
+        return;
+    }
+    for (size_t i = 0, taken = 0; i < data->rank + count; i++) {
+        bool added = is_listed(axes, count, data->rank + count, i) || taken == data->rank;
+        im_flow_add_dim(flow, added ? im_size_of(1) : data->dims[taken++]);
+    }
+}
+
+/* Squeeze and the reductions, which both drop the axes that they list. */
+static void reduce(im_flow *flow)
+{
+    const im_fact *data = im_flow_input(flow, 0);
+    bool squeezes = im_onnx_op_in(flow->node, "Squeeze");
+    bool keeps = im_onnx_integer(flow->node, "keepdims", 0, !squeezes);
+    int64_t axes[IM_MAX_ITEMS];
+    size_t count = 0;
+    if (squeezes) {
+        im_flow_copy_items(flow, 0);
+    }
+    flow->has_rank = im_flow_numbers(flow, "axes", 1, axes, &count) && data->dims;
+    for (size_t i = 0; flow->has_rank && i < data->rank; i++) {
+        bool dropped = count ? is_listed(axes, count, data->rank, i)
+                             : !squeezes || im_size_is(data->dims[i], 1);
+        if (!dropped || keeps) {
+            im_flow_add_dim(flow, dropped ? im_size_of(1) : data->dims[i]);
+        }
+        flow->has_rank = count || !squeezes || im_size_is_number(data->dims[i]);
+    }
+}
+
+/* What is left of the input's elements after the output's other dimensions have taken theirs. */
+static im_size remainder_of(const im_fact *data, const im_size *dims, size_t rank, size_t open)
+{
+    bool cancelled[IM_MAX_RANK] = {0};
+    im_size divisor = im_size_of(1);
+    im_size rest = data->dims ? im_size_of(1) : (im_size){0};
+    for (size_t i = 0; i < rank; i++) {
+        size_t k = 0;
+        while (k < data->rank && (cancelled[k] || !im_size_same(dims[i], data->dims[k]))) {
+            k++;
+        }
+        if (i != open && k < data->rank) {
+            cancelled[k] = true;
+        } else if (i != open) {
+            divisor = im_size_times(divisor, dims[i]);
+        }
+    }
+    for (size_t k = 0; k < data->rank; k++) {
+        rest = cancelled[k] ? rest : im_size_times(rest, data->dims[k]);
+    }
+    rest = im_size_over(rest, divisor);
+    return rest.divisor ? rest : (im_size){0};
+}
+
+/* The dimensions that a list of sizes spells, as far as it is known. */
+static void spell_dims(im_flow *flow, size_t position, im_size dims[IM_MAX_RANK], size_t *rank)
+{
+    const im_fact *list = im_flow_input(flow, position);
+    im_size length =
+        list->items ? im_size_of((double)list->item_count) : im_flow_dim(flow, position, 0);
+    flow->has_rank =
+        im_size_is_number(length) && length.offset >= 0 && length.offset <= IM_MAX_RANK;
+    *rank = flow->has_rank ? (size_t)length.offset : 0;
+    for (size_t i = 0; i < *rank; i++) {
+        dims[i] = list->items ? list->items[i] : (im_size){0};
+    }
+}
+
+static void reshape(im_flow *flow)
+{
+    im_flow_copy_items(flow, 0);
+    spell_dims(flow, 1, flow->dims, &flow->rank);
+    for (size_t i = 0; i < flow->rank && !im_onnx_integer(flow->node, "allowzero", 0, 0); i++) {
+        flow->dims[i] =
+            im_size_is(flow->dims[i], 0) ? im_flow_dim(flow, 0, (int64_t)i) : flow->dims[i];
+    }
+    for (size_t i = 0; i < flow->rank; i++) {
+        if (im_size_is(flow->dims[i], -1)) {
+            flow->dims[i] = remainder_of(im_flow_input(flow, 0), flow->dims, flow->rank, i);
+        }
+    }
+}
+
+static void flatten(im_flow *flow)
+{
+    const im_fact *data = im_flow_input(flow, 0);
+    int64_t axis = im_onnx_integer(flow->node, "axis", 0, 1);
+    im_size sides[] = {im_size_of(1), im_size_of(1)};
+    for (size_t i = 0; i < data->rank; i++) {
+        bool right = (int64_t)i >= (axis < 0 ? axis + (int64_t)data->rank : axis);
+        sides[right] = im_size_times(sides[right], data->dims[i]);
+    }
+    for (size_t i = 0; i < 2; i++) {
+        im_flow_add_dim(flow, data->dims && sides[i].divisor ? sides[i] : (im_size){0});
+    }
+}
+
+static void transpose(im_flow *flow)
+{
+    const im_fact *data = im_flow_input(flow, 0);
+    flow->has_rank = data->dims != NULL;
+    for (size_t i = 0; i < data->rank; i++) {
+        im_flow_add_dim(flow, im_flow_dim(flow, 0,
+                                          im_onnx_integer(flow->node, "perm", i,
+                                                          (int64_t)(data->rank - 1 - i))));
+    }
+    size_t rows = data->rank == 2 && im_onnx_integer(flow->node, "perm", 0, 1)
+                    ? (size_t)data->dims[0].offset
+                    : 0;
+    for (size_t i = 0; rows && data->item_count % rows == 0 && i < data->item_count; i++) {
+        im_flow_add_item(flow, data->items[i % rows * (data->item_count / rows) + i / rows]);
+    }
+}
+
+static void expand(im_flow *flow)
+{
+    const im_fact *data = im_flow_input(flow, 0);
+    spell_dims(flow, 1, flow->dims, &flow->rank);
+    flow->has_rank = flow->has_rank && data->dims;
+    if (flow->has_rank) {
+        im_flow_broadcast(flow, data->dims, data->rank);
+    }
+    flow->counts = data->counts;
+    flow->top = data->top;
+}
+
+static void constant_of_shape(im_flow *flow)
+{
+    spell_dims(flow, 0, flow->dims, &flow->rank);
+    flow->has_items = flow->rank == 1 && im_size_is_number(flow->dims[0]);
+    for (int64_t i = 0; flow->has_items && i < flow->dims[0].offset; i++) {
+        im_flow_add_item(flow, im_size_of((double)im_onnx_integer(flow->node, "value", 0, 0)));
+    }
+}
+
+static im_size scalar(const im_flow *flow, size_t position)
+{
+    const im_fact *fact = im_flow_input(flow, position);
+    return fact->item_count == 1 ? fact->items[0] : (im_size){0};
+}
+
+static void range(im_flow *flow)
+{
+    bool plain = im_size_is(scalar(flow, 2), 1);
+    im_size length = im_size_minus(scalar(flow, 1), scalar(flow, 0));
+    flow->counts = true;
+    flow->top = plain ? scalar(flow, 1) : (im_size){0};
+    im_flow_add_dim(flow, plain ? length : im_size_vague(length));
+}
+
+static void split(im_flow *flow)
+{
+    int64_t sizes[IM_MAX_ITEMS];
+    size_t count = 0;
+    size_t axis = 0;
+    if (!im_flow_copy_dims(flow, 0)
+        || !im_flow_axis(im_onnx_integer(flow->node, "axis", 0, 0), flow->rank, &axis)) {
+        return;
+    }
+    bool even = im_flow_numbers(flow, "split", 1, sizes, &count);
+    for (size_t i = 1; i < count; i++) {
+        even = even && sizes[i] == sizes[0];
+    }
+    flow->for_all = true;
+    flow->dims[axis] =
+        !even   ? im_size_vague(flow->dims[axis])
+        : count ? im_size_of((double)sizes[0])
+                : im_size_over(flow->dims[axis], im_size_of((double)flow->node->output_count));
+}
+
+static void pad(im_flow *flow)
+{
+    const im_fact *data = im_flow_input(flow, 0);
+    blur(flow);
+    for (size_t i = 0; i < data->rank && !im_onnx_input(flow->node, 3); i++) {
+        im_size before = slice_end(flow, "pads", 1, i);
+        flow->dims[i] = im_size_plus(
+            data->dims[i], im_size_plus(before, slice_end(flow, "pads", 1, i + data->rank)));
+    }
+}
+
+static void like_indices(im_flow *flow)
+{
+    im_flow_copy_dims(flow, 1);
+}
+
+const im_flow_rule im_flow_plumbing[] = {
+    {"Identity Cast CastLike Floor OptionalGetElement", keep},
+    {"Shape", shape},
+    {"Add Sub Mul Div Equal Where", arithmetic},
+    {"Pow Mod And Or Xor Less Greater LessOrEqual GreaterOrEqual Max Min Sum Mean PRelu BitShift "
+     "BitwiseAnd BitwiseOr BitwiseXor",
+     broadcast},
+    {"Gather", gather},
+    {"GatherElements", like_indices},
+    {"Slice", slice},
+    {"Concat", concat},
+    {"Unsqueeze", unsqueeze},
+    {"Squeeze ReduceSum ReduceMean ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 "
+     "ReduceSumSquare "
+     "ReduceLogSum ReduceLogSumExp",
+     reduce},
+    {"Reshape", reshape},
+    {"Flatten", flatten},
+    {"Transpose", transpose},
+    {"Expand", expand},
+    {"ConstantOfShape", constant_of_shape},
+    {"Range", range},
+    {"Split", split},
+    {"Pad", pad},
+    {"Tile Resize Upsample SpaceToDepth DepthToSpace TopK", blur},
+    {0},
+};
