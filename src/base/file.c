@@ -82,6 +82,16 @@ bool im_file_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool im_file_same(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return a && b
+        && (im_str_equal(a, b)
+            || (stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode)
+                && first.st_dev == second.st_dev && first.st_ino == second.st_ino));
+}
+
 bool im_file_make_folders(const char *path, im_error *err)
 {
     if (im_file_is_folder(path)) {

@@ -16,6 +16,8 @@ void im_file_unmap(im_file *file);
 
 bool im_file_exists(const char *path);
 bool im_file_is_folder(const char *path);
+/* Whether the paths, which may be NULL, are spelled alike or lead to one regular file. */
+bool im_file_same(const char *a, const char *b);
 bool im_file_make_folders(const char *path, im_error *err);
 /* The names in a folder, hidden ones left out, sorted bytewise. Free each, and the array. */
 bool im_file_list(const char *folder, char ***names, size_t *count, im_error *err);

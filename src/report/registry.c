@@ -3,13 +3,13 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "report/csv/csv.h"
+#include "report/flat/output.h"
 #include "report/json/json.h"
-
-#include <sys/stat.h>
 
 static const im_report *const reports[] = {
     &im_json_report,
     &im_csv_report,
+    &im_output_report,
 };
 
 static bool serves(const im_report *report, const char *command)
@@ -29,26 +29,16 @@ void im_reports_add_options(const char *command, im_options *options)
     }
 }
 
-static bool same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-    return a && b
-        && (im_str_equal(a, b)
-            || (stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode)
-                && first.st_dev == second.st_dev && first.st_ino == second.st_ino));
-}
-
 static bool check_destination(const im_spec *spec, size_t index, im_error *err)
 {
     const char *path = destination(reports[index], spec);
     for (size_t i = 0; i < index; i++) {
-        if (same_file(path, destination(reports[i], spec))) {
+        if (im_file_same(path, destination(reports[i], spec))) {
             return im_fail(err, "two reports would go to %s; give each its own file", path);
         }
     }
     for (size_t i = 0; i < json_array_size(spec->targets); i++) {
-        if (same_file(path, json_string_value(json_array_get(spec->targets, i)))) {
+        if (im_file_same(path, json_string_value(json_array_get(spec->targets, i)))) {
             return im_fail(err, "a report would overwrite the input %s; name another file", path);
         }
     }

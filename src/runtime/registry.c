@@ -1,10 +1,12 @@
 #include "runtime/runtime.h"
 
 #include "base/str.h"
+#include "runtime/logmel/logmel.h"
 #include "runtime/onnxruntime/onnxruntime.h"
 
 /* ONNX Runtime takes whatever no other accepts, so it comes last. */
 static const im_runtime *const runtimes[] = {
+    &im_logmel_runtime,
     &im_onnxruntime,
 };
 

@@ -1,6 +1,9 @@
 #include "workload/model/feed.h"
 
+#include "workload/model/speech/speech.h"
+
 static const im_feed *const feeds[] = {
+    &im_speech_feed,
     NULL,
 };
 

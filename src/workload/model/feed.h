@@ -41,6 +41,8 @@ struct im_feed {
     bool (*build)(im_feeding *feeding, const json_t *params, im_job *job, im_error *err);
     /* Once `sets` and `description` hold the generated inputs: changes or replaces them. */
     bool (*fill)(im_feeding *feeding, im_error *err);
+    /* Whether a model may take the inputs of another that has this feed, if their shapes fit. */
+    bool (*can_borrow)(const im_feeding *borrower, const im_feeding *lender);
     /* Adds its own figures to an analysed case. */
     void (*conclude)(const im_feeding *feeding, im_case *record);
     void (*release)(im_feeding *feeding);

@@ -41,7 +41,9 @@ static bool fits_port(const im_tensor *tensor, const im_port *port)
 bool im_sharing_fits(const im_feeding *lender, const im_feeding *borrower)
 {
     const im_signature *signature = borrower->signature;
-    bool fits = !borrower->feed || borrower->feed == lender->feed;
+    const im_feed *feed = borrower->feed;
+    bool fits = !feed
+             || (feed == lender->feed && (!feed->can_borrow || feed->can_borrow(borrower, lender)));
     for (size_t set = 0; signature && set < lender->sets.count; set++) {
         const im_tensors *tensors = &lender->sets.sets[set];
         fits = fits && tensors->count == signature->input_count;

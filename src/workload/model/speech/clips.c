@@ -1,0 +1,155 @@
+#include "workload/model/speech/clips.h"
+
+#include "audio/framing.h"
+#include "audio/recording.h"
+#include "base/file.h"
+#include "base/random.h"
+#include "base/str.h"
+#include "base/units.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double NOISE_LEVEL = 0.05;
+
+typedef struct {
+    const im_speech_setup *setup;
+    im_frontend *frontend;
+    im_speech_clips *clips;
+    uint64_t max_bytes;
+    double bytes; /* held so far */
+} maker;
+
+static bool add_named(im_tensors *set, const im_tensor *tensor, const im_port *port, im_error *err)
+{
+    im_tensor renamed = *tensor;
+    renamed.name = port->name;
+    return im_tensor_copy(IM_PUSH(set->items, set->count), &renamed, err);
+}
+
+static bool check_room(maker *m, const im_framing *framing, im_error *err)
+{
+    im_shape example = im_frame_layout_shape(&m->setup->features.layout, 1);
+    double values = (double)framing->frames;
+    for (size_t axis = 0; axis < example.rank; axis++) {
+        values *= (double)example.dims[axis];
+    }
+    m->bytes += (values + (double)framing->kept) * sizeof(float);
+    return m->max_bytes == 0 || m->bytes <= (double)m->max_bytes
+        || im_fail(err, "the audio and its features need more than the %s allowed; use less audio",
+                   im_units_bytes((double)m->max_bytes).text);
+}
+
+/* Adds a clip of `count` samples, and yields room for those that are kept. */
+static bool add_waveform(maker *m, size_t count, im_tensor **waveform, im_error *err)
+{
+    const im_logmel_config *config = &m->setup->config;
+    im_framing framing = im_framing_of(config, count);
+    if (!check_room(m, &framing, err) || !im_frontend_reserve(m->frontend, count, err)) {
+        return false;
+    }
+    m->clips->seconds += (double)count / config->sample_rate;
+    m->clips->heard_seconds += (double)framing.kept / config->sample_rate;
+    m->clips->frames += (double)framing.frames;
+    im_tensors *set = IM_PUSH(m->clips->waveforms.sets, m->clips->waveforms.count);
+    *waveform = IM_PUSH(set->items, set->count);
+    return im_tensor_create(*waveform, "waveform", IM_FLOAT32,
+                            &(im_shape){1, {(int64_t)framing.kept}}, err);
+}
+
+static bool add_features(maker *m, const im_tensor *waveform, im_error *err)
+{
+    const im_speech_setup *setup = m->setup;
+    const im_tensors *made =
+        im_frontend_run(m->frontend, waveform->data, im_shape_count(&waveform->shape));
+    im_tensors *set = IM_PUSH(m->clips->features.sets, m->clips->features.count);
+    return add_named(set, &made->items[0], setup->features.port, err)
+        && (!setup->mask.port || add_named(set, &made->items[1], setup->mask.port, err));
+}
+
+static bool add_noise(maker *m, size_t count, uint64_t seed, im_error *err)
+{
+    im_random random = im_random_named(seed, "waveform");
+    im_tensor *waveform = NULL;
+    if (!add_waveform(m, count, &waveform, err)) {
+        return false;
+    }
+    for (size_t i = 0, kept = im_shape_count(&waveform->shape); i < kept; i++) {
+        ((float *)waveform->data)[i] = (float)(im_random_normal(&random) * NOISE_LEVEL);
+    }
+    m->clips->source = im_str_copy("noise");
+    return add_features(m, waveform, err);
+}
+
+static bool add_file(maker *m, const char *path, size_t enough, im_error *err)
+{
+    const im_logmel_config *config = &m->setup->config;
+    im_recording recording = {0};
+    im_tensor *waveform = NULL;
+    if (!im_recording_load(path, config->sample_rate, enough, &recording, err)) {
+        return false;
+    }
+    bool ok = add_waveform(m, recording.count, &waveform, err);
+    if (ok) {
+        size_t skipped = im_framing_of(config, recording.count).skipped;
+        memcpy(waveform->data, recording.samples + skipped, waveform->bytes);
+    }
+    im_recording_free(&recording);
+    return (ok && add_features(m, waveform, err)) || im_error_context(err, "%s", path);
+}
+
+static bool add_files(maker *m, const char *path, size_t enough, im_error *err)
+{
+    char **paths = NULL;
+    size_t count = 0;
+    bool ok = im_recording_list(path, &paths, &count, err);
+    for (size_t i = 0; i < count; i++) {
+        ok = ok && add_file(m, paths[i], enough, err);
+    }
+    m->clips->source = count == 1 ? im_str_copy(im_path_name(paths[0]))
+                                  : im_str_format("%zu files in %s", count, path);
+    while (count > 0) {
+        free(paths[--count]);
+    }
+    free(paths);
+    return ok;
+}
+
+static bool add_clips(maker *m, const im_feeding *feeding, im_error *err)
+{
+    const im_logmel_config *config = &m->setup->config;
+    const char *path = im_json_text(feeding->spec->values, "audio", NULL);
+    double usual = config->max_seconds > 0 ? config->max_seconds : IM_SPEECH_USUAL_SECONDS;
+    double seconds = im_json_number(feeding->point, "audio_seconds", path ? 0 : usual);
+    double samples = seconds > 0 ? fmax(round(seconds * config->sample_rate), 1) : 0;
+    if (samples > IM_AUDIO_MAX_SAMPLES) {
+        return im_fail(err, "--audio-seconds is %g, but the limit at %d Hz is %zu; use less",
+                       seconds, config->sample_rate,
+                       IM_AUDIO_MAX_SAMPLES / (size_t)config->sample_rate);
+    }
+    return path ? add_files(m, path, (size_t)samples, err)
+                : add_noise(m, (size_t)samples, feeding->request.seed, err);
+}
+
+bool im_speech_clips_make(const im_feeding *feeding, const im_speech_setup *setup,
+                          im_speech_clips *clips, im_error *err)
+{
+    maker m = {.setup = setup, .clips = clips, .max_bytes = feeding->request.max_bytes};
+    bool ok = im_frontend_create(&setup->config, &setup->features.layout, &setup->mask.layout,
+                                 &m.frontend, err)
+           && add_clips(&m, feeding, err);
+    im_frontend_free(m.frontend);
+    double count = (double)IM_MAX(clips->waveforms.count, 1);
+    clips->seconds /= count;
+    clips->heard_seconds /= count;
+    clips->frames /= count;
+    return ok;
+}
+
+void im_speech_clips_free(im_speech_clips *clips)
+{
+    im_input_sets_free(&clips->waveforms);
+    im_input_sets_free(&clips->features);
+    free(clips->source);
+    *clips = (im_speech_clips){0};
+}
