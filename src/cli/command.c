@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "cli/doctor.h"
+#include "cli/inspect.h"
 #include "report/report.h"
 #include "workload/model/workload.h"
 
@@ -13,6 +14,10 @@ static const im_command commands[] = {
      "model.onnx --interval 32ms\tone call every 32 ms, as in a stream\n"
      "a.onnx b.onnx --export-json out.json\tkeep every sample\n",
      im_model_add_options, .plan = im_model_plan},
+    {"inspect", "MODEL",
+     "show a model's signature, its operators, and the inputs that it would get",
+     "inspect model.onnx\tsee which inputs a run would use, and why\n", im_inspect_add_options,
+     .perform = im_inspect},
     {"doctor", "", "describe the machine, its noise, and which runtimes are usable",
      "doctor\tcheck this machine\n", im_doctor_add_options, .perform = im_doctor},
 };

@@ -165,14 +165,22 @@ static void add_flag(json_t *words, const char *flag, im_buffer *argument)
     json_array_append_new(words, take_text(argument));
 }
 
-/* Each symbol's size, or null where its axes differ. */
+static bool follows_decoder(const im_inputs *inputs, im_axis_id axis)
+{
+    const im_link *link = inputs->first.sizings[axis].link;
+    return link && link->kind == IM_LINK_CONTEXT;
+}
+
+/* Each symbol's size: true where the others settle it, and null where its axes differ. */
 static json_t *symbol_sizes(const im_inputs *inputs)
 {
     json_t *sizes = json_object();
     for (im_axis_id axis = 1; axis <= inputs->study.count * IM_MAX_RANK; axis++) {
         const char *symbol = im_study_symbol(&inputs->study, axis);
         int64_t size = inputs->first.shapes[IM_AXIS_INPUT(axis)].dims[IM_AXIS_POSITION(axis)];
-        if (symbol) {
+        if (symbol && follows_decoder(inputs, axis) && !json_object_get(sizes, symbol)) {
+            json_object_set_new(sizes, symbol, json_true());
+        } else if (symbol) {
             bool agrees = !json_object_get(sizes, symbol) || im_json_int(sizes, symbol, -1) == size;
             json_object_set_new(sizes, symbol, agrees ? json_integer(size) : json_null());
         }
@@ -190,7 +198,8 @@ static void pin_shape(json_t *words, const im_inputs *inputs, size_t input, cons
         const char *symbol = im_study_symbol(&inputs->study, IM_AXIS_ID(input, i));
         needed = needed
               || (im_study_is_free(&inputs->study, IM_AXIS_ID(input, i))
-                  && (!symbol || im_json_int(symbols, symbol, -1) < 0));
+                  && (!symbol || !json_object_get(symbols, symbol)
+                      || json_is_null(json_object_get(symbols, symbol))));
         im_buffer_printf(&argument, "%s%" PRId64, i ? "x" : "", shape->dims[i]);
     }
     if (needed) {

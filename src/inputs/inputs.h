@@ -56,7 +56,7 @@ json_t *im_inputs_flags(const im_inputs *inputs);
 bool im_inputs_save(const char *folder, const im_tensors *tensors, size_t set, size_t count,
                     im_error *err);
 
-/* Runs the model once. False leaves the runtime's message. */
+/* Runs the model once. False leaves the runtime's message, or an empty one to end the search. */
 typedef bool im_input_trial(void *context, const im_tensors *tensors, im_error *err);
 
 /* After a choice has failed to run with the message in `err`, looks for one that runs and adopts

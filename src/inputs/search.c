@@ -291,12 +291,13 @@ static bool climb(search *s, json_t *tried)
         if (!im_inputs_settle(s->inputs, &guess, &failure) || !is_new(s->inputs, tried)) {
             continue;
         }
+        bool found = runs(s, &failure);
+        if (found || !*failure.message) {
+            return found;
+        }
         bool values = change.kind >= IM_CHANGE_VALUE && change.kind <= IM_CHANGE_WHOLES;
         s->value_trials += values;
         s->size_trials += !values;
-        if (runs(s, &failure)) {
-            return true;
-        }
         const im_onnx_node *node = failing_node(s->inputs->given.graph, failure.message);
         if (node && node->id + 1 > s->reached && s->reached && guess.count < IM_MAX_CHANGES) {
             s->base = guess;
@@ -336,6 +337,8 @@ bool im_inputs_search(im_inputs *inputs, im_input_trial *trial, void *context, i
 {
     search s = {inputs, trial, context, .failure = *err};
     json_t *tried = json_object();
+    s.base = inputs->guess.count < IM_MAX_CHANGES ? inputs->guess : s.base;
+    const im_guess first = inputs->guess;
     is_new(inputs, tried);
     propose_all(&s);
     size_t likeliest = s.suspects[0];
@@ -345,6 +348,5 @@ bool im_inputs_search(im_inputs *inputs, im_input_trial *trial, void *context, i
     free(s.changes);
     im_error ignored;
     return found
-        || (im_inputs_settle(inputs, &(im_guess){0}, &ignored) && guessed
-            && give_up(&s, likeliest, err));
+        || (im_inputs_settle(inputs, &first, &ignored) && guessed && give_up(&s, likeliest, err));
 }

@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "workload/model/denormals.h"
 #include "workload/model/feeding.h"
+#include "workload/model/saving.h"
 #include "workload/model/search.h"
 #include "workload/model/sharing.h"
 
@@ -30,12 +31,32 @@ static void publish_inputs(im_contest *contest)
     }
 }
 
+/* Models that get the same tensors share a folder. */
+static bool save_inputs(const im_contest *contest, im_error *err)
+{
+    const model_group *g = contest->context;
+    bool same = true;
+    for (size_t i = 1; i < g->count; i++) {
+        same = same && g->feedings[i].lineage == g->feedings[0].lineage
+            && json_equal(g->feedings[i].description, g->feedings[0].description);
+    }
+    bool ok = true;
+    for (size_t i = 0; ok && i < g->case_count; i++) {
+        const im_feeding *feeding = feeding_of(contest, i);
+        if (i == 0 || (!same && g->owners[i] != g->owners[i - 1])) {
+            ok = im_saving_write(feeding, &contest->jobs[i], g->limits, contest->group->label,
+                                 same ? "" : feeding->model->name, err);
+        }
+    }
+    return ok;
+}
+
 static bool prepare(im_contest *contest, im_error *err)
 {
     model_group *g = contest->context;
     bool ok = im_feedings_make(g->feedings, g->count, err);
     publish_inputs(contest);
-    return ok;
+    return ok && save_inputs(contest, err);
 }
 
 /* After one model's inputs have changed, those that had the same follow if they still can. */
@@ -58,17 +79,19 @@ static bool recover(im_contest *contest, size_t index, im_error *err)
     model_group *g = contest->context;
     im_feeding *feeding = feeding_of(contest, index);
     size_t own_lineage = g->owners[index] + 1;
+    const im_job *job = &contest->jobs[index];
+    bool alone = job->stage_count == 1;
     bool ok = false;
     if (feeding->lineage != own_lineage) {
         /* Borrowed inputs can fit its signature and not its tables. */
         feeding->lineage = own_lineage;
-        ok = feeding->signature && im_feeding_make(feeding, err);
-    } else if (contest->jobs[index].stage_count == 1) {
-        ok = im_feeding_search(feeding, &contest->jobs[index], g->limits, err)
-          && lend_again(g, feeding, err);
+        ok = feeding->signature && im_feeding_make(feeding, err)
+          && (!alone || im_feeding_search(feeding, job, g->limits, false, err));
+    } else if (alone) {
+        ok = im_feeding_search(feeding, job, g->limits, true, err) && lend_again(g, feeding, err);
     }
     publish_inputs(contest);
-    return ok;
+    return ok && save_inputs(contest, err);
 }
 
 static void conclude(im_contest *contest)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/sha256.h"
 #include "base/str.h"
+#include "hub/hub.h"
 #include "runtime/onnxruntime/onnxruntime.h"
 #include "supervisor/worker.h"
 
@@ -31,7 +32,12 @@ static bool ask_worker(im_model *model, const json_t *params, const im_limits *l
 bool im_model_open(const char *typed, const json_t *params, const im_limits *limits,
                    im_model *model, im_error *err)
 {
-    *model = (im_model){.target = im_str_copy(typed), .runtime = im_runtime_for(typed)};
+    *model = (im_model){.runtime = im_runtime_for(typed)};
+    if (!im_hub_is_url(typed)) {
+        model->target = im_str_copy(typed);
+    } else if (!im_hub_fetch(typed, &model->target, err)) {
+        return false;
+    }
     if (model->runtime != &im_onnxruntime) {
         return ask_worker(model, params, limits, err);
     }

@@ -3,6 +3,7 @@
 
 #include "workload/model/feed.h"
 
-/* `err` holds the failure of the present choice. On success the feeding has new inputs. */
-bool im_feeding_search(im_feeding *feeding, const im_job *job, const im_limits *limits,
+/* With `failed`, `err` holds the failure of the present choice; otherwise that is tried first. On
+ * success the feeding has inputs that run. */
+bool im_feeding_search(im_feeding *feeding, const im_job *job, const im_limits *limits, bool failed,
                        im_error *err);

@@ -5,6 +5,7 @@
 #include "spec/sweep.h"
 #include "workload/model/feeding.h"
 #include "workload/model/group.h"
+#include "workload/model/saving.h"
 
 static const im_option_set naming_options = {
     "Models",
@@ -19,6 +20,7 @@ static void add_workload_options(im_options *options)
 {
     im_options_add(options, &naming_options);
     im_options_add(options, &im_input_options);
+    im_options_add(options, &im_saving_options);
     for (size_t i = 0; im_feed_at(i); i++) {
         im_options_add(options, im_feed_at(i)->options);
     }
@@ -126,5 +128,6 @@ bool im_model_plan(im_spec *spec, im_plan *plan, im_error *err)
     for (size_t i = 0; ok && im_feed_at(i); i++) {
         ok = !im_feed_at(i)->complete || im_feed_at(i)->complete(spec, err);
     }
-    return ok && open_models(spec, plan, err) && add_groups(spec, plan, err);
+    return ok && open_models(spec, plan, err) && add_groups(spec, plan, err)
+        && im_saving_check(spec, err);
 }
