@@ -11,7 +11,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
-from support import ROOT, TOOLS
+from support import BRIEF, ROOT, TOOLS, infermeter, measure, refusal
+
+from onnx import TensorProto, helper
 
 COMMIT = "c0" * 20
 WEIGHTS = bytes(range(256)) * 1000
@@ -241,3 +243,31 @@ def test_a_plain_url_is_checked_and_gets_no_token(hub, tmp_path):
     assert files_in(tmp_path) == []
     fetch(hub, url, hashlib.sha256(WEIGHTS).hexdigest(), path, HF_TOKEN="given")
     assert path.read_bytes() == WEIGHTS and hub.requests[-1][2] is None
+
+
+def model_with_data(location):
+    count = len(WEIGHTS) // 4
+    table = TensorProto(name="table", data_type=TensorProto.INT32, dims=[count])
+    table.data_location = TensorProto.EXTERNAL
+    table.external_data.add(key="location", value=location)
+    ports = [[helper.make_tensor_value_info(name, TensorProto.INT32, [4])] for name in "xy"]
+    node = helper.make_node("Gather", ["table", "x"], ["y"])
+    graph = helper.make_graph([node], "g", *ports, [table])
+    opsets = [helper.make_opsetid("", 17)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
+
+
+def test_a_model_runs_with_its_external_data_from_the_same_commit(hub):
+    model = hub.files["a/model.onnx"] = model_with_data("./w b.bin")
+    (case,) = measure("hf://org/repo/a/model.onnx", *BRIEF, env=hub.env)["cases"]
+    assert (case["name"], case["status"]) == ("model.onnx", "ok")
+    assert case["artifact"]["sha256"] == hashlib.sha256(model + WEIGHTS).hexdigest()
+    assert hub.requests[-1][1] == f"/org/repo/resolve/{COMMIT}/a/w%20b.bin"
+    assert "Gather" in infermeter("inspect", "hf://org/repo/a/model.onnx", env=hub.env).stdout
+
+
+@pytest.mark.parametrize("location", ["../../../../../x", "/x", "b/../../../x"])
+def test_a_model_cannot_choose_where_its_data_goes(hub, location):
+    hub.files["a/model.onnx"] = model_with_data(location)
+    assert location in refusal("hf://org/repo/a/model.onnx", env=hub.env)
+    assert all(request[1].endswith("model.onnx") for request in hub.requests)

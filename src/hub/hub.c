@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "hub/download.h"
+#include "onnx/model.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -327,6 +328,26 @@ static bool parse_url(char *text, im_hub_address *address, im_error *err)
     return true;
 }
 
+static bool fetch_external_data(snapshot *at, const char *model, const char *path, im_error *err)
+{
+    char **locations = NULL;
+    size_t count = 0;
+    char *folder = im_path_folder(model);
+    bool ok = im_onnx_external_locations(path, &locations, &count, err);
+    for (size_t i = 0; i < count; i++) {
+        char *file =
+            im_path_join(folder, locations[i] + (im_str_starts(locations[i], "./") ? 2 : 0));
+        char *fetched = NULL;
+        ok = ok && (fetch(at, file, &fetched, err) || im_error_context(err, "its data, %s", file));
+        free(fetched);
+        free(file);
+        free(locations[i]);
+    }
+    free(locations);
+    free(folder);
+    return ok;
+}
+
 bool im_hub_fetch(const char *url, char **path, im_error *err)
 {
     char *text = im_str_copy(url + (im_hub_is_url(url) ? strlen(scheme) : 0));
@@ -334,7 +355,12 @@ bool im_hub_fetch(const char *url, char **path, im_error *err)
     snapshot at = {0};
     *path = NULL;
     bool ok = parse_url(text, &address, err) && open_snapshot(address, &at, err)
-           && fetch(&at, address.file, path, err);
+           && fetch(&at, address.file, path, err)
+           && (!im_str_ends(*path, ".onnx") || fetch_external_data(&at, address.file, *path, err));
+    if (!ok) {
+        free(*path);
+        *path = NULL;
+    }
     close_snapshot(&at);
     free(text);
     return ok || im_error_context(err, "%s", url);
