@@ -4,6 +4,13 @@
 #include "cli/inspect.h"
 #include "report/report.h"
 #include "workload/model/workload.h"
+#include "workload/tokenizer/workload.h"
+
+static im_exit fail_if_all_skipped(const im_spec *spec, const im_result *result, im_exit usual)
+{
+    (void)spec;
+    return usual == IM_EXIT_OK && !im_group_reference(result->groups[0]) ? IM_EXIT_FAILED : usual;
+}
 
 static const im_command commands[] = {
     {"run", "MODEL...", "time and compare models",
@@ -18,6 +25,11 @@ static const im_command commands[] = {
      "show a model's signature, its operators, and the inputs that it would get",
      "inspect model.onnx\tsee which inputs a run would use, and why\n", im_inspect_add_options,
      .perform = im_inspect},
+    {"tokenizers", "[IMPL...]", "time tokenizers, and check their ids against each other",
+     "tokenizers\tCrayon, tiktoken and the native engine on the built-in texts\n"
+     "tokenizers tiktoken:o200k_base native:o200k_base --text book.txt\ttwo on your own text\n"
+     "tokenizers hf:gpt2 native:gpt2 crayon:cpu:lite python:mine:make\tevery kind of IMPL\n",
+     im_tokenizer_add_options, .plan = im_tokenizer_plan, .settle = fail_if_all_skipped},
     {"doctor", "", "describe the machine, its noise, and which runtimes are usable",
      "doctor\tcheck this machine\n", im_doctor_add_options, .perform = im_doctor},
 };

@@ -25,6 +25,8 @@ typedef struct {
     bool (*before_calls)(im_contest *contest, size_t index, im_worker *worker, im_error *err);
     bool (*after_calls)(im_contest *contest, size_t index, im_worker *worker, double inside_ns,
                         double outside_ns, im_error *err);
+    /* After the last slice in each process. */
+    bool (*finish)(im_contest *contest, size_t index, im_worker *worker, im_error *err);
     /* Once the samples are analysed: adds the workload's own figures, and may run experiments. */
     void (*conclude)(im_contest *contest);
     /* Frees the context; called once, whether or not the group was measured. */

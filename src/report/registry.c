@@ -4,12 +4,14 @@
 #include "base/str.h"
 #include "report/csv/csv.h"
 #include "report/flat/output.h"
+#include "report/flat/suite.h"
 #include "report/json/json.h"
 
 static const im_report *const reports[] = {
     &im_json_report,
     &im_csv_report,
     &im_output_report,
+    &im_suite_report,
 };
 
 static bool serves(const im_report *report, const char *command)

@@ -126,6 +126,17 @@ static size_t *starting_order(measurement *m)
     return order;
 }
 
+static void retire(const measurement *m, im_runner *runner)
+{
+    const im_hooks *hooks = m->contest->hooks;
+    im_error err = {0};
+    if (runner->worker && hooks && hooks->finish && !im_limits_interrupted(m->limits)
+        && !hooks->finish(m->contest, runner->index, runner->worker, &err)) {
+        im_runner_fail(runner, &err);
+    }
+    im_runner_close(runner);
+}
+
 /* Closes all but the reference, and returns how many are left. */
 static size_t end_wave(const measurement *m, im_runner **wave, size_t size)
 {
@@ -134,7 +145,7 @@ static size_t end_wave(const measurement *m, im_runner **wave, size_t size)
         if (wave[i]->worker && wave[i]->record == im_group_reference(m->contest->group)) {
             wave[kept++] = wave[i];
         } else {
-            im_runner_close(wave[i]);
+            retire(m, wave[i]);
         }
     }
     return kept;
@@ -169,7 +180,7 @@ static void run_repeat(measurement *m)
         size = end_wave(m, wave, size);
     }
     for (size_t i = 0; i < size; i++) {
-        im_runner_close(wave[i]);
+        retire(m, wave[i]);
     }
     free(wave);
     free(order);

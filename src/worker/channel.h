@@ -6,7 +6,7 @@
  *   load      "stages"                       "stages" [{"import_ns", "load_ns", "facts"}],
  * "grain_ns" bind      "sets"; then for each stage,   nothing the tensors of each set call      the
  * fields of im_calls         "cpu_ns", "denormals"; then the samples outputs   "stage" nothing;
- * then the tensors control   "stage", "request"             the runtime's own
+ * then the tensors control   "stage", "request"             the runtime's own, and "elapsed_ns"
  */
 #pragma once
 

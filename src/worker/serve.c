@@ -64,10 +64,14 @@ static bool outputs(server *s, const json_t *request, json_t *reply, im_error *e
 static bool control(server *s, const json_t *request, json_t *reply, im_error *err)
 {
     const im_chain_stage *stage = &s->chain.stages[im_json_int(request, "stage", 0)];
-    return stage->runtime->control
-             ? stage->runtime->control(stage->session, json_object_get(request, "request"), reply,
-                                       err)
-             : im_fail(err, "%s does not support this", stage->runtime->name);
+    if (!stage->runtime->control) {
+        return im_fail(err, "%s does not support this", stage->runtime->name);
+    }
+    int64_t start_ns = im_clock_ns();
+    bool ok =
+        stage->runtime->control(stage->session, json_object_get(request, "request"), reply, err);
+    im_json_set_int(reply, "elapsed_ns", im_clock_ns() - start_ns);
+    return ok;
 }
 
 static bool dispatch(server *s, const json_t *request, json_t *reply, im_error *err)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "report/flat/latency.h"
+#include "report/flat/lengths.h"
 #include "report/json/print.h"
 
 #define USUAL_PATH "artifacts/benchmarks/cpu.json"
@@ -10,9 +11,6 @@
 /* NULL when the report is not wanted. */
 static const char *destination(const im_spec *spec)
 {
-    if (im_spec_given(spec, "tokenizer")) {
-        return NULL;
-    }
     return im_json_text(spec->values, "output", im_spec_given(spec, "model") ? USUAL_PATH : NULL);
 }
 
@@ -42,7 +40,8 @@ static bool check(const im_spec *spec, const im_result *result, im_error *err)
     if (!path) {
         return true;
     }
-    size_t count = im_result_case_count(result);
+    size_t count = im_spec_given(spec, "tokenizer") ? im_lengths_settings(result)
+                                                    : im_result_case_count(result);
     if (count > 1) {
         return im_fail(
             err, "a flat report holds one model with one setting, but there are %zu; %s", count,
@@ -52,9 +51,10 @@ static bool check(const im_spec *spec, const im_result *result, im_error *err)
     if (is_exported_to(spec, path)) {
         return im_fail(err, "two reports would go to %s; give each its own file", path);
     }
-    const json_t *inputs[] = {json_array_get(spec->targets, 0),
-                              json_object_get(spec->values, "metadata"),
-                              json_object_get(spec->values, "audio")};
+    const json_t *inputs[] = {
+        json_array_get(spec->targets, 0), json_object_get(spec->values, "metadata"),
+        json_object_get(spec->values, "audio"), json_object_get(spec->values, "text"),
+        json_object_get(spec->values, "tokenizer")};
     for (size_t i = 0; i < IM_COUNT(inputs); i++) {
         if (im_file_same(json_string_value(inputs[i]), path)) {
             return im_fail(err, "a report would overwrite the input %s; name another file", path);
@@ -66,16 +66,24 @@ static bool check(const im_spec *spec, const im_result *result, im_error *err)
     return ok;
 }
 
-/* The layout has no place for a failure, so a case that failed writes nothing. */
+/* The layouts have no place for a failure, so a case that failed gives NULL. */
+static json_t *lay_out(const im_spec *spec, const im_result *result)
+{
+    if (im_spec_given(spec, "tokenizer")) {
+        return im_flat_lengths(result);
+    }
+    const im_case *record = im_group_reference(result->groups[0]);
+    return record && record->summary.sample_count ? im_flat_latency(result, record) : NULL;
+}
+
 static bool write_report(const im_spec *spec, const im_result *result, im_error *err)
 {
     const char *path = destination(spec);
-    const im_case *record = path ? im_group_reference(result->groups[0]) : NULL;
-    if (!record || record->summary.sample_count == 0) {
+    json_t *report = path ? lay_out(spec, result) : NULL;
+    if (!report) {
         return true;
     }
     im_buffer text = {0};
-    json_t *report = im_flat_latency(result, record);
     im_json_print(&text, report);
     bool ok = im_str_equal(path, "-") || im_file_write(path, im_buffer_bytes(&text), err);
     ok = (!prints(spec) || im_file_write("-", im_buffer_bytes(&text), err)) && ok;

@@ -1,5 +1,5 @@
-/* `run --output` and `run --model`: the flat report of one model. With --tokenizer, --output has
- * another layout, which is not written here. */
+/* `run --output` and `run --model`: the flat report of one model. Its layout is that of latency.h,
+ * or with --tokenizer that of lengths.h. */
 #pragma once
 
 #include "report/report.h"

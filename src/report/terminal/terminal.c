@@ -7,6 +7,7 @@ static const struct {
     const char *kind;
     im_terminal_view *view;
 } views[] = {
+    {"tokenizer", im_terminal_tokenizers},
     {"model", im_terminal_latency},
 };
 
@@ -38,12 +39,15 @@ static void print_warnings(const im_case *record, json_t *counts, const im_scree
 static void print_remarks(const im_result *result, const im_screen *screen)
 {
     json_t *counts = json_object();
+    json_t *reasons = json_object(); /* for a skip, each of which is given once */
     for (size_t i = 0; i < result->group_count; i++) {
         for (size_t j = 0; j < result->groups[i]->case_count; j++) {
             const im_case *record = &result->groups[i]->cases[j];
             print_warnings(record, counts, screen);
-            bool not_reached = result->interrupted && record->status == IM_STATUS_SKIPPED;
-            if (record->error && !not_reached) {
+            bool old_news = record->status == IM_STATUS_SKIPPED
+                         && (result->interrupted || json_object_get(reasons, record->error));
+            if (record->error && !old_news) {
+                json_object_set_new(reasons, record->error, json_true());
                 im_screen_print(screen, record->status == IM_STATUS_SKIPPED ? IM_CAUTION : IM_BAD,
                                 "%s", im_status_name(record->status));
                 im_screen_print(screen, IM_PLAIN, " %s: ", record->name);
@@ -62,6 +66,7 @@ static void print_remarks(const im_result *result, const im_screen *screen)
             im_screen_line(screen);
         }
     }
+    json_decref(reasons);
     json_decref(counts);
 }
 

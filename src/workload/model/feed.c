@@ -1,8 +1,10 @@
 #include "workload/model/feed.h"
 
 #include "workload/model/speech/speech.h"
+#include "workload/model/text/feed.h"
 
 static const im_feed *const feeds[] = {
+    &im_text_feed,
     &im_speech_feed,
     NULL,
 };

@@ -14,7 +14,8 @@ typedef struct {
     const im_model *model;
     const json_t *point; /* the group's values of the options that sweep */
     im_method *method;   /* the group's */
-    json_t *shapes;      /* the request's, which a feed may add to */
+    const im_limits *limits;
+    json_t *shapes; /* the request's, which a feed may add to */
     json_t *dims;
     im_input_request request;
     /* The model's, unless a feed gives another. NULL if nothing declares one. */

@@ -178,7 +178,8 @@ bool im_model_add_group(const im_spec *spec, const im_models *models, json_t *po
         g->feedings[i] = (im_feeding){.spec = spec,
                                       .model = &models->models[i],
                                       .point = g->point,
-                                      .method = &contest->method};
+                                      .method = &contest->method,
+                                      .limits = &plan->limits};
         ok = im_feeding_choose(&g->feedings[i], &plan->limits, models->count > 1, err);
         for (size_t j = 0; ok && j < json_array_size(models->settings[i]); j++) {
             ok = add_case(contest, i, json_array_get(models->settings[i], j), err);

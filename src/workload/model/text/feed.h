@@ -1,0 +1,6 @@
+/* Feeds a model real token ids: exactly so many of them, or the rows of a file. */
+#pragma once
+
+#include "workload/model/feed.h"
+
+extern const im_feed im_text_feed;

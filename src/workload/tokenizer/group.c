@@ -1,0 +1,258 @@
+#include "workload/tokenizer/group.h"
+
+#include "base/sha256.h"
+#include "base/str.h"
+#include "supervisor/worker.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    im_implementations *ways; /* one for each case */
+    im_input_sets text;
+    size_t bytes;
+    im_tensors *standards; /* for each case: its ids, if they are the ones that others must give */
+} text_group;
+
+static const im_tensor *ids_of(const im_tensors *outputs)
+{
+    return outputs->items;
+}
+
+static size_t id_count(const im_tensor *ids)
+{
+    return ids->bytes / sizeof(uint32_t);
+}
+
+static im_sha256 hash_of(const im_tensor *ids)
+{
+    return im_sha256_bytes((im_bytes){ids->data, ids->bytes});
+}
+
+static bool fetch_ids(im_worker *worker, im_tensors *outputs, im_error *err)
+{
+    return im_worker_outputs(worker, 0, outputs, err)
+        && ((outputs->count == 1 && ids_of(outputs)->dtype == IM_UINT32)
+            || im_fail(err, "what it gave is not a list of ids"));
+}
+
+static void add_id(im_buffer *out, const im_tensor *ids, size_t place)
+{
+    if (place < id_count(ids)) {
+        im_buffer_printf(out, "%u", ((const uint32_t *)ids->data)[place]);
+    } else {
+        im_buffer_puts(out, "nothing");
+    }
+}
+
+static void condemn(im_case *record, const im_tensor *ids, const char *judge,
+                    const im_tensor *right)
+{
+    const uint32_t *own = ids->data;
+    const uint32_t *expected = right->data;
+    size_t place = 0;
+    while (place < IM_MIN(id_count(ids), id_count(right)) && own[place] == expected[place]) {
+        place++;
+    }
+    im_buffer message = {0};
+    im_buffer_printf(&message, "its ids first differ from those of %s at index %zu: ", judge,
+                     place);
+    add_id(&message, ids, place);
+    im_buffer_puts(&message, " instead of ");
+    add_id(&message, right, place);
+    im_buffer_printf(&message, " (%zu ids against %zu)", id_count(ids), id_count(right));
+    im_case_fail(record, IM_STATUS_WRONG, message.data);
+    im_buffer_free(&message);
+}
+
+/* A user's tokenizer may say which vocabulary it implements. */
+static bool learn_vocabulary(im_implementation *way, const im_case *record, im_error *err)
+{
+    const char *claimed = im_json_text(record->details, "vocabulary", NULL);
+    if (way->vocabulary || !claimed) {
+        return true;
+    }
+    im_implementation named = {.library = IM_LIBRARY_NATIVE, .target = claimed};
+    bool ok = im_implementation_locate(&named, err) || im_error_context(err, "its vocabulary");
+    way->vocabulary = im_str_copy(named.vocabulary);
+    im_implementation_free(&named);
+    return ok;
+}
+
+static bool same_ids(const im_tensor *a, const im_tensor *b)
+{
+    return a->bytes == b->bytes && (!a->bytes || memcmp(a->data, b->data, a->bytes) == 0);
+}
+
+/* The first implementation of a vocabulary sets the standard, until the original comes along. */
+static void compare_ids(im_contest *contest, size_t index, im_tensors *outputs)
+{
+    text_group *g = contest->context;
+    const im_implementation *ways = g->ways->items;
+    im_case *cases = contest->group->cases;
+    size_t holder = 0;
+    while (holder < index
+           && !(g->standards[holder].count
+                && im_str_equal(ways[holder].vocabulary, ways[index].vocabulary))) {
+        holder++;
+    }
+    if (holder < index) {
+        const im_tensor *standard = ids_of(&g->standards[holder]);
+        bool same = same_ids(ids_of(outputs), standard);
+        bool outranks = im_implementation_is_original(&ways[index])
+                     && !im_implementation_is_original(&ways[holder]);
+        size_t judge = outranks ? index : holder;
+        for (size_t i = 0; i <= index; i++) {
+            if (i == judge || (!outranks && i != index) || cases[i].status != IM_STATUS_OK
+                || !im_str_equal(ways[i].vocabulary, ways[index].vocabulary)) {
+                continue;
+            }
+            im_json_set_text(cases[i].details, "ids_checked_against", ways[judge].name);
+            if (!same) {
+                condemn(&cases[i], outranks ? standard : ids_of(outputs), ways[judge].name,
+                        outranks ? ids_of(outputs) : standard);
+            }
+        }
+        if (!outranks) {
+            return;
+        }
+        im_tensors_free(&g->standards[holder]);
+    }
+    g->standards[index] = *outputs;
+    *outputs = (im_tensors){0};
+}
+
+static bool check_unchanged(im_case *record, const im_tensor *ids, const char *when, im_error *err)
+{
+    if (im_str_equal(hash_of(ids).hex, im_json_text(record->details, "ids_sha256", NULL))) {
+        return true;
+    }
+    im_error_write(err, "it gave other ids for the same text %s; turn off any sampling", when);
+    im_case_fail(record, IM_STATUS_WRONG, err->message);
+    return false;
+}
+
+static bool check(im_contest *contest, size_t index, im_worker *worker, im_error *err)
+{
+    text_group *g = contest->context;
+    im_case *record = &contest->group->cases[index];
+    im_tensors outputs = {0};
+    bool ok = fetch_ids(worker, &outputs, err);
+    if (ok && record->repeat_count > 1) {
+        ok = check_unchanged(record, ids_of(&outputs), "in a fresh process", err);
+    } else if (ok) {
+        im_json_set_text(record->details, "ids_sha256", hash_of(ids_of(&outputs)).hex);
+        im_json_set_int(record->details, "tokens_produced", (int64_t)id_count(ids_of(&outputs)));
+        ok = learn_vocabulary(&g->ways->items[index], record, err);
+        compare_ids(contest, index, &outputs);
+    }
+    im_tensors_free(&outputs);
+    return ok && record->status == IM_STATUS_OK;
+}
+
+static bool request(im_worker *worker, const char *op, double *elapsed_ns, im_error *err)
+{
+    json_t *asked = json_pack("{ss}", "op", op);
+    json_t *reply = NULL;
+    bool ok = im_worker_control(worker, 0, asked, &reply, err);
+    *elapsed_ns = im_json_number(reply, "elapsed_ns", NAN);
+    json_decref(reply);
+    json_decref(asked);
+    return ok;
+}
+
+/* The second load comes last, so that it touches neither the first pass nor the replays. */
+static bool finish(im_contest *contest, size_t index, im_worker *worker, im_error *err)
+{
+    im_case *record = &contest->group->cases[index];
+    im_tensors outputs = {0};
+    double load_ns = NAN;
+    bool ok = fetch_ids(worker, &outputs, err)
+           && check_unchanged(record, ids_of(&outputs), "when it was replayed", err)
+           && request(worker, "unload", &load_ns, err) && request(worker, "load", &load_ns, err);
+    json_array_append_new(im_json_child_array(record->details, "warm_loads_ms"),
+                          im_json_from_number(ok ? load_ns / 1e6 : NAN));
+    im_tensors_free(&outputs);
+    return ok;
+}
+
+static void conclude(im_contest *contest)
+{
+    const text_group *g = contest->context;
+    double megabytes = (double)g->bytes / (1 << 20);
+    for (size_t i = 0; i < contest->group->case_count; i++) {
+        im_case *record = &contest->group->cases[i];
+        const im_summary *s = &record->summary;
+        double second_ns = record->status == IM_STATUS_OK ? 1e9 : NAN;
+        double tokens = im_json_number(record->details, "tokens_produced", NAN);
+        im_json_set_number(record->details, "examples_per_second", second_ns / s->mean_ns);
+        im_json_set_number(record->details, "tokens_per_sec", tokens * second_ns / s->mean_ns);
+        im_json_set_number(record->details, "mb_per_sec", megabytes * second_ns / s->mean_ns);
+        im_json_set_number(record->details, "first_pass_mb_per_sec",
+                           megabytes * second_ns / s->first_call_ns);
+    }
+    const im_case *reference = im_group_reference(contest->group);
+    for (size_t i = 0; reference && i < contest->group->case_count; i++) {
+        im_case *record = &contest->group->cases[i];
+        if (record->comparison.made
+            && im_str_equal(g->ways->items[i].vocabulary,
+                            g->ways->items[reference - contest->group->cases].vocabulary)) {
+            record->outputs = (im_agreement){.compared = true, .agree = true, .cosine = 1};
+        }
+    }
+}
+
+static void release(im_contest *contest)
+{
+    text_group *g = contest->context;
+    for (size_t i = 0; i < g->ways->count; i++) {
+        im_tensors_free(&g->standards[i]);
+    }
+    free(g->standards);
+    im_input_sets_free(&g->text);
+    free(g);
+}
+
+static const im_hooks hooks = {
+    .check = check, .finish = finish, .conclude = conclude, .release = release};
+
+static bool add_case(im_contest *contest, const im_implementation *way, im_suite_text text,
+                     const json_t *params, im_error *err)
+{
+    text_group *g = contest->context;
+    im_case *record = NULL;
+    char *name = im_str_format("%s %s", way->name, text.name);
+    im_job *job = im_contest_add_case(contest, name, "tokenizer", params, &record);
+    free(name);
+    im_json_set_text(record->params, "implementation", way->name);
+    im_json_set_text(record->params, "text", text.name);
+    json_object_update_new(record->details,
+                           json_pack("{sI sb sn sn sn}", "bytes_processed", (json_int_t)g->bytes,
+                                     "repeated", text.repeated, "tokens_produced", "ids_sha256",
+                                     "ids_checked_against"));
+    if (way->status != IM_STATUS_OK) {
+        im_case_fail(record, way->status, way->reason);
+        return true;
+    }
+    if (text.guess) {
+        im_case_warn(record, "text_encoding", "%s %s; save it as UTF-8", text.name, text.guess);
+    }
+    bool ok = im_implementation_add_stage(way, params, NULL, job, err);
+    job->stages[0].inputs = &g->text;
+    return ok;
+}
+
+bool im_tokenizer_add_group(im_implementations *ways, im_suite_text text, const json_t *params,
+                            im_plan *plan, im_error *err)
+{
+    text_group *g = im_alloc(1, sizeof *g);
+    *g = (text_group){.ways = ways,
+                      .bytes = text.content.size,
+                      .standards = im_alloc(ways->count, sizeof *g->standards)};
+    im_contest *contest = im_plan_add_contest(plan, text.name, &hooks, g);
+    bool ok = im_text_sets_add(&g->text, text.content, 0, err);
+    for (size_t i = 0; ok && i < ways->count; i++) {
+        ok = add_case(contest, &ways->items[i], text, params, err);
+    }
+    return ok;
+}
