@@ -49,6 +49,8 @@ add_executable(infermeter src/cli/main.c)
 target_link_libraries(infermeter PRIVATE infermeter_core)
 add_dependencies(infermeter infermeter-worker)
 
+include(cmake/python.cmake)
+
 if(INFERMETER_TESTS OR INFERMETER_FUZZ)
   include(cmake/tests.cmake)
 endif()

@@ -3,12 +3,14 @@
 #include "base/str.h"
 #include "runtime/logmel/logmel.h"
 #include "runtime/onnxruntime/onnxruntime.h"
+#include "runtime/python/host.h"
 #include "runtime/tokenizer/tokenizer.h"
 
 /* ONNX Runtime takes whatever no other accepts, so it comes last. */
 static const im_runtime *const runtimes[] = {
     &im_logmel_runtime,
     &im_tokenizer_runtime,
+    &im_python,
     &im_onnxruntime,
 };
 

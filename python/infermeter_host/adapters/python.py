@@ -1,0 +1,38 @@
+"""python:MODULE:FACTORY. `FACTORY()` is the load, and what it returns is the call."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from ..protocol import BaseAdapter, Call, Json, Refusal, Tensor
+from ..user import find_function
+from ..values import flatten, to_numpy
+
+
+class Adapter(BaseAdapter):
+    def __init__(self, stage: Json) -> None:
+        super().__init__(stage)
+        if not stage.get("survey"):
+            self.factory = find_function(self.target.removeprefix("python:"))
+
+    def survey(self) -> str:
+        return f"{sys.version.split()[0]} at {sys.executable}"
+
+    def load(self) -> None:
+        self.function = self.factory()
+        if not callable(self.function):
+            raise Refusal(
+                f"the factory returned {type(self.function).__name__}; "
+                "it must return the function to time"
+            )
+
+    def describe(self) -> Json:
+        # Where the function runs is the factory's affair.
+        return {"runtime": {"name": "python", "version": sys.version.split()[0], "device": None}}
+
+    def bind(self, inputs: list[Tensor]) -> Call:
+        return self.function, tuple(map(to_numpy, inputs))
+
+    def outputs(self, result: Any) -> list[Tensor]:
+        return flatten(result)

@@ -1,0 +1,101 @@
+/* The supervisor's side of the host: which interpreter, and what is wrong before it starts. */
+#include "runtime/python/host.h"
+
+#include "base/file.h"
+#include "base/str.h"
+#include "host/process.h"
+
+#include <string.h>
+#include <unistd.h>
+
+const im_option_set im_python_options = {
+    "Python",
+    (const im_option[]){
+        {"python", "PATH", IM_OPTION_TEXT, IM_OPTION_PARAM,
+         .help = "the interpreter, or its environment's folder; else the active one, else python3"},
+        {0},
+    },
+};
+
+/* The path is kept as it is: through its link, an environment's interpreter would lose its home. */
+static char *program_in(const char *folder, const char *name)
+{
+    char *path = folder && *folder ? im_path_join(folder, name) : NULL;
+    if (path && (access(path, X_OK) != 0 || im_file_is_folder(path))) {
+        free(path);
+        return NULL;
+    }
+    return path;
+}
+
+static char *program_on_path(const char *name)
+{
+    char *found = NULL;
+    for (const char *rest = getenv("PATH"); rest && *rest && !found; rest += *rest == ':') {
+        char *folder = im_str_copy_n(rest, strcspn(rest, ":"));
+        found = program_in(folder, name);
+        rest += strlen(folder);
+        free(folder);
+    }
+    return found;
+}
+
+static char *named_interpreter(const char *name, im_error *err)
+{
+    char *path = strchr(name, '/') ? program_in(".", name) : program_on_path(name);
+    path = path ? path : program_in(name, "bin/python");
+    if (!path) {
+        im_error_write(err,
+                       "--python %s is neither a program nor an environment with bin/python; "
+                       "give the path of Python 3.9 or later",
+                       name);
+    }
+    return path;
+}
+
+static char *usual_interpreter(im_error *err)
+{
+    char *path = program_in(getenv("VIRTUAL_ENV"), "bin/python");
+    path = path ? path : program_in(getenv("CONDA_PREFIX"), "bin/python");
+    path = path ? path : program_on_path("python3");
+    if (!path) {
+        im_error_write(err, "no environment is active and python3 is not on PATH; install Python "
+                            "3.9 or later, or name an interpreter with --python");
+    }
+    return path;
+}
+
+bool im_python_plan(const json_t *stage, json_t *command, im_error *err)
+{
+    const char *name = im_json_text(json_object_get(stage, "params"), "python", NULL);
+    char *interpreter = name ? named_interpreter(name, err) : usual_interpreter(err);
+    char *script = im_process_companion("python/host.py");
+    bool ok =
+        interpreter
+        && (im_file_exists(script) || im_fail(err, "%s is missing; reinstall infermeter", script));
+    if (ok) {
+        json_array_append_new(command, im_json_from_text(interpreter));
+        json_array_append_new(command, im_json_from_text(script));
+    }
+    free(script);
+    free(interpreter);
+    return ok;
+}
+
+bool im_python_check_function(const char *reference, im_error *err)
+{
+    const char *colon = strrchr(reference, ':');
+    if (!colon || colon == reference || !colon[1]) {
+        return im_fail(err, "\"%s\" names no function; write MODULE:FUNCTION or FILE.py:FUNCTION",
+                       reference);
+    }
+    char *place = im_str_copy_n(reference, (size_t)(colon - reference));
+    bool ok = true;
+    if (im_str_ends(place, ".py")) {
+        ok = im_file_exists(place) || im_fail(err, "%s does not exist; check the path", place);
+    } else if (strchr(place, '/') || *place == '.') {
+        ok = im_fail(err, "\"%s\" is no module's name; a file's must end in .py", place);
+    }
+    free(place);
+    return ok;
+}

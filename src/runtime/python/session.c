@@ -1,0 +1,136 @@
+/* The worker's side of the host: each function of a runtime calls the like method of a Session of
+ * bridge.py. The timed call alone goes straight to the adapter's function. */
+#include "runtime/python/host.h"
+
+#include "runtime/python/values.h"
+
+#define METHOD(name, ...) s->py.PyObject_CallMethod(s->bridged, name, __VA_ARGS__)
+
+typedef struct {
+    im_py_object *pair; /* which owns the other two */
+    im_py_object *function;
+    im_py_object *arguments;
+} binding;
+
+typedef struct {
+    im_py py;
+    im_py_object *bridged;
+    binding *sets;
+    size_t set_count;
+    binding empty;
+    im_py_object *result;
+    im_py_object *output_tuple;
+    im_tensors outputs;
+} py_session;
+
+/* These two take over what a method returned, which is NULL if it raised. */
+
+static bool take_binding(const py_session *s, im_py_object *pair, binding *bound, im_error *err)
+{
+    if (!im_py_ok(&s->py, pair, err)) {
+        return false;
+    }
+    s->py.Py_DecRef(bound->pair);
+    *bound = (binding){pair, s->py.PyTuple_GetItem(pair, 0), s->py.PyTuple_GetItem(pair, 1)};
+    return true;
+}
+
+static bool take_json(const py_session *s, im_py_object *string, json_t *into, im_error *err)
+{
+    const char *text = NULL;
+    bool ok = im_py_ok(&s->py, string && s->py.PyArg_Parse(string, "s", &text), err);
+    json_t *object = ok ? json_loads(text, 0, NULL) : NULL;
+    ok = ok
+      && (json_object_update(into, object) == 0
+          || im_fail(err, "the Python adapter's answer is not a JSON object"));
+    json_decref(object);
+    s->py.Py_DecRef(string);
+    return ok;
+}
+
+bool im_python_start(const json_t *stage, void **session, im_error *err)
+{
+    py_session *s = *session = im_alloc(1, sizeof *s);
+    if (!im_py_open(&s->py, err)) {
+        return false;
+    }
+    char *text = json_dumps(stage, JSON_COMPACT);
+    s->bridged = s->py.PyObject_CallMethod(s->py.bridge, "Session", "s", text);
+    free(text);
+    return im_py_ok(&s->py, s->bridged, err)
+        && take_binding(s, METHOD("bind_nothing", NULL), &s->empty, err);
+}
+
+bool im_python_survey(void *session, im_buffer *line, im_error *err)
+{
+    const py_session *s = session;
+    json_t *answer = json_object();
+    bool ok = take_json(s, METHOD("survey", NULL), answer, err);
+    im_buffer_puts(line, im_json_text(answer, "survey", ""));
+    json_decref(answer);
+    return ok;
+}
+
+bool im_python_load(void *session, im_error *err)
+{
+    const py_session *s = session;
+    im_py_object *nothing = METHOD("load", NULL);
+    s->py.Py_DecRef(nothing);
+    return im_py_ok(&s->py, nothing, err);
+}
+
+bool im_python_describe(void *session, json_t *facts, im_error *err)
+{
+    const py_session *s = session;
+    return take_json(s, METHOD("describe", NULL), facts, err);
+}
+
+bool im_python_bind(void *session, size_t set, const im_tensors *inputs, im_error *err)
+{
+    py_session *s = session;
+    binding *bound = set < s->set_count ? &s->sets[set] : IM_PUSH(s->sets, s->set_count);
+    /* It may be a view of inputs that are about to be freed. */
+    s->py.Py_DecRef(s->result);
+    s->result = NULL;
+    return take_binding(s, METHOD("bind", "(N)", im_py_wrap(&s->py, inputs)), bound, err);
+}
+
+/* A result is made and released in every call, as it is in an application. */
+static bool call(py_session *s, const binding *bound, im_error *err)
+{
+    s->py.Py_DecRef(s->result);
+    s->result = s->py.PyObject_Call(bound->function, bound->arguments, NULL);
+    return im_py_ok(&s->py, s->result, err);
+}
+
+bool im_python_run(void *session, size_t set, im_error *err)
+{
+    py_session *s = session;
+    return call(s, &s->sets[set], err);
+}
+
+bool im_python_run_empty(void *session, im_error *err)
+{
+    py_session *s = session;
+    return call(s, &s->empty, err);
+}
+
+bool im_python_outputs(void *session, const im_tensors **outputs, im_error *err)
+{
+    py_session *s = session;
+    im_tensors_free(&s->outputs);
+    s->py.Py_DecRef(s->output_tuple);
+    s->output_tuple = METHOD("outputs", "(O)", s->result ? s->result : s->py.none);
+    *outputs = &s->outputs;
+    return im_py_ok(&s->py, s->output_tuple, err)
+        && im_py_unwrap(&s->py, s->output_tuple, &s->outputs, err);
+}
+
+bool im_python_control(void *session, const json_t *request, json_t *reply, im_error *err)
+{
+    const py_session *s = session;
+    char *text = json_dumps(request, JSON_COMPACT);
+    im_py_object *answer = METHOD("control", "sO", text, s->result ? s->result : s->py.none);
+    free(text);
+    return take_json(s, answer, reply, err);
+}

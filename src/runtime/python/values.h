@@ -1,0 +1,11 @@
+/* Tensors to and from the tuples of bridge.py. Their data is never copied. */
+#pragma once
+
+#include "runtime/python/api.h"
+#include "tensor/tensor.h"
+
+/* A new tuple, or NULL with an exception pending. */
+im_py_object *im_py_wrap(const im_py *py, const im_tensors *tensors);
+
+/* Appends tensors that borrow their names from the tuple, and their data from the bridge. */
+bool im_py_unwrap(const im_py *py, im_py_object *tuple, im_tensors *tensors, im_error *err);
