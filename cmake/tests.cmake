@@ -43,3 +43,9 @@ foreach(source ${fuzzers})
     add_test(NAME ${name} COMMAND ${name} ${inputs})
   endif()
 endforeach()
+
+# The tests' own execution provider, as a plug-in library.
+add_library(onnxruntime_providers_tanh SHARED tests/plug_in/provider.c)
+target_link_libraries(onnxruntime_providers_tanh PRIVATE infermeter_dependencies)
+set_target_properties(onnxruntime_providers_tanh PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/plug_in)

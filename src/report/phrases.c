@@ -9,6 +9,18 @@ enum {
     MOST_INPUTS_SHOWN = 5
 };
 
+static void add_nodes(im_buffer *out, json_t *nodes)
+{
+    const char *lead = " (nodes: ";
+    const char *device = NULL;
+    json_t *count = NULL;
+    json_object_foreach (nodes, device, count) {
+        im_buffer_printf(out, "%s%lld on %s", lead, (long long)json_integer_value(count), device);
+        lead = ", ";
+    }
+    im_buffer_puts(out, json_object_size(nodes) ? ")" : "");
+}
+
 void im_phrase_runtime(im_buffer *out, const im_case *record)
 {
     const json_t *runtime = json_object_get(record->details, "runtime");
@@ -22,6 +34,7 @@ void im_phrase_runtime(im_buffer *out, const im_case *record)
                      version ? version : "");
     if (device) {
         im_buffer_printf(out, ", %s", device);
+        add_nodes(out, json_object_get(runtime, "nodes"));
     }
     if (threads) {
         im_buffer_printf(out, ", %lld thread%s", (long long)threads, threads == 1 ? "" : "s");

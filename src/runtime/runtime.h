@@ -17,13 +17,16 @@ typedef struct {
     /* The --set key that makes it treat subnormal numbers as zero when set to 1, if it has one. */
     const char *flush_setting;
 
-    /* In the supervisor, which must load no runtime and no user code. Either may be NULL. */
+    /* In the supervisor, which must load no runtime and no user code. Any may be NULL. */
 
     /* Whether `infermeter run` should hand it this target. */
     bool (*accepts)(const char *target);
     /* Refuses what can be seen to be wrong before anything is timed. A runtime that cannot live in
      * the native worker fills the empty array `command` with the one that starts its own. */
     bool (*plan)(const json_t *stage, json_t *command, im_error *err);
+    /* Whether a throwaway worker should first load the stage, with "rehearsal" set, to learn what
+     * would cost a timed one time or memory. Its facts are then the stage's "rehearsed". */
+    bool (*rehearses)(const json_t *stage);
 
     /* In the worker. */
 

@@ -2,6 +2,7 @@
 
 #include "analysis/analysis.h"
 #include "host/system.h"
+#include "supervisor/rehearsal.h"
 
 static void warn_about_threads(im_group *group, size_t usable)
 {
@@ -28,6 +29,7 @@ static void run_contest(im_contest *contest, const im_limits *limits, const im_p
             im_case_fail(&contest->group->cases[i], IM_STATUS_FAILED, err.message);
         }
     }
+    im_rehearse(contest, limits);
     im_measure(contest, limits, progress);
     warn_about_threads(contest->group, im_system_usable_cores("", limits->core_count));
     im_analyse_group(contest->group);

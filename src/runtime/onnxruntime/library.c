@@ -85,8 +85,20 @@ bool im_ort_open(const char *wanted, im_ort *ort, im_error *err)
                        ort->base->GetVersionString(), OLDEST_API);
     }
     /* Errors come back as statuses; logging them too would say everything twice. */
-    return im_ort_ok(ort, ort->api->CreateEnv(ORT_LOGGING_LEVEL_FATAL, "infermeter", &ort->env),
+    const OrtLoggingLevel level = ORT_LOGGING_LEVEL_FATAL;
+    return im_ort_ok(ort,
+                     ort->listen ? ort->api->CreateEnvWithCustomLogger(
+                                       ort->listen, ort->listener, level, "infermeter", &ort->env)
+                                 : ort->api->CreateEnv(level, "infermeter", &ort->env),
                      err);
+}
+
+bool im_ort_require(const im_ort *ort, unsigned version, const char *feature, im_error *err)
+{
+    return ort->base->GetApi(version)
+        || im_fail(err,
+                   "%s needs ONNX Runtime 1.%u or later, and this is %s; name one with --ort-lib",
+                   feature, version, ort->base->GetVersionString());
 }
 
 bool im_ort_ok(const im_ort *ort, OrtStatus *status, im_error *err)

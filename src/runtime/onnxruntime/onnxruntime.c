@@ -1,6 +1,7 @@
 #include "runtime/onnxruntime/onnxruntime.h"
 
 #include "base/str.h"
+#include "runtime/onnxruntime/census.h"
 #include "runtime/onnxruntime/settings.h"
 #include "runtime/onnxruntime/values.h"
 
@@ -17,6 +18,9 @@ typedef struct {
     const json_t *stage;
     const json_t *params;
     im_ort ort;
+    im_ort_device device;
+    bool rehearsal;
+    im_ort_census census;
     im_ort_converter converter;
     OrtSession *session;
     binding *sets;
@@ -36,11 +40,21 @@ static bool accepts(const char *target)
 static bool plan(const json_t *stage, json_t *command, im_error *err)
 {
     (void)command;
+    const json_t *params = json_object_get(stage, "params");
+    const json_t *plug_ins = json_object_get(params, "provider_lib");
     char *path = NULL;
-    bool ok =
-        im_ort_locate(im_json_text(json_object_get(stage, "params"), "ort_lib", NULL), &path, err);
+    bool ok = im_ort_locate(im_json_text(params, "ort_lib", NULL), &path, err);
     free(path);
+    for (size_t i = 0; ok && i < json_array_size(plug_ins); i++) {
+        ok = im_ort_locate_plug_in(json_string_value(json_array_get(plug_ins, i)), &path, err);
+        free(path);
+    }
     return ok;
+}
+
+static bool rehearses(const json_t *stage)
+{
+    return !im_ort_wants_cpu(json_object_get(stage, "params"));
 }
 
 static bool start(const json_t *stage, void **session, im_error *err)
@@ -48,23 +62,19 @@ static bool start(const json_t *stage, void **session, im_error *err)
     ort_session *s = *session = im_alloc(1, sizeof *s);
     s->stage = stage;
     s->params = json_object_get(stage, "params");
+    s->rehearsal = im_json_flag(stage, "rehearsal");
+    s->ort.listen = s->rehearsal ? im_ort_census_listen : NULL;
+    s->ort.listener = &s->census;
     return im_ort_open(im_json_text(s->params, "ort_lib", NULL), &s->ort, err)
+        && im_ort_find_device(&s->ort, s->params, &s->device, err)
         && im_ort_converter_open(&s->ort, &s->converter, err);
 }
 
 static bool survey(void *session, im_buffer *line, im_error *err)
 {
     const ort_session *s = session;
-    char **providers = NULL;
-    int count = 0;
-    if (!CALL(GetAvailableProviders, &providers, &count)) {
-        return false;
-    }
-    im_buffer_printf(line, "%s at %s, with", s->ort.base->GetVersionString(), s->ort.path);
-    for (int i = 0; i < count; i++) {
-        im_buffer_printf(line, "%s %s", i ? "," : "", providers[i]);
-    }
-    return CALL(ReleaseAvailableProviders, providers, count);
+    im_buffer_printf(line, "%s at %s; devices: ", s->ort.base->GetVersionString(), s->ort.path);
+    return im_ort_list_devices(&s->ort, s->params, line, err);
 }
 
 static bool choose_outputs(ort_session *s, im_error *err)
@@ -91,7 +101,8 @@ static bool load(void *session, im_error *err)
     ort_session *s = session;
     OrtSessionOptions *options = NULL;
     bool ok = CALL(CreateSessionOptions, &options)
-           && im_ort_configure(&s->ort, s->params, options, err)
+           && im_ort_configure(&s->ort, &s->device, s->params, options, err)
+           && (!s->rehearsal || im_ort_census_begin(&s->ort, options, err))
            && CALL(CreateSession, s->ort.env, im_json_text(s->stage, "target", ""), options,
                    &s->session);
     s->ort.api->ReleaseSessionOptions(options);
@@ -100,13 +111,21 @@ static bool load(void *session, im_error *err)
 
 static bool describe(void *session, json_t *facts, im_error *err)
 {
-    (void)err;
-    const ort_session *s = session;
+    ort_session *s = session;
+    if (s->rehearsal) {
+        return im_ort_census_end(&s->ort, s->session, &s->device, &s->census, facts, err);
+    }
+    const json_t *rehearsed = json_object_get(s->stage, "rehearsed");
+    json_t *warnings = im_json_child_array(facts, "warnings");
     json_t *runtime = im_json_child_object(facts, "runtime");
     im_json_set_text(runtime, "name", "onnxruntime");
     im_json_set_text(runtime, "version", s->ort.base->GetVersionString());
-    im_json_set_text(runtime, "device", "cpu");
-    im_ort_check_keys(&s->ort, s->params, im_json_child_array(facts, "warnings"));
+    im_json_set_text(runtime, "device", s->device.label ? s->device.label : "cpu");
+    if (rehearsed) {
+        json_object_set(runtime, "nodes", json_object_get(rehearsed, "nodes"));
+        json_array_extend(warnings, json_object_get(rehearsed, "warnings"));
+    }
+    im_ort_check_keys(&s->ort, &s->device, s->params, warnings);
     return true;
 }
 
@@ -167,6 +186,8 @@ static const im_option_set options = {
     (const im_option[]){
         {"ort-lib", "LIST", IM_OPTION_TEXT, IM_OPTION_LIST | IM_OPTION_COMPARES,
          .help = "libraries to use, or folders of installed onnxruntime packages"},
+        {"provider-lib", "FILE", IM_OPTION_TEXT, IM_OPTION_REPEATS | IM_OPTION_PARAM,
+         .help = "a plug-in execution provider, or its package's folder; --device then offers it"},
         {"graph-opt", "none|basic|extended|all", IM_OPTION_CHOICE,
          IM_OPTION_LIST | IM_OPTION_COMPARES, "graph optimisation level; a list compares levels",
          .fallback = "all"},
@@ -180,6 +201,7 @@ const im_runtime im_onnxruntime = {
     .flush_setting = "session.set_denormal_as_zero",
     .accepts = accepts,
     .plan = plan,
+    .rehearses = rehearses,
     .start = start,
     .survey = survey,
     .load = load,

@@ -1,11 +1,11 @@
 #include "runtime/onnxruntime/settings.h"
 
 #include "base/str.h"
+#include "runtime/onnxruntime/placement.h"
 #include "spec/option.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 /* Session options that have functions of their own, under the names that Python gives them. */
 typedef enum {
@@ -70,14 +70,10 @@ static GraphOptimizationLevel level_named(const char *name)
                                           : ORT_ENABLE_ALL;
 }
 
-bool im_ort_configure(const im_ort *ort, const json_t *params, OrtSessionOptions *options,
-                      im_error *err)
+bool im_ort_configure(const im_ort *ort, const im_ort_device *device, const json_t *params,
+                      OrtSessionOptions *options, im_error *err)
 {
     const OrtApi *api = ort->api;
-    const char *device = im_json_text(params, "device", "cpu");
-    if (strcasecmp(device, "cpu") != 0) {
-        return im_fail(err, "ONNX models cannot be placed on \"%s\"; use --device cpu", device);
-    }
     int threads = (int)im_json_int(params, "threads", 1);
     GraphOptimizationLevel level = level_named(im_json_text(params, "graph_opt", "all"));
     bool ok = im_ort_ok(ort, api->SetIntraOpNumThreads(options, threads), err)
@@ -89,10 +85,11 @@ bool im_ort_configure(const im_ort *ort, const json_t *params, OrtSessionOptions
     json_t *settings = json_object_get(params, "set");
     json_object_foreach (settings, key, value) {
         ok = ok
-          && (apply(ort, key, json_string_value(value), options, err)
+          && (im_ort_is_provider_key(device, key)
+              || apply(ort, key, json_string_value(value), options, err)
               || im_error_context(err, "--set %s", key));
     }
-    return ok;
+    return ok && im_ort_place(ort, device, params, options, err);
 }
 
 /* Reads in small pieces, since the worker's peak memory is being measured. */
@@ -114,15 +111,18 @@ static bool file_lacks(const char *path, const char *text)
     return lacks;
 }
 
-void im_ort_check_keys(const im_ort *ort, const json_t *params, json_t *warnings)
+void im_ort_check_keys(const im_ort *ort, const im_ort_device *device, const json_t *params,
+                       json_t *warnings)
 {
     const char *key = NULL;
     json_t *value = NULL;
     json_t *settings = json_object_get(params, "set");
     json_object_foreach (settings, key, value) {
-        /* Providers put their keys together at run time. */
-        if (setting_of(key) == CONFIG_ENTRY && !im_str_starts(key, "ep.")
-            && file_lacks(ort->path, key)) {
+        /* Providers put their keys together at run time, and a plug-in has any name. */
+        bool may_be_plug_ins =
+            json_object_get(params, "provider_lib") && !im_str_starts(key, "session.");
+        if (setting_of(key) == CONFIG_ENTRY && !im_str_starts(key, "ep.") && !may_be_plug_ins
+            && !im_ort_is_provider_key(device, key) && file_lacks(ort->path, key)) {
             json_array_append_new(
                 warnings, json_pack("{ss so}", "code", "unknown_setting", "message",
                                     json_sprintf("this ONNX Runtime seems not to know \"%s\", and "

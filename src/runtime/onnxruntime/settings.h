@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/json.h"
-#include "runtime/onnxruntime/library.h"
+#include "runtime/onnxruntime/providers.h"
 
-bool im_ort_configure(const im_ort *ort, const json_t *params, OrtSessionOptions *options,
-                      im_error *err);
+bool im_ort_configure(const im_ort *ort, const im_ort_device *device, const json_t *params,
+                      OrtSessionOptions *options, im_error *err);
 
 /* ONNX Runtime ignores a key that it does not know, so a typing mistake would compare a setting
  * with itself. Adds a warning for a --set key that the library's file nowhere mentions. */
-void im_ort_check_keys(const im_ort *ort, const json_t *params, json_t *warnings);
+void im_ort_check_keys(const im_ort *ort, const im_ort_device *device, const json_t *params,
+                       json_t *warnings);
