@@ -95,7 +95,7 @@ static int likeness(const im_port *port, int n_mels)
         return 0;
     }
     return 1 + (port->shape.rank == 3) + 2 * sized + 4 * mentions(port->name, "mel|feat|fbank|spec")
-         + !mentions(port->name, "cache|state|past");
+         + 4 * !mentions(port->name, "cache|state|past");
 }
 
 static bool guess_features(const im_signature *signature, im_speech_setup *setup, im_error *err)
@@ -217,14 +217,18 @@ static bool can_mask(const im_port *port)
     return can;
 }
 
-/* Without a name to go by, only a mask whose length is declared like that of the features. */
+/* Without a name to go by, only a mask whose length is declared like that of the features. A
+ * "padding mask" is left alone, since it marks the opposite. */
 static const im_port *guess_mask(const im_signature *signature, const im_frame_input *features)
 {
     for (size_t i = 0; i < signature->input_count; i++) {
         const im_port *port = &signature->inputs[i];
         const im_frame_input mask = {.port = port, .frame_axis = last_long_axis(port)};
+        bool linked = signature->input_count == 2 || fixed_frames(&mask) > 0
+                   || im_str_equal(port->symbols[mask.frame_axis],
+                                   features->port->symbols[features->frame_axis]);
         if (port != features->port && mentions(port->name, "mask") && can_mask(port)
-            && !mentions(port->name, "decoder|padding")
+            && !mentions(port->name, "pad") && linked
             && fixed_frames(&mask) == fixed_frames(features)) {
             return port;
         }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "base/textfile.h"
+#include "hub/hub.h"
 
 static bool read_flags(const im_spec *spec, im_speech_setup *setup, im_error *err)
 {
@@ -38,10 +39,13 @@ static void forget_metadata(im_speech_setup *setup)
 static bool read_file(const char *path, im_speech_setup *setup, im_error *err)
 {
     json_t *json = NULL;
+    char *fetched = NULL;
     setup->metadata_path = im_str_copy(path);
-    bool ok = im_textfile_load_json(path, &json, err)
+    bool ok = (!im_hub_is_url(path) || im_hub_fetch(path, &fetched, err))
+           && im_textfile_load_json(fetched ? fetched : path, &json, err)
            && (im_metadata_parse(json, &setup->metadata, err) || im_error_context(err, "%s", path));
     json_decref(json);
+    free(fetched);
     return ok;
 }
 

@@ -81,6 +81,13 @@ static void release(im_feeding *feeding)
 
 static bool supply_features(im_feeding *feeding, speech *s, im_error *err)
 {
+    const im_port *made[] = {s->setup.features.port, s->setup.mask.port};
+    for (size_t i = 0; s->setup.timed && i < IM_COUNT(made); i++) {
+        if (made[i] && im_speech_given_value(feeding, made[i])) {
+            return im_fail(err, "--input and --include-frontend both give \"%s\"; leave one out",
+                           made[i]->name);
+        }
+    }
     if (!im_speech_clips_make(feeding, &s->setup, &s->clips, err)) {
         return false;
     }
@@ -93,6 +100,10 @@ static bool supply_features(im_feeding *feeding, speech *s, im_error *err)
 
 static bool adopt(im_feeding *feeding, im_error *err)
 {
+    /* It did not load, and its cases will say why. */
+    if (!feeding->model->graph && !feeding->model->facts) {
+        return true;
+    }
     speech *s = feeding->state = im_alloc(1, sizeof *s);
     feeding->feed = &im_speech_feed;
     if (!im_speech_read_sources(feeding, &s->setup, err)) {

@@ -23,8 +23,7 @@ static const char *after_key(const char *text, const char *key)
     return im_str_starts(text, key) && text[strlen(key)] == '=' ? text + strlen(key) + 1 : NULL;
 }
 
-/* What --input gives the input, or NULL. */
-static const char *given_value(const im_feeding *feeding, const im_port *port)
+const char *im_speech_given_value(const im_feeding *feeding, const im_port *port)
 {
     input_names names = names_of(feeding, port);
     const char *value = NULL;
@@ -39,7 +38,7 @@ static const char *given_value(const im_feeding *feeding, const im_port *port)
 static bool is_sized_by_user(const im_feeding *feeding, const im_port *port)
 {
     input_names names = names_of(feeding, port);
-    const char *value = given_value(feeding, port);
+    const char *value = im_speech_given_value(feeding, port);
     return json_array_size(feeding->request.sets) || json_object_get(feeding->shapes, names.name)
         || json_object_get(feeding->shapes, names.position)
         || (value
@@ -87,7 +86,7 @@ json_t *im_speech_request_stand_ins(im_feeding *feeding, const im_speech_setup *
     const im_port *mask = setup->mask.port;
     json_t *values = json_array();
     json_array_extend(values, (json_t *)feeding->request.values);
-    if (mask && !given_value(feeding, mask) && !json_array_size(feeding->request.sets)) {
+    if (mask && !im_speech_given_value(feeding, mask) && !json_array_size(feeding->request.sets)) {
         json_array_append_new(values, json_sprintf("%s=1", mask->name));
     }
     request_shapes(feeding, setup);
