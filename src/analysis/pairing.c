@@ -45,7 +45,7 @@ double im_repeat_log_ratio(const im_repeat *repeat, const im_repeat *reference)
             ratios[count++] = log_median(&ours) - log_median(&theirs);
         }
     }
-    double centre = im_stats_midmean(ratios, count);
+    double centre = im_stats_median(ratios, count);
     free(ratios);
     return centre;
 }

@@ -3,8 +3,8 @@
 
 #include "result/result.h"
 
-/* The robust centre of the log ratios of two repeats' slice medians, round by round; NaN if they
- * share no round. With no reference, it is the centre of the log times themselves. */
+/* The median of the log ratios of two repeats' slice medians, round by round; NaN if they
+ * share no round. With no reference, it is that of the log times themselves. */
 double im_repeat_log_ratio(const im_repeat *repeat, const im_repeat *reference);
 
 /* From every repeat that the two have in common. */

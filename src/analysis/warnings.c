@@ -10,7 +10,7 @@ static void warn_about_shape(im_case *record, const double *in_order, const doub
     const im_summary *summary = &record->summary;
     double drift = im_stats_drift(in_order, summary->sample_count);
     im_modes modes = {0};
-    if (fabs(drift) > 0.1) {
+    if (fabs(drift) > 0.15) {
         im_case_warn(record, "drift",
                      "calls became %.0f%% %s during the run; let the machine cool and settle, or "
                      "lengthen --warmup",

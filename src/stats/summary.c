@@ -62,11 +62,3 @@ double im_stats_median(const double *values, size_t count)
     free(sorted);
     return median;
 }
-
-double im_stats_midmean(const double *values, size_t count)
-{
-    double *sorted = sorted_copy(values, count);
-    double mean = im_stats_mean(sorted + count / 4, count - 2 * (count / 4));
-    free(sorted);
-    return mean;
-}

@@ -12,6 +12,3 @@ double im_stats_mean(const double *values, size_t count);
 /* With count - 1 in the denominator. */
 double im_stats_deviation(const double *values, size_t count);
 double im_stats_median(const double *values, size_t count);
-/* The mean without the lowest and highest quarters: nearly as efficient as the mean, and nearly as
- * robust as the median. */
-double im_stats_midmean(const double *values, size_t count);

@@ -6,7 +6,7 @@
 
 static const double GROUP_BUDGET_NS = 20e9;
 static const double LONE_BUDGET_NS = 3e9;
-static const double SLICE_NS = 25e6;
+static const double SLICE_NS = 20e6;
 static const double REWARM_NS = 2e6;
 /* Cold caches do not show in a call this long. */
 static const double LONG_CALL_NS = 200e6;
@@ -17,6 +17,8 @@ static const double FIXED_LEVEL = 0.95;
 static const double SEQUENTIAL_LEVEL = 0.98;
 
 enum {
+    /* Enough for their median to shrug off a burst of other work. */
+    SLICES_IN_REPEAT = 9,
     LEAST_REPEATS = 5,
     LEAST_REPEATS_FOR_PRECISION = 6,
     MOST_REPEATS = 10000,
@@ -68,7 +70,8 @@ double im_repeat_ns(const im_contest *contest, im_effort effort, double setup_ns
     if (is_lone(contest->group)) {
         return fmin(fmax(budget / 8, setup_ns), budget / 2);
     }
-    return fmin(fmax(6 * SLICE_NS * (double)contest->group->case_count, setup_ns), budget / 8);
+    return fmin(fmax(SLICES_IN_REPEAT * SLICE_NS * (double)contest->group->case_count, setup_ns),
+                budget / 8);
 }
 
 size_t im_calls_per_sample(const im_runner *runner)

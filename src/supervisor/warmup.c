@@ -9,7 +9,7 @@ static const double LEAST_NS = 300e6;
 static const double MOST_NS = 2e9;
 static const double STEP_NS = 10e6;
 /* Calls have settled when they are no more than this much faster than before. */
-static const double TOLERANCE = 0.04;
+static const double TOLERANCE = 0.02;
 
 enum {
     /* Compilers that profile, as TorchScript's does, optimise on the second or third call. */
@@ -75,7 +75,7 @@ static bool is_steady(const history *steps)
 static void learn(im_runner *runner, const history *steps)
 {
     size_t first = 0;
-    for (double final = level(steps, 0); steps->call_ns[first] > final * (1 + TOLERANCE);) {
+    for (double final = level(steps, 0); steps->call_ns[first] > final * (1 + 2 * TOLERANCE);) {
         first++;
     }
     runner->settling_known = true;

@@ -1,0 +1,208 @@
+/* A simulated machine for the real scheduler and analysis to run on. The clock, the workers and the
+ * free memory defined here take the place of the real ones in the test that includes this. */
+#pragma once
+
+#include "unit.h"
+
+#include "analysis/analysis.h"
+#include "base/random.h"
+#include "host/capacity.h"
+#include "host/clock.h"
+#include "supervisor/supervisor.h"
+#include "supervisor/worker.h"
+
+#include <math.h>
+
+typedef struct {
+    double call_ns;
+    double slow_start_ns; /* calls take twice as long for this time after the first */
+    double speeding_up;   /* calls get faster by this share each second, for ever */
+    size_t crash_after;   /* calls, if not 0 */
+} target;
+
+typedef struct {
+    double jitter;   /* deviation of each call, as a share */
+    double offset;   /* deviation of each process, for its whole life */
+    double drift;    /* share by which the machine slows each second */
+    double bursts;   /* slow-down during bursts, which fill a third of the time */
+    double switched; /* slow-down of the first call after another process ran */
+} weather;
+
+struct im_worker {
+    size_t index;
+    double offset;
+    double first_call_at;
+    size_t calls;
+    bool awake;
+    im_status status;
+    json_t *loaded;
+    int64_t elapsed_ns[IM_MAX_SLICE_SAMPLES];
+};
+
+static struct {
+    double now;
+    im_random random;
+    weather weather;
+    const target *targets;
+    const im_worker *last_to_run;
+    bool in_burst;
+    double burst_changes_at;
+    size_t alive, most_alive, awake, most_awake;
+    size_t room_for; /* workers, if not 0 */
+    size_t untimed_calls;
+    size_t uses[4][64]; /* of each input set by each case, in requests with no warm-up in them */
+    volatile sig_atomic_t interrupted;
+    double interrupt_at;
+    im_input_sets inputs;
+} world;
+
+int64_t im_clock_ns(void)
+{
+    return (int64_t)world.now;
+}
+
+double im_capacity_cpu_quota(const char *root)
+{
+    (void)root;
+    return INFINITY;
+}
+
+uint64_t im_capacity_free_bytes(const char *root)
+{
+    (void)root;
+    return ((world.room_for ? world.room_for : 1000) - world.alive) * 1000 + 600;
+}
+
+bool im_worker_open(const im_job *job, const im_limits *limits, im_worker **worker, im_error *err)
+{
+    (void)limits;
+    (void)err;
+    im_worker *w = *worker = im_alloc(1, sizeof *w);
+    w->index = (size_t)im_json_int(job->stages[0].spec, "index", 0);
+    w->offset = exp(world.weather.offset * im_random_normal(&world.random));
+    w->loaded = json_pack("{sf s[{si}]}", "grain_ns", 25.0, "stages", "load_ns", 60000000);
+    world.now += 60e6;
+    world.alive++;
+    world.most_alive = IM_MAX(world.most_alive, world.alive);
+    return true;
+}
+
+const json_t *im_worker_loaded(const im_worker *worker)
+{
+    return worker->loaded;
+}
+
+bool im_worker_bind(im_worker *worker, const im_job *job, im_error *err)
+{
+    (void)job;
+    (void)err;
+    worker->first_call_at = world.now;
+    return true;
+}
+
+static double simulate_call(im_worker *worker)
+{
+    const target *t = &world.targets[worker->index];
+    while (world.now >= world.burst_changes_at) {
+        world.in_burst = !world.in_burst;
+        world.burst_changes_at -=
+            (world.in_burst ? 200e6 : 400e6) * log(1 - im_random_uniform(&world.random));
+    }
+    double age_ns = world.now - worker->first_call_at;
+    double ns = t->call_ns * worker->offset * (age_ns < t->slow_start_ns ? 2 : 1)
+              * exp(world.weather.jitter * im_random_normal(&world.random)
+                    - t->speeding_up * age_ns / 1e9)
+              * (1 + world.weather.drift * world.now / 1e9)
+              * (1 + world.weather.bursts * world.in_burst)
+              * (1 + world.weather.switched * (world.last_to_run != worker));
+    world.last_to_run = worker;
+    world.now += ns;
+    worker->calls++;
+    return ns;
+}
+
+bool im_worker_call(im_worker *worker, const im_calls *calls, double expected_ns,
+                    im_timings *timings, im_error *err)
+{
+    (void)expected_ns;
+    double start = world.now;
+    world.awake += !worker->awake;
+    world.most_awake = IM_MAX(world.most_awake, world.awake);
+    worker->awake = true;
+    world.untimed_calls += calls->untimed;
+    for (size_t i = 0; i < calls->untimed; i++) {
+        simulate_call(worker);
+    }
+    for (size_t i = 0; i < calls->samples; i++) {
+        double ns = 0;
+        world.now += (double)calls->interval_ns;
+        for (size_t j = 0; j < calls->calls_per_sample; j++) {
+            ns += simulate_call(worker);
+        }
+        worker->elapsed_ns[i] = (int64_t)ns;
+        if (calls->untimed && world.inputs.count) {
+            world.uses[worker->index][(calls->first_set + i) % world.inputs.count]++;
+        }
+    }
+    *timings = (im_timings){.elapsed_ns = worker->elapsed_ns, .outside_ns = world.now - start};
+    world.interrupted = world.interrupt_at > 0 && world.now > world.interrupt_at;
+    size_t limit = world.targets[worker->index].crash_after;
+    worker->status = IM_STATUS_CRASHED;
+    return !(limit && worker->calls > limit) || im_fail(err, "it crashed");
+}
+
+bool im_worker_outputs(im_worker *worker, size_t stage, im_tensors *outputs, im_error *err)
+{
+    (void)worker;
+    (void)stage;
+    (void)err;
+    *outputs = (im_tensors){0};
+    return true;
+}
+
+void im_worker_pause(im_worker *worker)
+{
+    world.awake -= worker->awake;
+    worker->awake = false;
+}
+
+im_status im_worker_status(const im_worker *worker)
+{
+    return worker->status;
+}
+
+uint64_t im_worker_close(im_worker *worker)
+{
+    im_worker_pause(worker);
+    world.alive--;
+    json_decref(worker->loaded);
+    free(worker);
+    return 1000;
+}
+
+static void begin(weather conditions, uint64_t seed)
+{
+    memset(&world, 0, sizeof world);
+    world.weather = conditions;
+    world.random = im_random_named(seed, "world");
+}
+
+static im_group *simulate(const target *targets, size_t count, im_method method)
+{
+    world.targets = targets;
+    im_result result = {0};
+    im_plan plan = {.result = &result, .method = method, .limits.interrupted = &world.interrupted};
+    im_contest *contest = im_plan_add_contest(&plan, "", NULL, NULL);
+    for (size_t i = 0; i < count; i++) {
+        im_case *record = NULL;
+        im_job *job = im_contest_add_case(contest, "case", "simulated", NULL, &record);
+        *IM_PUSH(job->stages, job->stage_count) =
+            (im_job_stage){json_pack("{si}", "index", (int)i), &world.inputs};
+    }
+    im_supervise(&plan, NULL);
+    im_plan_free(&plan);
+    im_group *group = result.groups[0];
+    free(result.groups);
+    assert_int_equal(world.alive, 0);
+    return group;
+}
