@@ -1,0 +1,9 @@
+"""A model against itself, with default flags."""
+
+from __future__ import annotations
+
+from trials import against_itself
+
+
+def run(trials: int | None) -> None:
+    against_itself(trials or 100)
