@@ -1,5 +1,6 @@
 #include "analysis/analysis.h"
 
+#include "analysis/apart.h"
 #include "analysis/pairing.h"
 #include "analysis/warnings.h"
 #include "base/memory.h"
@@ -95,9 +96,9 @@ static void analyse_case(im_case *record, const im_group *group)
     }
     double *sorted = summarise(record, IM_WHOLE_CALL, &record->summary);
     summarise_resources(record);
-    record->comparison = ok && reference && record != reference
-                           ? im_compare_cases(record, reference, group)
-                           : (im_comparison){0};
+    record->comparison = !ok || record == reference ? (im_comparison){0}
+                       : im_group_is_apart(group)   ? im_compare_apart(record, reference, group)
+                                                    : im_compare_cases(record, reference, group);
     if (ok) {
         double *in_order = im_case_samples(record, IM_WHOLE_CALL, &(size_t){0});
         im_warn_about_samples(record, group, in_order, sorted);

@@ -1,5 +1,7 @@
 #include "analysis/warnings.h"
 
+#include "analysis/apart.h"
+#include "base/str.h"
 #include "base/units.h"
 #include "stats/shape.h"
 
@@ -34,7 +36,9 @@ static void warn_about_width(im_case *record, const im_group *group)
 {
     const im_comparison *comparison = &record->comparison;
     double margin = im_ratio_margin(comparison->estimate);
-    if (comparison->made && comparison->verdict == IM_INCONCLUSIVE && isfinite(margin)
+    /* A gate that has decided wanted no more, and more time would not help `compare`. */
+    bool wanted = !im_str_equal(group->stopped_by, "gate") && !im_group_is_apart(group);
+    if (wanted && comparison->made && comparison->verdict == IM_INCONCLUSIVE && isfinite(margin)
         && margin > group->precision) {
         im_case_warn(record, "noise",
                      "the ratio is known only to ±%.1f%%; raise --time or --repeats, or close "

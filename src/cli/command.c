@@ -2,6 +2,7 @@
 
 #include "cli/doctor.h"
 #include "cli/inspect.h"
+#include "cli/saved.h"
 #include "report/report.h"
 #include "workload/model/workload.h"
 #include "workload/tokenizer/workload.h"
@@ -30,6 +31,15 @@ static const im_command commands[] = {
      "tokenizers tiktoken:o200k_base native:o200k_base --text book.txt\ttwo on your own text\n"
      "tokenizers hf:gpt2 native:gpt2 crayon:cpu:lite python:mine:make\tevery kind of IMPL\n",
      im_tokenizer_add_options, .plan = im_tokenizer_plan, .settle = fail_if_all_skipped},
+    {"report", "RESULT...", "rebuild any report from saved results",
+     "report out.json\tprint it again\n"
+     "report a.json b.json --export-html page.html\tone page from several runs\n"
+     "report out.json --limit p99=20ms\tjudge it after the fact\n",
+     im_report_add_options, .perform = im_report_command},
+    {"compare", "OLD NEW", "compare results that were taken at different times",
+     "compare old.json new.json\twhat changed, and whether the machine did\n"
+     "compare old.json new.json --fail-if-slower 10%\tas a gate\n",
+     im_compare_add_options, .perform = im_compare_command},
     {"doctor", "", "describe the machine, its noise, and which runtimes are usable",
      "doctor\tcheck this machine\n", im_doctor_add_options, .perform = im_doctor},
 };
@@ -48,6 +58,7 @@ im_options im_command_options(const im_command *command)
     if (command->plan) {
         im_options_add(&options, &im_method_options);
         im_options_add(&options, &im_limit_options);
+        im_options_add(&options, &im_gate_options);
         im_reports_add_options(command->name, &options);
     }
     return options;

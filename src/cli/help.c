@@ -93,5 +93,5 @@ void im_help(const im_command *command, bool overview, im_buffer *out)
         }
     }
     im_buffer_puts(out, "\nExit codes: 0 fine, 1 a case failed, 2 wrong usage or unreadable input, "
-                        "130 interrupted.\n");
+                        "3 a gate failed,\n4 a gate could not decide, 130 interrupted.\n");
 }

@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "cli/conclusion.h"
 #include "cli/progress.h"
 #include "host/system.h"
 #include "report/json/json.h"
-#include "report/terminal/terminal.h"
 #include "supervisor/supervisor.h"
 
 #include <unistd.h>
@@ -35,18 +35,6 @@ static void catch_interruptions(void)
     }
 }
 
-static im_exit outcome(const im_result *result)
-{
-    im_exit code = IM_EXIT_OK;
-    for (size_t i = 0; i < result->group_count; i++) {
-        for (size_t j = 0; j < result->groups[i]->case_count; j++) {
-            im_status status = result->groups[i]->cases[j].status;
-            code = status == IM_STATUS_OK || status == IM_STATUS_SKIPPED ? code : IM_EXIT_FAILED;
-        }
-    }
-    return result->interrupted ? IM_EXIT_INTERRUPTED : code;
-}
-
 /* When a report cannot be written, the samples go to the temporary folder instead. */
 static void rescue(const im_result *result, im_error *err)
 {
@@ -67,19 +55,18 @@ static void rescue(const im_result *result, im_error *err)
     free(path);
 }
 
-static im_exit report(const im_command *command, const im_spec *spec, const im_result *result,
+static im_exit report(const im_command *command, const im_spec *spec, const im_plan *plan,
                       im_error *err)
 {
-    int descriptor = im_reports_print(spec) ? STDERR_FILENO : STDOUT_FILENO;
-    im_buffer text = {0};
-    im_terminal_report(result, &(im_screen){&text, im_screen_has_colour(descriptor)});
-    im_file_write_all(descriptor, text.data, text.size);
-    im_buffer_free(&text);
-    if (!im_reports_write(spec, result, err)) {
+    im_result *result = plan->result;
+    im_gate_outcome outcome = im_gate_judge(&plan->method.gate, result);
+    if (!im_publish(spec, result, err)) {
         rescue(result, err);
         return IM_EXIT_USAGE;
     }
-    return command->settle ? command->settle(spec, result, outcome(result)) : outcome(result);
+    im_exit code = result->interrupted ? IM_EXIT_INTERRUPTED : im_exit_of_cases(result);
+    return im_exit_after_gate(command->settle ? command->settle(spec, result, code) : code,
+                              outcome);
 }
 
 im_exit im_measuring_command(const im_command *command, im_spec *spec, json_t *words, im_error *err)
@@ -87,15 +74,17 @@ im_exit im_measuring_command(const im_command *command, im_spec *spec, json_t *w
     im_result result = {.command = json_incref(words), .details = json_object()};
     im_plan plan = {.result = &result, .method = im_method_from_spec(spec)};
     im_exit code = IM_EXIT_USAGE;
-    if (im_limits_from_spec(spec, &plan.limits, err) && command->plan(spec, &plan, err)
-        && im_plan_finish(&plan, err) && im_reports_check(spec, &result, err)) {
+    if (im_gate_from_spec(spec, &plan.method.gate, err)
+        && im_limits_from_spec(spec, &plan.limits, err) && command->plan(spec, &plan, err)
+        && im_plan_finish(&plan, err) && im_gate_check(&plan.method.gate, &result, err)
+        && im_reports_check(spec, &result, err)) {
         const im_progress progress = im_progress_bar(&result);
         result.system = im_system_describe("", plan.limits.core_count);
         plan.limits.interrupted = &interrupted;
         catch_interruptions();
         im_supervise(&plan, progress.update ? &progress : NULL);
         im_progress_clear(&progress);
-        code = report(command, spec, &result, err);
+        code = report(command, spec, &plan, err);
     }
     im_plan_free(&plan);
     im_result_free(&result);

@@ -36,3 +36,57 @@ void im_yardstick_time(double *samples_ns, size_t count)
     }
     free((void *)values);
 }
+
+enum {
+    DEPTH = 128,
+    ROWS = 4,
+    COLUMNS = 3,
+    PRODUCTS = 48,
+    GLANCES = 4,
+};
+
+typedef float quad __attribute__((vector_size(16)));
+
+/* Twelve independent sums keep the vector units full, as a model's kernels do, so that it feels a
+ * neighbour on the same core as well as the clock's speed. */
+static quad multiply(const volatile quad *left, const volatile quad *right)
+{
+    quad sums[ROWS * COLUMNS] = {0};
+    for (size_t k = 0; k < DEPTH; k++) {
+        const quad columns[COLUMNS] = {right[k], right[k + 1], right[k + 2]};
+#pragma GCC unroll 4
+        for (size_t row = 0; row < ROWS; row++) {
+            const quad factor = left[k + row];
+            sums[row * COLUMNS] += factor * columns[0];
+            sums[row * COLUMNS + 1] += factor * columns[1];
+            sums[row * COLUMNS + 2] += factor * columns[2];
+        }
+    }
+    quad total = {0};
+#pragma GCC unroll 12
+    for (size_t i = 0; i < IM_COUNT(sums); i++) {
+        total += sums[i];
+    }
+    return total;
+}
+
+double im_yardstick_glance_ns(void)
+{
+    volatile quad values[2 * (DEPTH + ROWS) + 1];
+    for (size_t i = 0; i < IM_COUNT(values); i++) {
+        values[i] = (quad){1, 2, 3, 4};
+    }
+    int64_t sum_ns = 0;
+    int64_t longest_ns = 0;
+    for (size_t glance = 0; glance < GLANCES; glance++) {
+        int64_t start_ns = im_clock_ns();
+        for (size_t i = 0; i < PRODUCTS; i++) {
+            values[IM_COUNT(values) - 1] = multiply(values, values + DEPTH + ROWS);
+        }
+        int64_t elapsed_ns = im_clock_ns() - start_ns;
+        sum_ns += elapsed_ns;
+        longest_ns = IM_MAX(longest_ns, elapsed_ns);
+    }
+    /* The longest is the cold one, or one that was interrupted. */
+    return (double)(sum_ns - longest_ns);
+}

@@ -1,6 +1,7 @@
 /* How a group is measured, and the limits that its workers run under. */
 #pragma once
 
+#include "analysis/gate.h"
 #include "spec/spec.h"
 
 #include <signal.h>
@@ -18,6 +19,7 @@ typedef struct {
     double atol;
     double rtol;
     uint64_t seed;
+    im_gate gate;
 
     /* For workloads to set. */
     bool whole_passes; /* every input set is timed equally often, though counts must rise */

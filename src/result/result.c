@@ -87,6 +87,7 @@ static void free_repeat(im_repeat *repeat, size_t stage_count)
     free(repeat->stages);
     free(repeat->whole.samples_ns);
     free(repeat->slices);
+    free(repeat->yardstick_ns);
 }
 
 void im_case_reset(im_case *record)

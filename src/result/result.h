@@ -36,6 +36,8 @@ typedef struct {
     im_series *stages; /* one for each of the case's */
     im_slice *slices;
     size_t slice_count;
+    double *yardstick_ns; /* taken after each slice; see host/yardstick.h */
+    size_t yardstick_count;
     double cpu_ns; /* over all its samples */
     uint64_t peak_bytes;
     size_t warmup_calls;
@@ -107,7 +109,7 @@ typedef struct {
     double precision;
     double level; /* of the t interval; see docs/method.md for why it may exceed 0.95 */
     double interval_ns;
-    char *stopped_by; /* "precision", "budget", "counts", "interrupt" or "failure" */
+    char *stopped_by; /* "precision", "gate", "budget", "counts", "interrupt" or "failure" */
     double elapsed_ns;
 } im_group;
 

@@ -187,6 +187,21 @@ static void add_sample(im_series *series, double ns)
     *IM_PUSH(series->samples_ns, series->sample_count) = ns;
 }
 
+/* In a request of its own, since hooks hold a slice's time against the supervisor's clock. */
+static bool take_yardstick(im_runner *runner)
+{
+    im_error err = {0};
+    im_timings timings = {0};
+    if (!im_worker_call(runner->worker, &(im_calls){.yardstick = true}, 0, &timings, &err)) {
+        return im_runner_fail(runner, &err);
+    }
+    im_repeat *repeat = im_runner_repeat(runner);
+    if (timings.yardstick_ns > 0) {
+        *IM_PUSH(repeat->yardstick_ns, repeat->yardstick_count) = timings.yardstick_ns;
+    }
+    return true;
+}
+
 bool im_runner_slice(im_runner *runner, const im_calls *calls, size_t round)
 {
     im_timings timings = {0};
@@ -207,5 +222,5 @@ bool im_runner_slice(im_runner *runner, const im_calls *calls, size_t round)
     *IM_PUSH(repeat->slices, repeat->slice_count) = (im_slice){round, calls->samples};
     repeat->cpu_ns += timings.cpu_ns;
     repeat->denormals |= timings.denormals;
-    return true;
+    return take_yardstick(runner);
 }

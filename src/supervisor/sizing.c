@@ -1,6 +1,7 @@
 #include "supervisor/sizing.h"
 
 #include "analysis/pairing.h"
+#include "stats/looks.h"
 
 #include <math.h>
 
@@ -133,6 +134,41 @@ double im_widest_margin(const im_group *group)
     return widest;
 }
 
+/* A limit on a percentile cannot be judged on a handful of calls. */
+static bool has_enough_samples(const im_contest *contest)
+{
+    const im_group *group = contest->group;
+    bool enough = true;
+    for (const im_case *record = group->cases; record < group->cases + group->case_count;
+         record++) {
+        size_t count = 0;
+        for (size_t i = 0; i < record->repeat_count; i++) {
+            count += record->repeats[i].whole.sample_count;
+        }
+        enough &=
+            record->status != IM_STATUS_OK || count >= im_gate_least_samples(&contest->method.gate);
+    }
+    return enough;
+}
+
+/* Leaves the group at this look's level, so that the intervals reported are those judged. */
+static bool gate_decides(const im_contest *contest, size_t repeats, bool last)
+{
+    im_group *group = contest->group;
+    const im_case *reference = im_group_reference(group);
+    im_gate_outcome worst = IM_GATE_PASSED;
+    group->level = last ? im_last_look_level(repeats) : im_look_level(repeats);
+    for (const im_case *other = reference + 1; other < group->cases + group->case_count; other++) {
+        if (other->status == IM_STATUS_OK) {
+            im_gate_outcome own =
+                im_gate_slowdown(im_compare_cases(other, reference, group).estimate,
+                                 contest->method.gate.most_ratio);
+            worst = IM_MAX(worst, own);
+        }
+    }
+    return worst == IM_GATE_FAILED || (worst == IM_GATE_PASSED && has_enough_samples(contest));
+}
+
 const char *im_reason_to_stop(const im_contest *contest, im_effort effort, size_t repeats,
                               double elapsed_ns, double last_repeat_ns)
 {
@@ -140,12 +176,18 @@ const char *im_reason_to_stop(const im_contest *contest, im_effort effort, size_
     if (effort.repeats) {
         return repeats >= effort.repeats ? "counts" : NULL;
     }
-    if (repeats >= LEAST_REPEATS_FOR_PRECISION && im_widest_margin(group) <= group->precision) {
+    bool spent =
+        (elapsed_ns + last_repeat_ns > budget_ns(contest, effort) || repeats >= MOST_REPEATS)
+        && (is_lone(group) || repeats >= LEAST_REPEATS);
+    if (contest->method.gate.most_ratio > 0 && !is_lone(group)) {
+        if (repeats >= IM_FIRST_LOOK && gate_decides(contest, repeats, spent)) {
+            return "gate";
+        }
+    } else if (repeats >= LEAST_REPEATS_FOR_PRECISION && im_widest_margin(group) <= group->precision
+               && has_enough_samples(contest)) {
         return "precision";
     }
-    bool spent =
-        elapsed_ns + last_repeat_ns > budget_ns(contest, effort) || repeats >= MOST_REPEATS;
-    return spent && (is_lone(group) || repeats >= LEAST_REPEATS) ? "budget" : NULL;
+    return spent ? "budget" : NULL;
 }
 
 double im_share_done(const im_contest *contest, im_effort effort, size_t repeats, double elapsed_ns)

@@ -98,7 +98,8 @@ bool im_worker_call(im_worker *worker, const im_calls *calls, double expected_ns
            && (im_channel_read(&worker->child.channel, worker->elapsed_ns, bytes, err)
                || im_child_explain(&worker->child, err));
     *timings = (im_timings){worker->elapsed_ns, im_json_number(reply, "cpu_ns", 0),
-                            (double)(im_clock_ns() - start_ns), im_json_flag(reply, "denormals")};
+                            (double)(im_clock_ns() - start_ns), im_json_flag(reply, "denormals"),
+                            im_json_number(reply, "yardstick_ns", 0)};
     json_decref(reply);
     return ok && check_samples(worker, calls, err) && im_child_check_memory(&worker->child, err);
 }

@@ -10,6 +10,7 @@ typedef struct {
     double cpu_ns;
     double outside_ns; /* from request to reply, by the supervisor's clock */
     bool denormals;
+    double yardstick_ns; /* 0 unless it was asked for */
 } im_timings;
 
 /* Starts a worker and loads the job. Even on failure there is a worker to close. */

@@ -22,10 +22,10 @@ typedef struct {
 
 json_t *im_calls_to_json(const im_calls *calls)
 {
-    return json_pack("{ss sI sI sI sI sI}", "op", "call", "untimed", (json_int_t)calls->untimed,
+    return json_pack("{ss sI sI sI sI sI sb}", "op", "call", "untimed", (json_int_t)calls->untimed,
                      "samples", (json_int_t)calls->samples, "calls_per_sample",
                      (json_int_t)calls->calls_per_sample, "first_set", (json_int_t)calls->first_set,
-                     "interval_ns", (json_int_t)calls->interval_ns);
+                     "interval_ns", (json_int_t)calls->interval_ns, "yardstick", calls->yardstick);
 }
 
 im_calls im_calls_from_json(const json_t *json)
@@ -34,7 +34,8 @@ im_calls im_calls_from_json(const json_t *json)
                       (size_t)IM_MIN(im_json_int(json, "samples", 0), IM_MAX_SLICE_SAMPLES),
                       (size_t)im_json_int(json, "calls_per_sample", 1),
                       (size_t)im_json_int(json, "first_set", 0),
-                      im_json_int(json, "interval_ns", 0)};
+                      im_json_int(json, "interval_ns", 0),
+                      im_json_flag(json, "yardstick")};
 }
 
 static bool transfer(im_channel *channel, char *data, size_t size, short events, im_error *err)

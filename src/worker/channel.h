@@ -33,6 +33,7 @@ typedef struct {
     size_t calls_per_sample;
     size_t first_set;    /* each sample takes the next set of inputs */
     int64_t interval_ns; /* if not 0, each sample waits for its turn */
+    bool yardstick;      /* then time the yardstick; see host/yardstick.h */
 } im_calls;
 
 json_t *im_calls_to_json(const im_calls *calls);

@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "host/clock.h"
+#include "host/yardstick.h"
 #include "worker/loop.h"
 
 #include <fcntl.h>
@@ -50,6 +51,9 @@ static bool call(server *s, const json_t *request, json_t *reply, im_error *err)
     bool ok = im_loop_run(&s->chain, &calls, &s->timings, err);
     im_json_set_int(reply, "cpu_ns", s->timings.cpu_ns);
     json_object_set_new(reply, "denormals", json_boolean(s->timings.denormals));
+    if (calls.yardstick) {
+        im_json_set_number(reply, "yardstick_ns", im_yardstick_glance_ns());
+    }
     s->sample_bytes = calls.samples * s->chain.stage_count * sizeof(int64_t);
     return ok;
 }

@@ -80,6 +80,10 @@ static void add_repeat(json_t *json, const im_repeat *repeat)
         json_array_append_new(rounds, json_integer((json_int_t)repeat->slices[i].round));
         json_array_append_new(sizes, json_integer((json_int_t)repeat->slices[i].sample_count));
     }
+    json_t *yardstick = im_json_child_array(entry, "yardstick_ns");
+    for (size_t i = 0; i < repeat->yardstick_count; i++) {
+        json_array_append_new(yardstick, exact(repeat->yardstick_ns[i]));
+    }
 }
 
 static json_t *stage_to_json(const im_case *record, size_t index)

@@ -1,6 +1,8 @@
 #include "report/terminal/terminal.h"
 
 #include "base/str.h"
+#include "report/sections/sections.h"
+#include "result/sources.h"
 
 /* By the kind of the first case; the last serves any other. */
 static const struct {
@@ -70,20 +72,39 @@ static void print_remarks(const im_result *result, const im_screen *screen)
     json_decref(counts);
 }
 
-void im_terminal_report(const im_result *result, const im_screen *screen)
+static void print_run(const im_result *result, const im_screen *screen)
 {
-    if (im_result_case_count(result) == 0) {
-        return;
-    }
+    im_sections sections = {0};
     size_t i = 0;
-    while (i + 1 < IM_COUNT(views)
+    while (result->group_count && i + 1 < IM_COUNT(views)
            && !im_str_equal(views[i].kind, result->groups[0]->cases[0].kind)) {
         i++;
     }
-    views[i].view(result, screen);
+    im_sections_changes(&sections, result);
+    if (sections.count == 0 && result->group_count) {
+        views[i].view(result, screen);
+    }
+    im_sections_print(&sections, screen);
     print_remarks(result, screen);
     if (result->interrupted) {
         im_screen_print(screen, IM_CAUTION, "Interrupted: these are the figures so far.");
         im_screen_line(screen);
     }
+}
+
+void im_terminal_report(const im_result *result, const im_screen *screen)
+{
+    im_result part = {0};
+    for (size_t next = 0; im_result_next_part(result, &next, &part);) {
+        if (im_result_part_file(&part)) {
+            im_buffer_puts(screen->out, screen->out->size ? "\n" : "");
+            im_screen_print(screen, IM_BOLD, "== %s", im_result_part_file(&part));
+            im_screen_line(screen);
+        }
+        print_run(&part, screen);
+    }
+    im_sections sections = {0};
+    im_sections_diagnosis(&sections, result);
+    im_sections_gate(&sections, result);
+    im_sections_print(&sections, screen);
 }

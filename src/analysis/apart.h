@@ -1,0 +1,21 @@
+/* Compares cases that were measured at different times, and so on a machine that may have changed.
+ */
+#pragma once
+
+#include "result/result.h"
+
+/* Such a group has "apart" in its details, and two cases: the old and the new. */
+bool im_group_is_apart(const im_group *group);
+
+/* How the machine served the case against how it served the reference; above 1 is worse. */
+typedef struct {
+    double speed;   /* the ratio of the yardstick's times; NaN if a side has none */
+    double waiting; /* the ratio of wall time to CPU time; 1 where that says nothing */
+} im_machine_change;
+
+im_machine_change im_machine_change_of(const im_case *record, const im_case *reference,
+                                       const im_group *group);
+
+/* The ratio is as measured. Its interval also holds all that the machine could account for. */
+im_comparison im_compare_apart(const im_case *record, const im_case *reference,
+                               const im_group *group);

@@ -1,0 +1,10 @@
+/* Sets an old result against a new one. */
+#pragma once
+
+#include "result/result.h"
+
+/* Fills `changes` with an analysed group for each case that both have, and describes the two runs
+ * and the cases left over under "compare" in its details. The paired cases are moved out of `old`
+ * and `new`, which can then only be freed. */
+void im_changes_between(im_result *old, im_result *new, const char *const files[2],
+                        double threshold, im_result *changes);

@@ -1,0 +1,39 @@
+#include "cli/conclusion.h"
+
+#include "analysis/apart.h"
+#include "base/file.h"
+#include "report/report.h"
+#include "report/terminal/terminal.h"
+
+#include <unistd.h>
+
+bool im_publish(const im_spec *spec, const im_result *result, im_error *err)
+{
+    int descriptor = im_reports_print(spec) ? STDERR_FILENO : STDOUT_FILENO;
+    im_buffer text = {0};
+    im_terminal_report(result, &(im_screen){&text, im_screen_has_colour(descriptor)});
+    im_file_write_all(descriptor, text.data, text.size);
+    im_buffer_free(&text);
+    return im_reports_write(spec, result, err);
+}
+
+im_exit im_exit_of_cases(const im_result *result)
+{
+    im_exit code = IM_EXIT_OK;
+    for (size_t i = 0; i < result->group_count; i++) {
+        const im_group *group = result->groups[i];
+        for (size_t j = im_group_is_apart(group); j < group->case_count; j++) {
+            im_status status = group->cases[j].status;
+            code = status == IM_STATUS_OK || status == IM_STATUS_SKIPPED ? code : IM_EXIT_FAILED;
+        }
+    }
+    return code;
+}
+
+im_exit im_exit_after_gate(im_exit code, im_gate_outcome outcome)
+{
+    return code != IM_EXIT_OK           ? code
+         : outcome == IM_GATE_FAILED    ? IM_EXIT_GATE_FAILED
+         : outcome == IM_GATE_UNDECIDED ? IM_EXIT_GATE_UNDECIDED
+                                        : IM_EXIT_OK;
+}

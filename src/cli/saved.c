@@ -1,0 +1,120 @@
+#include "cli/saved.h"
+
+#include "analysis/changes.h"
+#include "cli/conclusion.h"
+#include "report/json/read.h"
+#include "report/report.h"
+#include "result/sources.h"
+
+static const char *target(const im_spec *spec, size_t index)
+{
+    return json_string_value(json_array_get(spec->targets, index));
+}
+
+/* Without a gate, showing a result succeeds whatever is in it. */
+static im_exit conclude(const im_spec *spec, const im_gate *gate, im_result *result, im_error *err)
+{
+    if (!im_reports_check(spec, result, err)) {
+        return IM_EXIT_USAGE;
+    }
+    im_gate_outcome outcome = im_gate_judge(gate, result);
+    im_exit code = im_gate_is_set(gate) ? im_exit_of_cases(result) : IM_EXIT_OK;
+    return im_publish(spec, result, err) ? im_exit_after_gate(code, outcome) : IM_EXIT_USAGE;
+}
+
+void im_report_add_options(im_options *options)
+{
+    im_options_add(options, &im_gate_options);
+    im_reports_add_options("report", options);
+}
+
+/* The checks of the runs' gates become those of one. */
+static void gather_gates(im_result *merged)
+{
+    const json_t *sources = json_object_get(merged->details, "sources");
+    json_t *checks = json_array();
+    for (size_t i = 0; i < json_array_size(sources); i++) {
+        json_t *source = json_array_get(sources, i);
+        json_array_extend(checks, json_object_get(json_object_get(source, "gate"), "checks"));
+        json_object_del(source, "gate");
+    }
+    if (json_array_size(checks)) {
+        const char *outcome = im_gate_outcome_name(im_gate_outcome_of(checks));
+        json_object_set_new(merged->details, "gate",
+                            json_pack("{ss sO}", "outcome", outcome, "checks", checks));
+    }
+    json_decref(checks);
+}
+
+static bool load_all(const im_spec *spec, im_result *merged, im_error *err)
+{
+    size_t count = json_array_size(spec->targets);
+    if (count < 2) {
+        return count ? im_result_load(target(spec, 0), merged, err)
+                     : im_fail(err, "no result was named; save one with --export-json, then try "
+                                    "`infermeter report result.json`");
+    }
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        im_result one = {0};
+        ok = im_result_load(target(spec, i), &one, err)
+          && (im_result_case_count(merged) + im_result_case_count(&one) <= IM_MAX_SAVED_CASES
+              || im_fail(err, "the files hold over %d cases; report on fewer at a time",
+                         IM_MAX_SAVED_CASES));
+        if (ok) {
+            im_result_merge(merged, &one, target(spec, i));
+        }
+        im_result_free(&one);
+    }
+    gather_gates(merged);
+    return ok;
+}
+
+im_exit im_report_command(im_spec *spec, im_error *err)
+{
+    im_gate gate = {0};
+    im_result result = {0};
+    bool ok = im_gate_from_spec(spec, &gate, err) && load_all(spec, &result, err)
+           && im_gate_check(&gate, &result, err);
+    im_exit code = ok ? conclude(spec, &gate, &result, err) : IM_EXIT_USAGE;
+    im_result_free(&result);
+    return code;
+}
+
+static const im_option_set compare_options = {
+    "Comparing",
+    (const im_option[]){
+        {"threshold", "PCT", IM_OPTION_PERCENT, .help = "smaller differences count as the same",
+         .fallback = "5%"},
+        {0},
+    },
+};
+
+void im_compare_add_options(im_options *options)
+{
+    im_options_add(options, &compare_options);
+    im_options_add(options, &im_gate_options);
+    im_reports_add_options("compare", options);
+}
+
+im_exit im_compare_command(im_spec *spec, im_error *err)
+{
+    const char *const files[] = {target(spec, 0), target(spec, 1)};
+    im_gate gate = {0};
+    im_result old = {0};
+    im_result new = {0};
+    im_result changes = {0};
+    im_exit code = IM_EXIT_USAGE;
+    if ((json_array_size(spec->targets) == 2
+         || im_fail(err, "compare takes two results; try `infermeter compare old.json new.json`"))
+        && im_gate_from_spec(spec, &gate, err) && im_result_load(files[0], &old, err)
+        && im_result_load(files[1], &new, err)) {
+        im_changes_between(&old, &new, files, im_json_number(spec->values, "threshold", 0),
+                           &changes);
+        code = conclude(spec, &gate, &changes, err);
+    }
+    im_result_free(&old);
+    im_result_free(&new);
+    im_result_free(&changes);
+    return code;
+}

@@ -1,0 +1,108 @@
+#include "result/sources.h"
+
+#include "base/str.h"
+
+static int64_t source_of(const im_group *group)
+{
+    return im_json_int(group->details, "source", -1);
+}
+
+bool im_result_next_part(const im_result *result, size_t *next, im_result *part)
+{
+    const json_t *sources = json_object_get(result->details, "sources");
+    size_t first = *next;
+    if (!sources) {
+        *part = *result;
+        return (*next)++ == 0;
+    }
+    if (first >= result->group_count) {
+        return false;
+    }
+    int64_t index = source_of(result->groups[first]);
+    while (*next < result->group_count && source_of(result->groups[*next]) == index) {
+        ++*next;
+    }
+    json_t *source = json_array_get(sources, (size_t)index);
+    *part = (im_result){.system = json_object_get(source, "system"),
+                        .command = json_object_get(source, "command"),
+                        .details = source,
+                        .interrupted = im_json_flag(source, "interrupted"),
+                        .groups = result->groups + first,
+                        .group_count = *next - first};
+    return true;
+}
+
+const char *im_result_part_file(const im_result *part)
+{
+    return im_json_text(part->details, "file", NULL);
+}
+
+void im_case_take_name(im_case *record, const char *words, json_t *taken)
+{
+    char *name = im_str_copy(record->name);
+    for (int number = 1; json_object_get(taken, name); number++) {
+        free(name);
+        name = number == 1 ? im_str_format("%s (%s)", record->name, words)
+                           : im_str_format("%s (%s) #%d", record->name, words, number);
+    }
+    json_object_set_new(taken, name, json_true());
+    free(record->name);
+    record->name = name;
+}
+
+static json_t *names_in(const im_result *result)
+{
+    json_t *names = json_object();
+    for (size_t i = 0; i < result->group_count; i++) {
+        for (size_t j = 0; j < result->groups[i]->case_count; j++) {
+            json_object_set_new(names, result->groups[i]->cases[j].name, json_true());
+        }
+    }
+    return names;
+}
+
+static void add_part(im_result *merged, const im_result *part, const char *file, json_t *taken)
+{
+    json_t *sources = im_json_child_array(merged->details, "sources");
+    json_t *source =
+        json_pack("{so sO? sO? sb}", "file", im_json_from_text(file), "command", part->command,
+                  "system", part->system, "interrupted", part->interrupted);
+    json_object_update(source, part->details);
+    json_object_del(source, "sources");
+    for (size_t i = 0; i < part->group_count; i++) {
+        im_group *group = part->groups[i];
+        im_json_set_int(group->details, "source", (int64_t)json_array_size(sources));
+        for (size_t j = 0; j < group->case_count; j++) {
+            im_case_take_name(&group->cases[j], file, taken);
+        }
+        *IM_PUSH(merged->groups, merged->group_count) = group;
+    }
+    json_array_append_new(sources, source);
+}
+
+void im_result_merge(im_result *merged, im_result *other, const char *file)
+{
+    if (!merged->details) {
+        *merged = (im_result){.system = json_incref(other->system), .details = json_object()};
+    }
+    json_t *taken = names_in(merged);
+    im_result part = {0};
+    for (size_t next = 0; im_result_next_part(other, &next, &part);) {
+        add_part(merged, &part, file, taken);
+    }
+    merged->interrupted |= other->interrupted;
+    other->group_count = 0;
+    json_decref(taken);
+}
+
+bool im_result_next_case(const im_result *result, im_case_cursor *at)
+{
+    for (; at->group_index < result->group_count; at->group_index++, at->next_case = 0) {
+        at->group = result->groups[at->group_index];
+        if (at->next_case < at->group->case_count) {
+            at->record = &at->group->cases[at->next_case++];
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,28 @@
+/* Several runs as one result. Its "sources" keep what each run said of itself, and each group's
+ * "source" is an index into them. */
+#pragma once
+
+#include "result/result.h"
+
+/* Moves the groups of `other`, which was read from `file`, into `merged`, which starts as zeros. A
+ * case whose name is taken gets the file's name after its own. */
+void im_result_merge(im_result *merged, im_result *other, const char *file);
+
+/* The next run in a result, as a view that borrows from it and is not freed. `next` starts at 0.
+ * A result that was not merged is its own only part. */
+bool im_result_next_part(const im_result *result, size_t *next, im_result *part);
+/* The file that a part came from, or NULL. */
+const char *im_result_part_file(const im_result *part);
+
+/* Makes a name free for `record` by putting the words after it in brackets, and marks it taken. */
+void im_case_take_name(im_case *record, const char *words, json_t *taken);
+
+/* Walks over every case of every group. It starts as zeros. */
+typedef struct {
+    const im_group *group;
+    const im_case *record;
+    size_t group_index;
+    size_t next_case;
+} im_case_cursor;
+
+bool im_result_next_case(const im_result *result, im_case_cursor *at);
