@@ -8,10 +8,8 @@
 
 /* ONNX Runtime takes whatever no other accepts, so it comes last. */
 static const im_runtime *const runtimes[] = {
-    &im_logmel_runtime,
-    &im_tokenizer_runtime,
-    &im_python,
-    &im_onnxruntime,
+    &im_logmel_runtime, &im_tokenizer_runtime, &im_python_tokenizer, &im_python_packages,
+    &im_python,         &im_onnxruntime,
 };
 
 const im_option_set im_runtime_options = {

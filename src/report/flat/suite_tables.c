@@ -46,7 +46,7 @@ static json_t *result_row(const im_case *record, const im_series *series, double
     int64_t bytes = series ? im_json_int(record->details, "bytes_processed", 0) : 0;
     double mean_ns = series ? im_stats_mean(series->samples_ns, series->sample_count) : 0;
     double calls_per_second = series ? 1e9 / mean_ns : 0;
-    char *notes = im_str_format("%sids in a %s",
+    char *notes = im_str_format("%sids in: %s",
                                 im_json_flag(record->details, "repeated") ? "repeated text; " : "",
                                 im_json_text(record->details, "result_type", "list"));
     json_t *row = begin_row(record);
@@ -130,7 +130,7 @@ json_t *im_suite_metadata(const im_result *result, const char *device)
 {
     static const char *const backend_keys[] = {
         "torch", "torch_cuda_is_available", "torch_cuda_device_count", "torch_cuda_device_name_0"};
-    const json_t *python = json_object_get(result->details, "python");
+    const json_t *python = json_object_get(result->details, "environment");
     json_t *metadata = json_object();
     char *folder = getcwd(NULL, 0);
     take(metadata, "timestamp", result->system, "time");

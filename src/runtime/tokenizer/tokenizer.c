@@ -41,9 +41,9 @@ static bool describe(void *session, json_t *facts, im_error *err)
 {
     (void)session;
     (void)err;
-    json_object_update_new(facts,
-                           json_pack("{s{ss ss ss} ss}", "runtime", "name", "native", "version",
-                                     IM_VERSION, "device", "cpu", "result_type", "C array"));
+    json_object_set_new(
+        facts, "runtime",
+        json_pack("{ss ss ss}", "name", "native", "version", IM_VERSION, "device", "cpu"));
     return true;
 }
 
@@ -113,14 +113,15 @@ static bool outputs(void *session, const im_tensors **tensors, im_error *err)
 
 static bool control(void *session, const json_t *request, json_t *reply, im_error *err)
 {
-    (void)reply;
     tokenizer_session *s = session;
-    if (im_str_equal(im_json_text(request, "op", NULL), "load")) {
-        return load(s, err);
+    const char *op = im_json_text(request, "op", NULL);
+    if (im_str_equal(op, "result")) {
+        im_json_set_text(reply, "result_type", "C array");
+    } else if (im_str_equal(op, "unload")) {
+        im_tokenizer_close(s->tokenizer);
+        s->tokenizer = NULL;
     }
-    im_tokenizer_close(s->tokenizer);
-    s->tokenizer = NULL;
-    return true;
+    return !im_str_equal(op, "load") || load(s, err);
 }
 
 const im_runtime im_tokenizer_runtime = {

@@ -132,6 +132,20 @@ static bool check_unchanged(im_case *record, const im_tensor *ids, const char *w
     return false;
 }
 
+/* Keeps one value of the reply, unless `key` is NULL. */
+static bool ask(im_worker *worker, const char *op, const char *key, json_t **value, im_error *err)
+{
+    json_t *request = json_pack("{ss}", "op", op);
+    json_t *reply = NULL;
+    bool ok = im_worker_control(worker, 0, request, &reply, err);
+    if (key) {
+        *value = json_incref(json_object_get(reply, key));
+    }
+    json_decref(reply);
+    json_decref(request);
+    return ok;
+}
+
 static bool check(im_contest *contest, size_t index, im_worker *worker, im_error *err)
 {
     text_group *g = contest->context;
@@ -143,22 +157,14 @@ static bool check(im_contest *contest, size_t index, im_worker *worker, im_error
     } else if (ok) {
         im_json_set_text(record->details, "ids_sha256", hash_of(ids_of(&outputs)).hex);
         im_json_set_int(record->details, "tokens_produced", (int64_t)id_count(ids_of(&outputs)));
-        ok = learn_vocabulary(&g->ways->items[index], record, err);
+        json_t *type = NULL;
+        ok = ask(worker, "result", "result_type", &type, err)
+          && learn_vocabulary(&g->ways->items[index], record, err);
+        json_object_set_new(record->details, "result_type", type);
         compare_ids(contest, index, &outputs);
     }
     im_tensors_free(&outputs);
     return ok && record->status == IM_STATUS_OK;
-}
-
-static bool request(im_worker *worker, const char *op, double *elapsed_ns, im_error *err)
-{
-    json_t *asked = json_pack("{ss}", "op", op);
-    json_t *reply = NULL;
-    bool ok = im_worker_control(worker, 0, asked, &reply, err);
-    *elapsed_ns = im_json_number(reply, "elapsed_ns", NAN);
-    json_decref(reply);
-    json_decref(asked);
-    return ok;
 }
 
 /* The second load comes last, so that it touches neither the first pass nor the replays. */
@@ -166,12 +172,14 @@ static bool finish(im_contest *contest, size_t index, im_worker *worker, im_erro
 {
     im_case *record = &contest->group->cases[index];
     im_tensors outputs = {0};
-    double load_ns = NAN;
+    json_t *load_ns = NULL;
     bool ok = fetch_ids(worker, &outputs, err)
            && check_unchanged(record, ids_of(&outputs), "when it was replayed", err)
-           && request(worker, "unload", &load_ns, err) && request(worker, "load", &load_ns, err);
+           && ask(worker, "unload", NULL, NULL, err)
+           && ask(worker, "load", "elapsed_ns", &load_ns, err);
     json_array_append_new(im_json_child_array(record->details, "warm_loads_ms"),
-                          im_json_from_number(ok ? load_ns / 1e6 : NAN));
+                          im_json_from_number(ok ? json_number_value(load_ns) / 1e6 : NAN));
+    json_decref(load_ns);
     im_tensors_free(&outputs);
     return ok;
 }

@@ -2,8 +2,8 @@
 
 #include "base/sha256.h"
 #include "base/str.h"
+#include "runtime/python/host.h"
 #include "runtime/tokenizer/tokenizer.h"
-#include "workload/tokenizer/python.h"
 
 #include <string.h>
 #include <strings.h>
@@ -86,7 +86,7 @@ bool im_implementation_locate(im_implementation *way, im_error *err)
     case IM_LIBRARY_CRAYON:
         way->vocabulary = im_str_format("crayon%s", strchr(way->target, ':'));
         return true;
-    default: return true;
+    default: return im_python_check_function(way->target, err);
     }
 }
 
@@ -114,7 +114,8 @@ bool im_implementation_add_stage(const im_implementation *way, const json_t *par
         im_json_set_text(keys, "library", libraries[way->library].name);
         im_json_set_text(keys, "file", way->file.path);
         im_json_set_text(keys, "why_no_file", way->reason);
-        ok = im_python_tokenizer_add_stage(way->target, params, keys, job, err);
+        ok = im_job_add_stage(job, &im_python_tokenizer, "tokenizer", way->target, params, keys,
+                              err);
     }
     json_decref(keys);
     return ok;

@@ -3,10 +3,11 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "base/textfile.h"
+#include "runtime/python/host.h"
 #include "spec/sweep.h"
 #include "text/samples.h"
+#include "workload/tokenizer/environment.h"
 #include "workload/tokenizer/group.h"
-#include "workload/tokenizer/python.h"
 
 #include <time.h>
 
@@ -28,6 +29,7 @@ static const im_option_set suite_options = {
 void im_tokenizer_add_options(im_options *options)
 {
     im_options_add(options, &suite_options);
+    im_options_add(options, &im_python_options);
 }
 
 static void release_ways(void *context)
@@ -107,7 +109,7 @@ static bool skip_missing(const im_spec *spec, const json_t *params, im_plan *pla
     if (needed && !found && im_spec_given(spec, "python")) {
         return false;
     }
-    json_object_set_new(plan->result->details, "python", found ? found : json_null());
+    json_object_set_new(plan->result->details, "environment", found ? found : json_null());
     for (size_t i = 0; i < ways->count; i++) {
         im_implementation *way = &ways->items[i];
         const char *package = im_implementation_package(way);

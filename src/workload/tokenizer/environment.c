@@ -1,0 +1,23 @@
+#include "workload/tokenizer/environment.h"
+
+#include "runtime/tokenizer/tokenizer.h"
+#include "supervisor/worker.h"
+
+json_t *im_python_environment(const json_t *params, const im_limits *limits, bool devices,
+                              im_error *err)
+{
+    im_job job = {0};
+    im_worker *worker = NULL;
+    json_t *keys = json_pack("{sb}", "devices", devices);
+    json_t *facts = NULL;
+    if (im_job_add_stage(&job, &im_python_packages, "packages", "", params, keys, err)
+        && im_worker_open(&job, limits, &worker, err)) {
+        const json_t *stages = json_object_get(im_worker_loaded(worker), "stages");
+        facts = json_incref(json_object_get(json_array_get(stages, 0), "facts"));
+        json_object_del(facts, "runtime");
+    }
+    im_worker_close(worker);
+    im_job_free(&job);
+    json_decref(keys);
+    return facts;
+}
