@@ -18,7 +18,12 @@
 void im_doctor_add_options(im_options *options)
 {
     for (size_t i = 0; im_runtime_at(i); i++) {
-        im_options_add(options, im_runtime_at(i)->survey ? im_runtime_at(i)->options : NULL);
+        const im_runtime *runtime = im_runtime_at(i);
+        /* A hosted runtime's own options concern models; its host's say where to look for it. */
+        if (runtime->survey) {
+            im_options_add(options,
+                           runtime->host_options ? runtime->host_options : runtime->options);
+        }
     }
 }
 
@@ -127,7 +132,7 @@ static bool print_runtimes(const im_spec *spec, const im_screen *screen, im_erro
     for (size_t i = 0; ok && im_runtime_at(i); i++) {
         const im_runtime *runtime = im_runtime_at(i);
         im_options options = {0};
-        im_options_add(&options, runtime->options);
+        im_runtime_add_own_options(&options, runtime);
         json_t *points = im_sweep_points(&options, spec->values, IM_OPTION_COMPARES, err);
         ok = points != NULL;
         for (size_t j = 0; runtime->survey && j < json_array_size(points); j++) {

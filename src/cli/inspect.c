@@ -21,7 +21,9 @@ void im_inspect_add_options(im_options *options)
 {
     im_options_add(options, &im_input_options);
     for (size_t i = 0; im_runtime_at(i); i++) {
-        im_options_add(options, im_runtime_at(i)->accepts ? im_runtime_at(i)->options : NULL);
+        if (im_runtime_at(i)->accepts) {
+            im_runtime_add_own_options(options, im_runtime_at(i));
+        }
     }
 }
 
@@ -285,7 +287,8 @@ static bool print_choice(const im_spec *spec, const im_model *model, const json_
 
 static bool inspect(const im_spec *spec, const char *typed, const im_screen *screen, im_error *err)
 {
-    im_options runtime = {{im_runtime_for(typed)->options}, 1};
+    im_options runtime = {0};
+    im_runtime_add_own_options(&runtime, im_runtime_for(typed));
     im_options inputs = {{&im_input_options}, 1};
     im_limits limits = {0};
     im_model model = {0};

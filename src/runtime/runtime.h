@@ -14,6 +14,7 @@
 typedef struct {
     const char *name;
     const im_option_set *options;
+    const im_option_set *host_options; /* shared by the runtimes that live in one kind of worker */
     /* The --set key that makes it treat subnormal numbers as zero when set to 1, if it has one. */
     const char *flush_setting;
 
@@ -27,6 +28,10 @@ typedef struct {
     /* Whether a throwaway worker should first load the stage, with "rehearsal" set, to learn what
      * would cost a timed one time or memory. Its facts are then the stage's "rehearsed". */
     bool (*rehearses)(const json_t *stage);
+    /* False when loading the stage would tell nothing about its inputs. Otherwise `run` first has a
+     * throwaway worker load it, with "probe" set. If the signature that this one describes has
+     * "examples" set, its `outputs` are the example inputs that the model stores. */
+    bool (*worth_probing)(const json_t *stage);
 
     /* In the worker. */
 
@@ -46,6 +51,8 @@ typedef struct {
     bool (*bind)(void *session, size_t set, const im_tensors *inputs, im_error *err);
     /* The timed call. Returns once the device has finished. */
     bool (*run)(void *session, size_t set, im_error *err);
+    /* Calls nothing, by the path that `run` takes, so that its cost is on record. May be NULL. */
+    bool (*run_empty)(void *session, im_error *err);
     /* What the last call gave; the session keeps it until the next. Also called within the timed
      * call when it feeds another stage. */
     bool (*outputs)(void *session, const im_tensors **outputs, im_error *err);
@@ -63,3 +70,9 @@ const im_runtime *im_runtime_for(const char *target);
 extern const im_option_set im_runtime_options;
 /* Adds those, and the options of each runtime that accepts targets. */
 void im_runtime_add_options(im_options *options);
+
+static inline void im_runtime_add_own_options(im_options *options, const im_runtime *runtime)
+{
+    im_options_add(options, runtime->host_options);
+    im_options_add(options, runtime->options);
+}

@@ -18,6 +18,33 @@ static bool survey(const im_chain_stage *stage, json_t *facts, im_error *err)
     return ok;
 }
 
+/* The best of a few batches, since it is a floor under every figure. */
+static bool time_empty_call(const im_chain_stage *stage, json_t *facts, im_error *err)
+{
+    enum {
+        BATCHES = 5,
+        CALLS = 200
+    };
+    int64_t best_ns = INT64_MAX;
+    bool ok = true;
+    for (int batch = 0; batch < BATCHES; batch++) {
+        int64_t start_ns = im_clock_ns();
+        for (int call = 0; ok && call < CALLS; call++) {
+            ok = stage->runtime->run_empty(stage->session, err);
+        }
+        int64_t elapsed_ns = im_clock_ns() - start_ns;
+        best_ns = IM_MIN(best_ns, elapsed_ns);
+    }
+    im_json_set_number(facts, "empty_call_ns", (double)best_ns / CALLS);
+    return ok;
+}
+
+static bool describe(const im_chain_stage *stage, json_t *facts, im_error *err)
+{
+    return stage->runtime->describe(stage->session, facts, err)
+        && (!stage->runtime->run_empty || time_empty_call(stage, facts, err));
+}
+
 static bool load_stage(im_chain_stage *stage, json_t *loaded, im_error *err)
 {
     const char *name = im_json_text(stage->spec, "runtime", "");
@@ -38,9 +65,7 @@ static bool load_stage(im_chain_stage *stage, json_t *loaded, im_error *err)
     im_json_set_int(entry, "import_ns", started_ns - start_ns);
     im_json_set_int(entry, "load_ns", loaded_ns - started_ns);
     json_t *facts = im_json_child_object(entry, "facts");
-    return ok
-        && (surveyed ? survey(stage, facts, err)
-                     : stage->runtime->describe(stage->session, facts, err));
+    return ok && (surveyed ? survey(stage, facts, err) : describe(stage, facts, err));
 }
 
 bool im_chain_load(im_chain *chain, json_t *stages, json_t *loaded, im_error *err)

@@ -10,6 +10,19 @@ from ..user import find_function
 from ..values import flatten, to_numpy
 
 
+def check_needs_none(function: Any) -> None:
+    import inspect
+
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return
+    count = sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
+    if count:
+        flags = " ".join(f"--shape {position}:SIZES" for position in range(count))
+        raise Refusal(f"the function does not say what its inputs are like; give {flags}")
+
+
 class Adapter(BaseAdapter):
     def __init__(self, stage: Json) -> None:
         super().__init__(stage)
@@ -32,6 +45,8 @@ class Adapter(BaseAdapter):
         return {"runtime": {"name": "python", "version": sys.version.split()[0], "device": None}}
 
     def bind(self, inputs: list[Tensor]) -> Call:
+        if not inputs:
+            check_needs_none(self.function)
         return self.function, tuple(map(to_numpy, inputs))
 
     def outputs(self, result: Any) -> list[Tensor]:

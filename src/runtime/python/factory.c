@@ -24,11 +24,18 @@ static bool plan(const json_t *stage, json_t *command, im_error *err)
         && im_python_plan(stage, command, err);
 }
 
+static bool worth_probing(const json_t *stage)
+{
+    (void)stage;
+    return false;
+}
+
 const im_runtime im_python = {
     .name = "python",
     .options = &im_python_options,
     .accepts = accepts,
     .plan = plan,
+    .worth_probing = worth_probing,
     .survey = im_python_survey,
     IM_PYTHON_HOSTED,
 };

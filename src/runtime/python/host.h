@@ -27,9 +27,11 @@ bool im_python_outputs(void *session, const im_tensors **outputs, im_error *err)
 bool im_python_control(void *session, const json_t *request, json_t *reply, im_error *err);
 
 #define IM_PYTHON_HOSTED                                                                           \
+    .host_options = &im_python_options, .run_empty = im_python_run_empty,                          \
     .start = im_python_start, .load = im_python_load, .describe = im_python_describe,              \
     .bind = im_python_bind, .run = im_python_run, .outputs = im_python_outputs,                    \
     .control = im_python_control
 
 /* python:MODULE:FACTORY */
 extern const im_runtime im_python;
+extern const im_runtime im_pytorch;

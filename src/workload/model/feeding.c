@@ -27,6 +27,19 @@ static json_t *own_copy(const json_t *point, const char *key)
     return value ? json_deep_copy(value) : json_object();
 }
 
+/* A model's own example is known to run, so it is used unless other sizes or sets were asked for.
+ */
+static void offer_examples(im_feeding *feeding)
+{
+    im_input_request *request = &feeding->request;
+    if (feeding->model->examples.count && !feeding->feed && !request->sets && !request->batch_size
+        && !json_object_size(request->shapes) && !json_object_size(request->dims)) {
+        request->supplied = &feeding->model->examples;
+        request->supplied_count = 1;
+        request->supplied_source = "stored example";
+    }
+}
+
 bool im_feeding_choose(im_feeding *feeding, const im_limits *limits, bool shared, im_error *err)
 {
     static const im_signature undeclared = {0};
@@ -49,6 +62,7 @@ bool im_feeding_choose(im_feeding *feeding, const im_limits *limits, bool shared
     for (size_t i = 0; ok && !feeding->feed && im_feed_at(i); i++) {
         ok = !im_feed_at(i)->adopt || im_feed_at(i)->adopt(feeding, err);
     }
+    offer_examples(feeding);
     ok = ok
       && im_inputs_choose(feeding->signature ? feeding->signature : &undeclared,
                           feeding->model->graph, &feeding->request, &feeding->choice, err);
@@ -75,7 +89,8 @@ bool im_feeding_make(im_feeding *feeding, im_error *err)
 }
 
 /* Inputs are made for the model that says most about them, and lent to the others: a static export
- * lends its sizes to a dynamic one, and a graph its ranges to a model that has none. */
+ * lends its sizes to a dynamic one, and a graph or a stored example its values to a model that has
+ * neither. */
 static size_t authority(const im_feeding *feeding)
 {
     const im_signature *signature = feeding->signature;
@@ -85,7 +100,9 @@ static size_t authority(const im_feeding *feeding)
             fixed += signature->inputs[i].shape.dims[axis] >= 0;
         }
     }
-    return (feeding->model->graph ? 1U << 20 : 0) + (signature ? 1 + fixed : 0);
+    bool stored = feeding->request.supplied == &feeding->model->examples;
+    return (feeding->model->graph || stored ? 1U << 20 : 0) + (signature ? 1 + 2 * fixed : 0)
+         + stored;
 }
 
 static im_feeding *next_to_make(im_feeding *feedings, size_t count)

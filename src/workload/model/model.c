@@ -7,6 +7,17 @@
 #include "runtime/onnxruntime/onnxruntime.h"
 #include "supervisor/worker.h"
 
+static bool read_answer(im_model *model, im_worker *worker, im_error *err)
+{
+    const json_t *stages = json_object_get(im_worker_loaded(worker), "stages");
+    model->facts = json_incref(json_object_get(json_array_get(stages, 0), "facts"));
+    const json_t *signature = json_object_get(model->facts, "signature");
+    model->signature = signature ? &model->described : NULL;
+    return im_signature_from_json(signature, &model->described, err)
+        && (!im_json_flag(signature, "examples")
+            || im_worker_outputs(worker, 0, &model->examples, err));
+}
+
 /* A model that will not load is not refused here: its cases will fail with the same message, and
  * the others go on. */
 static bool ask_worker(im_model *model, const json_t *params, const im_limits *limits,
@@ -14,16 +25,14 @@ static bool ask_worker(im_model *model, const json_t *params, const im_limits *l
 {
     im_job job = {0};
     im_worker *worker = NULL;
-    bool ok = im_job_add_stage(&job, model->runtime, "model", model->target, params, NULL, err);
-    if (ok && im_worker_open(&job, limits, &worker, &(im_error){0})) {
-        const json_t *stages = json_object_get(im_worker_loaded(worker), "stages");
-        model->facts = json_incref(json_object_get(json_array_get(stages, 0), "facts"));
+    const im_runtime *runtime = model->runtime;
+    json_t *extra = json_pack("{sb}", "probe", true);
+    bool ok = im_job_add_stage(&job, runtime, "model", model->target, params, extra, err);
+    if (ok && (!runtime->worth_probing || runtime->worth_probing(job.stages[0].spec))
+        && im_worker_open(&job, limits, &worker, &(im_error){0})) {
+        ok = read_answer(model, worker, err);
     }
-    const json_t *signature = json_object_get(model->facts, "signature");
-    if (signature) {
-        model->signature = &model->described;
-        ok = im_signature_from_json(signature, &model->described, err);
-    }
+    json_decref(extra);
     im_worker_close(worker);
     im_job_free(&job);
     return ok;
@@ -74,6 +83,7 @@ void im_model_close(im_model *model)
         im_onnx_close(model->graph);
     }
     im_signature_free(&model->described);
+    im_tensors_free(&model->examples);
     json_decref(model->facts);
     json_decref(model->artifact);
     *model = (im_model){0};

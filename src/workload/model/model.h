@@ -13,8 +13,9 @@ typedef struct {
     /* From the graph, else as a worker described it. NULL if the model declares none. */
     const im_signature *signature;
     im_signature described;
-    json_t *facts;    /* what that worker said; NULL if none was asked */
-    json_t *artifact; /* {"path", "bytes", "sha256"}; NULL if it is no file */
+    im_tensors examples; /* the inputs that it stores, if any */
+    json_t *facts;       /* what that worker said; NULL if none was asked */
+    json_t *artifact;    /* {"path", "bytes", "sha256"}; NULL if it is no file */
 } im_model;
 
 /* Finds the model's runtime and signature. `params` are those of one of its cases. */

@@ -67,7 +67,7 @@ static bool open_model(const im_spec *spec, const im_limits *limits, im_models *
     const char *typed = json_string_value(json_array_get(spec->targets, index));
     im_options options = {0};
     im_options_add(&options, &im_runtime_options);
-    im_options_add(&options, im_runtime_for(typed)->options);
+    im_runtime_add_own_options(&options, im_runtime_for(typed));
     add_workload_options(&options);
     json_t *settings = im_sweep_points(&options, spec->values, IM_OPTION_COMPARES, err);
     im_model *model = &models->models[index];

@@ -1,0 +1,56 @@
+"""Where a model runs, and how to wait for it there."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from typing import Any, Callable
+
+from ...protocol import Refusal
+from .library import torch
+
+
+def usable() -> list[str]:
+    names = ["cpu"]
+    if torch.cuda.is_available():
+        names += [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    if torch.backends.mps.is_available():
+        names.append("mps")
+    return names
+
+
+def find(typed: str) -> Any:
+    name = typed.lower()
+    # Asking after a GPU loads its driver, which a CPU's figures should not include.
+    if name != "cpu" and not {name, f"{name}:0"} & {*usable()}:
+        raise Refusal(
+            f'PyTorch {torch.__version__} in {sys.prefix} has no device "{typed}"; '
+            f"use {', '.join(usable())}, or install a build and a driver that support it"
+        )
+    return torch.device(name)
+
+
+def waiter(device: Any) -> Callable[[], None] | None:
+    if device.type == "cuda":
+        return functools.partial(torch.cuda.synchronize, device)
+    return torch.mps.synchronize if device.type == "mps" else None
+
+
+def synchronise(device: Any) -> None:
+    wait = waiter(device)
+    if wait:
+        wait()
+
+
+def awaited(function: Callable[..., object], device: Any) -> Callable[..., object]:
+    """The function, made to return only once the device has finished."""
+    wait = waiter(device)
+    if wait is None:
+        return function
+
+    def call(*arguments: object) -> object:
+        result = function(*arguments)
+        wait()
+        return result
+
+    return call
