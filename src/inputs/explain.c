@@ -63,7 +63,7 @@ static json_t *explain_values(const im_inputs *inputs, size_t input)
 {
     const im_clue *clue = &inputs->study.clues[input];
     im_buffer why = {0};
-    if (im_given_data(&inputs->given, 0, input) || inputs->given.wishes[input].has_fill) {
+    if (im_given_has_values(&inputs->given, input)) {
         im_buffer_puts(&why, "given");
     } else if (im_guess_value(&inputs->guess, input, inputs->given.ports[input].dtype)) {
         im_buffer_puts(&why, "found by search");
@@ -77,17 +77,6 @@ static json_t *explain_values(const im_inputs *inputs, size_t input)
     return take_text(&why);
 }
 
-static void add_axis_name(im_buffer *out, const im_study *study, im_axis_id axis)
-{
-    const char *symbol = im_study_symbol(study, axis);
-    if (symbol) {
-        im_buffer_puts(out, symbol);
-    } else {
-        im_buffer_printf(out, "axis %zu of %s", IM_AXIS_POSITION(axis),
-                         study->ports[IM_AXIS_INPUT(axis)].name);
-    }
-}
-
 static void explain_link(im_buffer *why, const im_study *study, const im_link *link,
                          im_axis_id axis)
 {
@@ -96,7 +85,7 @@ static void explain_link(im_buffer *why, const im_study *study, const im_link *l
         im_buffer_puts(why, "the mask spans the cache and the new tokens");
     } else if (other.a) {
         im_buffer_puts(why, "follows ");
-        add_axis_name(why, study, other.a);
+        im_study_add_axis_name(why, study, other.a);
     } else {
         im_buffer_puts(why, link->witness ? "the size that fits" : "its name is a number");
     }
@@ -148,7 +137,7 @@ json_t *im_inputs_explain(const im_inputs *inputs)
             im_axis_id axis = IM_AXIS_ID(i, k);
             im_buffer name = {0};
             if (im_study_is_free(&inputs->study, axis) && !repeats_namesake(inputs, axis)) {
-                add_axis_name(&name, &inputs->study, axis);
+                im_study_add_axis_name(&name, &inputs->study, axis);
                 json_array_append_new(axes,
                                       json_pack("{so sI so}", "name", take_text(&name), "size",
                                                 (json_int_t)inputs->first.shapes[i].dims[k],

@@ -162,7 +162,9 @@ static void recur(im_flow *flow)
     im_flow_equate(flow, im_flow_dim(flow, 0, 2),
                    im_flow_dim(flow, 1, im_str_starts(flow->node->op, "Dynamic") ? 1 : 2));
     for (size_t state = 5; state <= 6; state++) {
+        im_flow_mark(flow, im_flow_dim(flow, state, !batch_first), IM_AXIS_BATCH);
         im_flow_equate(flow, im_flow_dim(flow, state, !batch_first), batch);
+        im_flow_mark(flow, im_flow_dim(flow, state, batch_first), IM_AXIS_OTHER);
         im_flow_equate(flow, im_flow_dim(flow, state, batch_first), im_flow_dim(flow, 1, 0));
     }
     im_flow_add_dim(flow, batch_first ? batch : steps);

@@ -8,6 +8,7 @@
 enum {
     LISTED_NAMES = 8,
     MAX_POSITION = 255,
+    MAX_INPUTS = 10000,
 };
 
 static bool parse_position(const char *name, size_t *position)
@@ -30,6 +31,11 @@ const im_data *im_given_data(const im_given *given, size_t set, size_t input)
         return &wish->file;
     }
     return !wish->has_fill && given->sets[set][input].source ? &given->sets[set][input] : NULL;
+}
+
+bool im_given_has_values(const im_given *given, size_t input)
+{
+    return im_given_data(given, 0, input) || given->wishes[input].has_fill;
 }
 
 static bool has_default(const im_onnx_graph *graph, const char *name)
@@ -299,6 +305,11 @@ bool im_given_read(const im_signature *signature, const im_onnx_graph *graph,
             return false;
         }
         signature = &given->implied;
+    }
+    if (signature->input_count > MAX_INPUTS) {
+        return im_fail(err,
+                       "the model has %zu inputs, and the limit is %d; store weights in the model",
+                       signature->input_count, MAX_INPUTS);
     }
     given->count = signature->input_count;
     given->ports = im_memdup(signature->inputs, given->count * sizeof *given->ports);

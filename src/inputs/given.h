@@ -40,6 +40,9 @@ void im_given_free(im_given *given);
 /* NULL when the input is ours to make. */
 const im_data *im_given_data(const im_given *given, size_t set, size_t input);
 
+/* Whether the user gave the input its elements, in any form. */
+bool im_given_has_values(const im_given *given, size_t input);
+
 /* By name, or else by position. */
 bool im_given_find(const im_given *given, const char *name, size_t *input);
 /* Notes that `flag` names an input that this model lacks. */

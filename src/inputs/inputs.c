@@ -6,7 +6,8 @@
 #include <inttypes.h>
 
 enum {
-    USUAL_RANK = 2
+    USUAL_RANK = 2,
+    SMALLEST_PICTURE = 16,
 };
 
 const im_change *im_guess_find(const im_guess *guess, im_change_kind kind, size_t target)
@@ -158,7 +159,7 @@ static im_axis_id batch_axis(const im_study *study)
     return 0;
 }
 
-/* A fixed batch is told by the first input: it leads a tensor whose other axes hold the example. */
+/* A fixed batch is the size that leads every input which has other axes to hold an example. */
 int64_t im_inputs_batch_size(const im_inputs *inputs)
 {
     const im_shape *shapes = inputs->first.shapes;
@@ -166,9 +167,16 @@ int64_t im_inputs_batch_size(const im_inputs *inputs)
     if (axis) {
         return shapes[IM_AXIS_INPUT(axis)].dims[IM_AXIS_POSITION(axis)];
     }
-    return inputs->study.count && shapes[0].rank >= 2 && !im_study_is_free(&inputs->study, 1)
-             ? IM_MAX(shapes[0].dims[0], 1)
-             : 1;
+    int64_t leading = 0;
+    for (size_t i = 0; i < inputs->study.count; i++) {
+        const im_shape *declared = &inputs->study.ports[i].shape;
+        bool picture =
+            declared->rank == 3 && declared->dims[0] == 3 && shapes[i].dims[1] >= SMALLEST_PICTURE;
+        if (declared->rank >= 2) {
+            leading = picture || (leading && leading != declared->dims[0]) ? 1 : declared->dims[0];
+        }
+    }
+    return IM_MAX(leading, 1);
 }
 
 static void check_batch(im_inputs *inputs)
@@ -223,6 +231,36 @@ bool im_inputs_check_used(const im_inputs *const *choices, size_t count, im_erro
         }
     }
     return true;
+}
+
+bool im_inputs_check_batch(const im_inputs *inputs, im_error *err)
+{
+    const char *why = im_json_text(inputs->given.unused, "--batch-size", NULL);
+    return !why || inputs->given.count == 0 || im_fail(err, "%s", why);
+}
+
+size_t im_inputs_unused_count(const im_inputs *inputs)
+{
+    return json_object_size(inputs->given.unused);
+}
+
+bool im_inputs_can_borrow(const im_inputs *inputs, size_t input, const im_inputs *lender,
+                          size_t lent, const im_shape *shape)
+{
+    if (input >= inputs->given.count || lent >= lender->given.count) {
+        return true;
+    }
+    if (im_given_has_values(&inputs->given, input)) {
+        return im_given_has_values(&lender->given, lent);
+    }
+    const im_shape *own = &inputs->first.shapes[input];
+    bool agrees = true;
+    for (size_t i = 0; i < IM_MIN(own->rank, shape->rank); i++) {
+        agrees = agrees
+              && (inputs->first.sizings[IM_AXIS_ID(input, i)].by != IM_SIZED_BY_USER
+                  || own->dims[i] == shape->dims[i]);
+    }
+    return agrees;
 }
 
 size_t im_inputs_set_count(const im_inputs *inputs)

@@ -34,6 +34,15 @@ bool im_inputs_choose(const im_signature *signature, const im_onnx_model *graph,
 /* Fails if the request has a name, or a batch size, that none of these choices had a use for. */
 bool im_inputs_check_used(const im_inputs *const *choices, size_t count, im_error *err);
 
+/* Fails if the request has a batch size that this model's inputs cannot take. */
+bool im_inputs_check_batch(const im_inputs *inputs, im_error *err);
+/* How many parts of the request this choice had no use for. */
+size_t im_inputs_unused_count(const im_inputs *inputs);
+/* Whether a tensor that was made for another model's input can stand in for this one's without
+ * overriding a size or value that the user gave. */
+bool im_inputs_can_borrow(const im_inputs *inputs, size_t input, const im_inputs *lender,
+                          size_t lent, const im_shape *shape);
+
 /* Sets are used in turn; there is at least one. The same seed gives the same tensors. */
 size_t im_inputs_set_count(const im_inputs *inputs);
 bool im_inputs_make(const im_inputs *inputs, size_t set, im_tensors *tensors, im_error *err);
@@ -62,5 +71,8 @@ typedef bool im_input_trial(void *context, const im_tensors *tensors, im_error *
 /* After a choice has failed to run with the message in `err`, looks for one that runs and adopts
  * it. Failing that, says which input is the likely cause, what was tried and what to pass. */
 bool im_inputs_search(im_inputs *inputs, im_input_trial *trial, void *context, im_error *err);
+
+/* Whether the present choice is one that a search found. */
+bool im_inputs_searched(const im_inputs *inputs);
 
 void im_inputs_free(im_inputs *inputs);

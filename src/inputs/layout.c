@@ -4,7 +4,8 @@
 #include <inttypes.h>
 
 enum {
-    CHUNK_SAMPLES = 512
+    CHUNK_SAMPLES = 512,
+    MAX_CUTS = 8, /* times that a size is lowered to fit a limit */
 };
 
 static const int64_t usual_sizes[IM_AXIS_KIND_COUNT] = {
@@ -39,7 +40,7 @@ static void settle(solver *s, im_axis_id axis, int64_t size, im_sizing sizing)
     int64_t *first = &s->users_sizes[s->study->axes[axis].kind];
     *size_of(s, axis) = size;
     s->layout->sizings[axis] = sizing;
-    *IM_PUSH(s->settled, s->settled_count) = axis;
+    s->settled[s->settled_count++] = axis;
     *first = sizing.by == IM_SIZED_BY_USER && *first == 0 ? size : *first;
 }
 
@@ -169,22 +170,19 @@ static int64_t usual_size(const solver *s, im_axis_id id)
                                                            : usual_sizes[axis->kind];
 }
 
-/* Holds a size within the tables and buffers that the axis indexes. */
-static int64_t limited(const solver *s, im_axis_id id, int64_t size, const im_link **by)
+/* A table or buffer that one of the axes settled since `start` runs past. */
+static const im_link *broken_limit(const solver *s, size_t start, int64_t *excess)
 {
-    const im_axis *axis = &s->study->axes[id];
-    for (size_t i = 0; i < axis->link_count; i++) {
-        const im_link *link = &s->study->links[axis->links[i]];
-        im_axis_id open = 0;
-        int64_t most = 0;
-        if (link->kind == IM_LINK_LIMIT && is_trusted(s, link)
-            && im_size_solve(link->left, s->layout->shapes, link->right.offset, &open, &most)
-            && open == id && most > 0 && most < size) {
-            size = most;
-            *by = link;
+    for (size_t i = start; i < s->settled_count; i++) {
+        const im_axis *axis = &s->study->axes[s->settled[i]];
+        for (size_t k = 0; k < axis->link_count; k++) {
+            const im_link *link = &s->study->links[axis->links[k]];
+            if (is_trusted(s, link) && (*excess = im_link_excess(link, s->layout->shapes)) > 0) {
+                return link;
+            }
         }
     }
-    return size;
+    return NULL;
 }
 
 static void choose_size(solver *s, im_axis_id axis)
@@ -193,15 +191,42 @@ static void choose_size(solver *s, im_axis_id axis)
     const im_change *change = im_guess_find(guess, IM_CHANGE_AXIS, axis);
     change = change ? change : im_guess_find(guess, IM_CHANGE_KIND, s->study->axes[axis].kind);
     im_sizing sizing = {change ? IM_SIZED_BY_SEARCH : IM_SIZED_BY_KIND, NULL};
-    int64_t size = change ? change->number : limited(s, axis, usual_size(s, axis), &sizing.link);
-    settle(s, axis, size, sizing);
-    follow_links(s);
+    int64_t size = change ? change->number : usual_size(s, axis);
+    size_t start = s->settled_count;
+    for (int64_t excess = 0, cuts = 0;; size -= excess, cuts++) {
+        settle(s, axis, size, sizing);
+        follow_links(s);
+        sizing.link = change || cuts == MAX_CUTS ? NULL : broken_limit(s, start, &excess);
+        if (!sizing.link || excess >= size) {
+            return;
+        }
+        for (s->followed = start; s->settled_count > start;) {
+            *size_of(s, s->settled[--s->settled_count]) = -1;
+        }
+    }
+}
+
+/* What the graph vouches for goes before what a name or a position suggests. */
+static void choose_sizes(solver *s, bool vouched_only)
+{
+    for (im_axis_kind kind = IM_AXIS_BATCH; kind < IM_AXIS_KIND_COUNT; kind++) {
+        for (im_axis_id id = 1; id <= s->study->count * IM_MAX_RANK; id++) {
+            const im_axis *axis = &s->study->axes[id];
+            bool vouched = axis->witness || kind <= IM_AXIS_PAST;
+            if (axis->kind == kind && is_open(s, id) && (vouched || !vouched_only)) {
+                choose_size(s, id);
+            }
+        }
+    }
 }
 
 bool im_layout_make(const im_inputs *inputs, size_t set, im_layout *layout, im_error *err)
 {
     const im_study *study = &inputs->study;
-    solver s = {.inputs = inputs, .study = study, .layout = layout};
+    solver s = {.inputs = inputs,
+                .study = study,
+                .layout = layout,
+                .settled = im_alloc(study->count * IM_MAX_RANK, sizeof *s.settled)};
     *layout = (im_layout){im_alloc(study->count, sizeof *layout->shapes),
                           im_alloc(study->count * IM_MAX_RANK + 1, sizeof *layout->sizings), set};
     bool ok = true;
@@ -215,12 +240,9 @@ bool im_layout_make(const im_inputs *inputs, size_t set, im_layout *layout, im_e
             try_link(&s, &study->links[i]);
         }
     }
-    for (im_axis_kind kind = IM_AXIS_BATCH; ok && kind < IM_AXIS_KIND_COUNT; kind++) {
-        for (im_axis_id axis = 1; axis <= study->count * IM_MAX_RANK; axis++) {
-            if (study->axes[axis].kind == kind && is_open(&s, axis)) {
-                choose_size(&s, axis);
-            }
-        }
+    if (ok) {
+        choose_sizes(&s, true);
+        choose_sizes(&s, false);
     }
     free(s.settled);
     return ok;

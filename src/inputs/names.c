@@ -131,15 +131,20 @@ static void read_name(im_clue *clue, const im_port *port)
 }
 
 /* State comes back under a name like its own: "h" as "hn", "cache" as "new_cache". */
-static bool comes_back(const im_study *study, size_t input)
+static bool is_variant(im_bytes other, im_bytes name)
 {
-    const im_onnx_graph *graph = study->graph;
-    im_bytes name = graph->inputs[input]->name;
+    size_t extra = other.size - name.size;
+    return other.size > name.size
+        && ((memcmp(other.data, name.data, name.size) == 0 && !isdigit(other.data[name.size])
+             && (extra == 1 || !islower(other.data[name.size])))
+            || (memcmp(other.data + extra, name.data, name.size) == 0
+                && !isalnum(other.data[extra - 1])));
+}
+
+static bool comes_back(const im_onnx_graph *graph, size_t input)
+{
     for (size_t i = 0; i < IM_MIN(graph->output_count, MAX_OUTPUTS); i++) {
-        im_bytes other = graph->outputs[i]->name;
-        if (other.size > name.size
-            && (memcmp(other.data, name.data, name.size) == 0
-                || memcmp(other.data + other.size - name.size, name.data, name.size) == 0)) {
+        if (is_variant(graph->outputs[i]->name, graph->inputs[input]->name)) {
             return true;
         }
     }
@@ -154,7 +159,7 @@ void im_study_read_names(im_study *study)
         bool open = clue->role == IM_ROLE_NONE || clue->role == IM_ROLE_EXTENT
                  || clue->role == IM_ROLE_LENGTH;
         if (i > 0 && open && study->graph && study->ports[i].dtype != IM_STRING
-            && comes_back(study, i)) {
+            && comes_back(study->graph, i)) {
             *clue = (im_clue){IM_ROLE_STATE, "state that the model hands back", .low = 0};
         }
     }

@@ -383,30 +383,31 @@ static im_clue trace_input(const im_study *study, size_t input, size_t *visits)
     return conclude(&t);
 }
 
-static const im_onnx_node *sum_after(const im_clue *clue)
+static bool looks_up_many(const im_study *study, size_t input)
 {
-    bool looks_up =
-        clue->role == IM_ROLE_INDEX && im_size_is_number(clue->extent) && feeds(clue->node, "Add");
-    return looks_up ? clue->node->outputs[0]->uses->node : NULL;
+    const im_clue *clue = &study->clues[input];
+    return clue->role == IM_ROLE_INDEX && study->ports[input].shape.rank == 2
+        && im_size_is_number(clue->extent) && clue->extent.offset >= POSITION_ROWS;
 }
 
-/* In a decoder, of two lookups that are added the one in the shorter table is by position. */
+/* An attention model with two long tables of one width looks positions up in the far shorter. */
 static void find_positions(im_study *study)
 {
     im_clue *lookups[2] = {0};
     size_t count = 0;
-    bool decodes = false;
+    bool attends = false;
     for (size_t i = 0; i < study->count; i++) {
-        decodes = decodes || study->clues[i].role == IM_ROLE_CACHE
+        attends = attends || study->clues[i].role == IM_ROLE_CACHE
                || study->clues[i].role == IM_ROLE_GATE;
-        if (sum_after(&study->clues[i]) && study->clues[i].extent.offset >= POSITION_ROWS) {
+        if (looks_up_many(study, i)) {
             lookups[count++ % 2] = &study->clues[i];
         }
     }
-    if (decodes && count == 2 && sum_after(lookups[0]) == sum_after(lookups[1])) {
-        im_clue *shorter = lookups[lookups[1]->extent.offset <= lookups[0]->extent.offset];
-        shorter->role = IM_ROLE_POSITION;
-        shorter->phrase = "positions";
+    if (attends && count == 2 && lookups[1]->extent.offset <= lookups[0]->extent.offset / 4
+        && im_size_same(im_study_dim(study, lookups[0]->node->inputs[0], -1),
+                        im_study_dim(study, lookups[1]->node->inputs[0], -1))) {
+        lookups[1]->role = IM_ROLE_POSITION;
+        lookups[1]->phrase = "positions";
     }
 }
 

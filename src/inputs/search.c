@@ -2,7 +2,7 @@
  *
  * Inputs nearest the failing node are changed first. A change that gets the model further is kept,
  * and the search starts over from it, so that several faults can be mended in turn. */
-#include "inputs/choice.h"
+#include "inputs/blame.h"
 
 #include "base/str.h"
 
@@ -12,7 +12,6 @@
 enum {
     MAX_TRIALS = 200,
     MAX_QUOTED = 6,
-    MAX_SUSPECTS = 6,
     LADDER = 16,
 };
 
@@ -39,118 +38,12 @@ typedef struct {
     void *context;
     im_guess base;
     im_error failure; /* of the base */
-    size_t reached;   /* the node at which that came, counted from 1; 0 if the message names none */
-    size_t suspects[MAX_SUSPECTS];
-    size_t suspect_count;
+    im_blame blame;
     im_change *changes; /* to try on the base */
     size_t change_count;
     size_t size_trials;
     size_t value_trials;
 } search;
-
-/* The runtime names the node last, and may have added to its name; one with no name has its type.
- */
-static const im_onnx_node *failing_node(const im_onnx_graph *graph, const char *message)
-{
-    const char *quoted = NULL;
-    for (const char *at = message; (at = strstr(at, " node. Name:'")); at++) {
-        quoted = at;
-    }
-    const im_onnx_node *best = NULL;
-    const char *name = quoted ? strchr(quoted, '\'') + 1 : "";
-    for (size_t i = 0, room = strlen(name); graph && quoted && i < graph->node_count; i++) {
-        const im_onnx_node *node = graph->nodes[i];
-        size_t op = strlen(node->op);
-        bool matches =
-            node->name.size
-                ? node->name.size <= room && memcmp(name, node->name.data, node->name.size) == 0
-                : (size_t)(quoted - message) >= op && memcmp(quoted - op, node->op, op) == 0;
-        best = matches && (!best || node->name.size > best->name.size) ? node : best;
-    }
-    return best;
-}
-
-static bool size_was_guessed(const im_inputs *inputs, im_axis_id axis)
-{
-    return inputs->first.sizings[axis].by >= IM_SIZED_BY_KIND;
-}
-
-static bool values_were_guessed(const im_inputs *inputs, size_t input)
-{
-    return !im_given_data(&inputs->given, 0, input) && !inputs->given.wishes[input].has_fill;
-}
-
-/* Floats seldom make a model fail, unless they are few and so likely to be settings. */
-static bool values_matter(const im_inputs *inputs, size_t input)
-{
-    return values_were_guessed(inputs, input)
-        && (!im_dtype_is_float(inputs->given.ports[input].dtype)
-            || im_shape_count(&inputs->first.shapes[input]) <= 8);
-}
-
-static bool has_guessed_size(const im_inputs *inputs, size_t input)
-{
-    for (size_t i = 0; i < inputs->first.shapes[input].rank; i++) {
-        if (size_was_guessed(inputs, IM_AXIS_ID(input, i))) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static void suspect(search *s, size_t input)
-{
-    bool listed = false;
-    for (size_t i = 0; i < s->suspect_count; i++) {
-        listed = listed || s->suspects[i] == input;
-    }
-    if (!listed && s->suspect_count < MAX_SUSPECTS
-        && (values_matter(s->inputs, input) || has_guessed_size(s->inputs, input))) {
-        s->suspects[s->suspect_count++] = input;
-    }
-}
-
-/* Walks back from the node, breadth first. */
-static void suspect_ancestors(search *s, const im_onnx_graph *graph, const im_onnx_node *start)
-{
-    bool *seen = im_alloc(graph->value_count, sizeof *seen);
-    const im_onnx_node **queue = NULL;
-    size_t count = 0;
-    *IM_PUSH(queue, count) = start;
-    for (size_t next = 0; next < count; next++) {
-        for (size_t i = queue[next]->input_count; i > 0; i--) {
-            const im_onnx_value *value = queue[next]->inputs[i - 1];
-            if (!value || seen[value->id]) {
-                continue;
-            }
-            seen[value->id] = true;
-            const json_t *place = json_object_getn(
-                s->inputs->given.places, (const char *)value->name.data, value->name.size);
-            if (value->producer) {
-                const im_onnx_node *producer = value->producer;
-                *IM_PUSH(queue, count) = producer;
-            } else if (place) {
-                suspect(s, (size_t)json_integer_value(place));
-            }
-        }
-    }
-    free(queue);
-    free(seen);
-}
-
-static void find_suspects(search *s)
-{
-    const im_given *given = &s->inputs->given;
-    const im_onnx_node *node = failing_node(given->graph, s->failure.message);
-    s->reached = node ? node->id + 1 : 0;
-    s->suspect_count = 0;
-    if (node) {
-        suspect_ancestors(s, given->graph, node);
-    }
-    for (size_t i = 0; i < given->count; i++) {
-        suspect(s, i);
-    }
-}
 
 static void propose(search *s, im_change_kind kind, size_t target, int64_t number)
 {
@@ -183,12 +76,12 @@ static void propose_sizes(search *s, im_change_kind how)
     int64_t quoted[MAX_QUOTED];
     size_t quoted_count = quoted_sizes(s->failure.message, quoted);
     bool done[IM_AXIS_KIND_COUNT] = {[IM_AXIS_BATCH] = how == IM_CHANGE_KIND};
-    for (size_t i = 0; i < s->suspect_count * IM_MAX_RANK; i++) {
-        size_t input = s->suspects[i / IM_MAX_RANK];
+    for (size_t i = 0; i < s->blame.count * IM_MAX_RANK; i++) {
+        size_t input = s->blame.suspects[i / IM_MAX_RANK];
         size_t position = IM_MAX_RANK - 1 - i % IM_MAX_RANK;
         im_axis_id axis = IM_AXIS_ID(input, position);
         im_axis_kind kind = inputs->study.axes[axis].kind;
-        if (!size_was_guessed(inputs, axis) || done[kind]) {
+        if (!im_size_was_guessed(inputs, axis) || done[kind]) {
             continue;
         }
         done[kind] = how == IM_CHANGE_KIND;
@@ -208,17 +101,17 @@ static void propose_values(search *s)
 {
     static const int64_t numbers[] = {1, 0, 2, 16, -1};
     size_t before = s->change_count;
-    for (size_t i = 0; i < s->suspect_count; i++) {
-        size_t input = s->suspects[i];
+    for (size_t i = 0; i < s->blame.count; i++) {
+        size_t input = s->blame.suspects[i];
         size_t count = s->inputs->given.ports[input].dtype == IM_BOOL ? 2 : IM_COUNT(numbers);
-        for (size_t k = 0; k < count && values_matter(s->inputs, input); k++) {
+        for (size_t k = 0; k < count && im_values_matter(s->inputs, input); k++) {
             propose(s, IM_CHANGE_VALUE, input, numbers[k]);
             if (k < 2 && count > 2 && im_shape_count(&s->inputs->first.shapes[input]) > 1) {
                 propose(s, IM_CHANGE_COUNTING, input, numbers[k]);
             }
         }
     }
-    for (size_t k = 0; k < 3 && s->change_count > before && s->suspect_count > 1; k++) {
+    for (size_t k = 0; k < 3 && s->change_count > before && s->blame.count > 1; k++) {
         propose(s, IM_CHANGE_WHOLES, 0, numbers[k]);
     }
 }
@@ -227,8 +120,8 @@ static void propose_ranks(search *s)
 {
     static const int64_t ranks[] = {4, 3, 1, 0, 5};
     bool unknown = false;
-    for (size_t i = 0; i < s->suspect_count; i++) {
-        size_t input = s->suspects[i];
+    for (size_t i = 0; i < s->blame.count; i++) {
+        size_t input = s->blame.suspects[i];
         unknown = unknown
                || (!s->inputs->given.ports[input].has_shape
                    && !s->inputs->given.wishes[input].has_shape);
@@ -243,7 +136,7 @@ static void propose_all(search *s)
     free(s->changes);
     s->changes = NULL;
     s->change_count = 0;
-    find_suspects(s);
+    s->blame = im_blame_find(s->inputs, s->failure.message);
     propose_ranks(s);
     propose_sizes(s, IM_CHANGE_KIND);
     propose_values(s);
@@ -298,8 +191,8 @@ static bool climb(search *s, json_t *tried)
         bool values = change.kind >= IM_CHANGE_VALUE && change.kind <= IM_CHANGE_WHOLES;
         s->value_trials += values;
         s->size_trials += !values;
-        const im_onnx_node *node = failing_node(s->inputs->given.graph, failure.message);
-        if (node && node->id + 1 > s->reached && s->reached && guess.count < IM_MAX_CHANGES) {
+        const im_onnx_node *node = im_blame_node(s->inputs->given.graph, failure.message);
+        if (node && s->blame.node && node->id > s->blame.node->id && guess.count < IM_MAX_CHANGES) {
             s->base = guess;
             s->failure = failure;
             propose_all(s);
@@ -319,7 +212,7 @@ static bool give_up(const search *s, size_t input, im_error *err)
     im_shape_print(&choice, &inputs->first.shapes[input]);
     im_buffer_putc(&choice, ' ');
     im_fill_describe(&choice, &fill);
-    if (has_guessed_size(inputs, input)) {
+    if (im_has_guessed_size(inputs, input)) {
         im_buffer_printf(&flags, "--shape %s:SIZES or ", port->name);
     }
     im_error_write(err,
@@ -335,18 +228,26 @@ static bool give_up(const search *s, size_t input, im_error *err)
 
 bool im_inputs_search(im_inputs *inputs, im_input_trial *trial, void *context, im_error *err)
 {
+    if (!im_blame_clears_user(inputs, err)) {
+        return false;
+    }
     search s = {inputs, trial, context, .failure = *err};
     json_t *tried = json_object();
     s.base = inputs->guess.count < IM_MAX_CHANGES ? inputs->guess : s.base;
     const im_guess first = inputs->guess;
     is_new(inputs, tried);
     propose_all(&s);
-    size_t likeliest = s.suspects[0];
-    bool guessed = s.suspect_count > 0;
+    size_t likeliest = s.blame.suspects[0];
+    bool guessed = s.blame.count > 0;
     bool found = climb(&s, tried);
     json_decref(tried);
     free(s.changes);
     im_error ignored;
     return found
         || (im_inputs_settle(inputs, &first, &ignored) && guessed && give_up(&s, likeliest, err));
+}
+
+bool im_inputs_searched(const im_inputs *inputs)
+{
+    return inputs->guess.count > 0;
 }

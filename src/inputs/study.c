@@ -17,6 +17,17 @@ const char *im_study_symbol(const im_study *study, im_axis_id axis)
     return blank ? NULL : symbol;
 }
 
+void im_study_add_axis_name(im_buffer *out, const im_study *study, im_axis_id axis)
+{
+    const char *symbol = im_study_symbol(study, axis);
+    if (symbol) {
+        im_buffer_puts(out, symbol);
+    } else {
+        im_buffer_printf(out, "axis %zu of %s", IM_AXIS_POSITION(axis),
+                         study->ports[IM_AXIS_INPUT(axis)].name);
+    }
+}
+
 void im_study_mark(im_study *study, im_axis_id axis, im_axis_kind kind, const im_onnx_node *witness)
 {
     if (axis && im_study_is_free(study, axis) && study->axes[axis].kind == IM_AXIS_UNKNOWN) {
@@ -39,6 +50,17 @@ void im_study_link(im_study *study, im_link link)
         }
     }
     *IM_PUSH(study->links, study->link_count) = link;
+}
+
+int64_t im_link_excess(const im_link *link, const im_shape *shapes)
+{
+    int64_t size = 0;
+    if (link->kind != IM_LINK_LIMIT || !im_size_evaluate(link->left, shapes, &size)
+        || size <= link->right.offset) {
+        return 0;
+    }
+    int64_t over = IM_MIN(size - link->right.offset, IM_SIZE_HUGE) * link->left.divisor;
+    return (over + link->left.scale - 1) / link->left.scale;
 }
 
 im_size im_study_dim(const im_study *study, const im_onnx_value *value, int64_t axis)
@@ -155,6 +177,21 @@ static im_axis_kind kind_by_place(const im_study *study, size_t input, size_t po
     return IM_AXIS_OTHER;
 }
 
+/* With no ids to go with, a mask goes with the sound. */
+static void mark_sound_masks(im_study *study)
+{
+    im_axis_kind kind = has_kind(study, IM_AXIS_SAMPLES) ? IM_AXIS_SAMPLES : IM_AXIS_FRAMES;
+    bool sound = has_kind(study, kind);
+    for (size_t i = 0; i < study->count; i++) {
+        sound = sound && study->clues[i].role != IM_ROLE_INDEX;
+    }
+    for (size_t i = 0; sound && i < study->count; i++) {
+        if (is_about_tokens(study->clues[i].role) && study->ports[i].shape.rank == 2) {
+            im_study_mark(study, IM_AXIS_ID(i, 1), kind, NULL);
+        }
+    }
+}
+
 static void mark_the_rest(im_study *study)
 {
     bool images = has_kind(study, IM_AXIS_PIXELS);
@@ -199,12 +236,28 @@ static void mark_step(im_study *study, size_t input)
     }
 }
 
+/* A mask over another input's length, such as an encoder's, does not span the cache. */
+static bool masks_another(const im_study *study, im_axis_id id)
+{
+    const im_axis *axis = &study->axes[id];
+    for (size_t i = 0; i < axis->link_count; i++) {
+        const im_link *link = &study->links[axis->links[i]];
+        im_axis_id other = im_size_axis(link->left.a == id ? link->right : link->left);
+        if (other && link->kind == IM_LINK_GRAPH && study->axes[other].kind > IM_AXIS_PAST
+            && IM_AXIS_INPUT(other) != IM_AXIS_INPUT(id)
+            && !is_about_tokens(study->clues[IM_AXIS_INPUT(other)].role)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void mark_context(im_study *study, size_t input)
 {
     im_role role = study->clues[input].role;
     size_t rank = study->ports[input].shape.rank;
     im_axis_id last = IM_AXIS_ID(input, rank - 1);
-    if (rank < 2 || !im_study_is_free(study, last)
+    if (rank < 2 || !im_study_is_free(study, last) || masks_another(study, last)
         || (role != IM_ROLE_MASK && role != IM_ROLE_GATE && role != IM_ROLE_BIAS)) {
         return;
     }
@@ -239,6 +292,22 @@ static void study_decoder(im_study *study)
     }
 }
 
+/* Positions count on from the cache, and must stay inside their table. */
+static void limit_positions(im_study *study)
+{
+    for (size_t i = 0; i < study->count; i++) {
+        const im_clue *clue = &study->clues[i];
+        size_t rank = study->ports[i].shape.rank;
+        if (clue->role == IM_ROLE_POSITION && rank && im_size_is_number(clue->extent)) {
+            im_size count = im_study_size(study, i, rank - 1);
+            count = study->past ? im_size_plus(im_size_of_axis(study->past), count) : count;
+            im_study_link(study, (im_link){IM_LINK_LIMIT, count,
+                                           im_size_minus(clue->extent, im_size_of(clue->offset)),
+                                           clue->node});
+        }
+    }
+}
+
 void im_study_make(im_study *study, im_port *ports, size_t count, const im_onnx_graph *graph)
 {
     *study = (im_study){.graph = graph,
@@ -256,8 +325,10 @@ void im_study_make(im_study *study, im_port *ports, size_t count, const im_onnx_
         mark_ids(study, i);
         study->streams = study->streams || study->clues[i].role == IM_ROLE_STATE;
     }
+    mark_sound_masks(study);
     mark_the_rest(study);
     study_decoder(study);
+    limit_positions(study);
     im_study_link_symbols(study);
 }
 

@@ -109,10 +109,13 @@ bool im_study_is_free(const im_study *study, im_axis_id axis);
 im_size im_study_size(const im_study *study, size_t input, size_t position);
 /* NULL for an axis with no name, or one such as "?" that means none. */
 const char *im_study_symbol(const im_study *study, im_axis_id axis);
+void im_study_add_axis_name(im_buffer *out, const im_study *study, im_axis_id axis);
 /* The first word on an axis stands. */
 void im_study_mark(im_study *study, im_axis_id axis, im_axis_kind kind,
                    const im_onnx_node *witness);
 void im_study_link(im_study *study, im_link link);
+/* For a limit, by how much its first axis is too large; otherwise, or if it holds, 0. */
+int64_t im_link_excess(const im_link *link, const im_shape *shapes);
 /* Unknown where the value or the axis is. A negative axis counts from the end. */
 im_size im_study_dim(const im_study *study, const im_onnx_value *value, int64_t axis);
 

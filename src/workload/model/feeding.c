@@ -65,7 +65,8 @@ bool im_feeding_choose(im_feeding *feeding, const im_limits *limits, bool shared
     offer_examples(feeding);
     ok = ok
       && im_inputs_choose(feeding->signature ? feeding->signature : &undeclared,
-                          feeding->model->graph, &feeding->request, &feeding->choice, err);
+                          feeding->model->graph, &feeding->request, &feeding->choice, err)
+      && im_inputs_check_batch(feeding->choice, err);
     return ok || im_error_context(err, "%s", feeding->model->name);
 }
 
@@ -105,11 +106,21 @@ static size_t authority(const im_feeding *feeding)
          + stored;
 }
 
+/* Before all that comes the model whose names the user's flags spoke of. */
+static bool outranks(const im_feeding *feeding, const im_feeding *other)
+{
+    size_t unused[] = {im_inputs_unused_count(feeding->choice),
+                       im_inputs_unused_count(other->choice)};
+    bool comparable = feeding->model->graph && other->model->graph;
+    return comparable && unused[0] != unused[1] ? unused[0] < unused[1]
+                                                : authority(feeding) > authority(other);
+}
+
 static im_feeding *next_to_make(im_feeding *feedings, size_t count)
 {
     im_feeding *best = NULL;
     for (size_t i = 0; i < count; i++) {
-        if (!feedings[i].lineage && (!best || authority(&feedings[i]) > authority(best))) {
+        if (!feedings[i].lineage && (!best || outranks(&feedings[i], best))) {
             best = &feedings[i];
         }
     }

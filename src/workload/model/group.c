@@ -14,6 +14,7 @@ typedef struct {
     size_t count;
     size_t *owners; /* for each case, its model */
     size_t case_count;
+    bool lent_back;
 } model_group;
 
 static im_feeding *feeding_of(const im_contest *contest, size_t index)
@@ -60,18 +61,27 @@ static bool prepare(im_contest *contest, im_error *err)
 }
 
 /* After one model's inputs have changed, those that had the same follow if they still can. */
-static bool lend_again(model_group *g, const im_feeding *lender, im_error *err)
+static bool lend_again(model_group *g, const im_feeding *lender, size_t lineage, im_error *err)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < g->count; i++) {
         im_feeding *other = &g->feedings[i];
-        if (other != lender && other->lineage == lender->lineage) {
+        if (other != lender && other->lineage == lineage) {
             other->lineage = i + 1;
             ok = im_sharing_fits(lender, other) ? im_sharing_lend(lender, other, err)
                                                 : im_feeding_make(other, err);
         }
     }
     return ok;
+}
+
+/* Inputs that suit the stricter model are likely to suit those that it first borrowed from. It is
+ * tried once, so that two models do not go on overruling each other. */
+static bool lend_back(model_group *g, const im_feeding *lender, size_t lineage, im_error *err)
+{
+    bool wanted = !g->lent_back && im_sharing_fits(lender, &g->feedings[lineage - 1]);
+    g->lent_back = true;
+    return !wanted || lend_again(g, lender, lineage, err);
 }
 
 static bool recover(im_contest *contest, size_t index, im_error *err)
@@ -84,14 +94,36 @@ static bool recover(im_contest *contest, size_t index, im_error *err)
     bool ok = false;
     if (feeding->lineage != own_lineage) {
         /* Borrowed inputs can fit its signature and not its tables. */
+        size_t borrowed = feeding->lineage;
         feeding->lineage = own_lineage;
         ok = feeding->signature && im_feeding_make(feeding, err)
-          && (!alone || im_feeding_search(feeding, job, g->limits, false, err));
+          && (!alone || im_feeding_search(feeding, job, g->limits, false, err))
+          && lend_back(g, feeding, borrowed, err);
     } else if (alone) {
-        ok = im_feeding_search(feeding, job, g->limits, true, err) && lend_again(g, feeding, err);
+        ok = im_feeding_search(feeding, job, g->limits, true, err)
+          && lend_again(g, feeding, own_lineage, err);
     }
     publish_inputs(contest);
     return ok && save_inputs(contest, err);
+}
+
+/* Inputs that were found by trial run, but need not be the ones that the model is meant for. */
+static void warn_of_search(im_case *record, const im_inputs *choice)
+{
+    json_t *words = im_inputs_searched(choice) ? im_inputs_flags(choice) : NULL;
+    im_buffer flags = {0};
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        im_buffer_separate(&flags, " ");
+        im_str_add_shell_word(&flags, json_string_value(json_array_get(words, i)));
+    }
+    if (words) {
+        im_case_warn(record, "inputs_searched",
+                     "the first choice of inputs failed, and these were found by trial; "
+                     "if they are not typical, change them%s%s",
+                     flags.size ? ": " : " with --input", im_buffer_text(&flags));
+    }
+    im_buffer_free(&flags);
+    json_decref(words);
 }
 
 static void conclude(im_contest *contest)
@@ -105,6 +137,7 @@ static void conclude(im_contest *contest)
         double examples = (double)im_inputs_batch_size(maker->choice);
         im_json_set_number(record->details, "examples_per_second",
                            examples * 1e9 / record->summary.mean_ns);
+        warn_of_search(record, maker->choice);
         if (feeding->feed && feeding->feed->conclude) {
             feeding->feed->conclude(feeding, record);
         }

@@ -48,8 +48,12 @@ bool im_sharing_fits(const im_feeding *lender, const im_feeding *borrower)
         const im_tensors *tensors = &lender->sets.sets[set];
         fits = fits && tensors->count == signature->input_count;
         for (size_t i = 0; fits && i < signature->input_count; i++) {
-            fits =
-                fits_port(&tensors->items[source_of(tensors, signature, i)], &signature->inputs[i]);
+            size_t source = source_of(tensors, signature, i);
+            const im_tensor *tensor = &tensors->items[source];
+            fits = fits_port(tensor, &signature->inputs[i])
+                && (feed || set > 0
+                    || im_inputs_can_borrow(borrower->choice, i, lender->choice, source,
+                                            &tensor->shape));
         }
     }
     return fits;
