@@ -9,7 +9,7 @@
 /* ONNX Runtime takes whatever no other accepts, so it comes last. */
 static const im_runtime *const runtimes[] = {
     &im_logmel_runtime, &im_tokenizer_runtime, &im_python_tokenizer, &im_python_packages,
-    &im_python,         &im_onnxruntime,
+    &im_python,         &im_pytorch,           &im_onnxruntime,
 };
 
 const im_option_set im_runtime_options = {
@@ -54,6 +54,8 @@ void im_runtime_add_options(im_options *options)
 {
     im_options_add(options, &im_runtime_options);
     for (size_t i = IM_COUNT(runtimes); i-- > 0;) {
-        im_options_add(options, runtimes[i]->accepts ? runtimes[i]->options : NULL);
+        if (runtimes[i]->accepts) {
+            im_runtime_add_own_options(options, runtimes[i]);
+        }
     }
 }

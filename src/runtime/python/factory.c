@@ -32,7 +32,6 @@ static bool worth_probing(const json_t *stage)
 
 const im_runtime im_python = {
     .name = "python",
-    .options = &im_python_options,
     .accepts = accepts,
     .plan = plan,
     .worth_probing = worth_probing,
