@@ -4,6 +4,7 @@ import hashlib
 import json
 import runpy
 import shutil
+import sys
 from pathlib import Path
 
 import exports
@@ -386,3 +387,61 @@ def test_the_whisper_encoder_gives_what_transformers_gives():
     assert distance_from(expected, path, "--audio", "a.wav", "--metadata", config) < 0.01
     got = fed(path, "--audio", "a.wav", "--include-frontend")["input_features"]
     np.testing.assert_allclose(got, features["input_features"], atol=1e-3)
+
+
+LOADER = ("--python", sys.executable, "--loader", f"{Path(__file__).parent}/turn_detector.py:load")
+CHECKPOINT = {
+    "model_config": {"n_mels": 40},
+    "metadata": {"feature_config": {"sample_rate": 8000, "hop_length": 100}, "max_seconds": 2.0},
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("mels", "keys", "flags", "expected"),
+    [
+        (80, {}, "--batch-size 2", {"frames": 800, "batch_size": 2}),
+        (
+            40,
+            CHECKPOINT,
+            "--include-frontend --audio-seconds 1",
+            {"frames": 160, "scope": END_TO_END, "audio_seconds": 1},
+        ),
+    ],
+)
+def test_the_flat_report_of_a_checkpoint(mels, keys, flags, expected):
+    import torch
+    import turn_detector
+
+    turn_detector.save("model.pt", mels, **keys)
+    done = infermeter("run", "--model", "model.pt", *LOADER, *COUNTS, *flags.split())
+    versions = {"python": sys.version.split()[0], "runtime": f"pytorch-{torch.__version__}"}
+    report = json.loads(done.stdout)
+    check_flat_report(report, "model.pt", **versions, parameters=mels + 1, **expected)
+
+
+@pytest.mark.slow
+def test_a_checkpoint_and_its_export_agree_from_the_waveform():
+    import torch
+    import turn_detector
+
+    exported = turn_detector.save("model.pt", 40, **CHECKPOINT)
+    inputs = {
+        "log_mel": (torch.zeros(1, 40, 160), {}),
+        "frame_mask": (torch.ones(1, 160), {}),
+    }
+    exports.export(exported, exported, "model.onnx", inputs, {"endpoint_probability": {}})
+    metadata({**SIZES, **CHECKPOINT["metadata"]["feature_config"]})
+    flags = ("--include-frontend", "--audio", sounds.write("a.wav", sounds.speech()[:RATE]))
+    result = measure("model.onnx", "model.pt", *LOADER, *flags, "-w", 1, "-r", 3, "--repeats", 2)
+    assert result["cases"][1]["inputs"][1]["dtype"] == "bool"
+    assert result["comparisons"][0]["outputs"]["max_abs"] < 1e-6
+
+
+@pytest.mark.slow
+def test_a_checkpoint_that_does_not_load_says_why(tmp_path):
+    (tmp_path / "broken.py").write_text("def load(path, map_location):\n    raise OSError('mine')")
+    (tmp_path / "model.pt").write_text("weights")
+    flags = ("--python", sys.executable, "--loader", "broken.py:load", "--include-frontend")
+    assert "mine" in infermeter("--model", "model.pt", *flags, code=1).stderr
+    assert not (tmp_path / "artifacts/benchmarks/cpu.json").exists()

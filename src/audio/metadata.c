@@ -206,6 +206,13 @@ bool im_metadata_parse_checkpoint(const json_t *json, im_metadata *metadata, im_
         || im_error_context(err, "model_config");
 }
 
+bool im_metadata_checkpoint_has_sizes(const json_t *json)
+{
+    const json_t *facts = stated(json, "metadata");
+    return stated(stated(json, "model_config"), "n_mels") || stated(facts, "feature_config")
+        || stated(facts, "max_seconds");
+}
+
 bool im_metadata_is_about_audio(const im_metadata *metadata)
 {
     return json_object_size(metadata->settings) > 0 || metadata->variant || metadata->features_name

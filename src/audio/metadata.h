@@ -26,6 +26,8 @@ typedef struct {
 bool im_metadata_parse(const json_t *json, im_metadata *metadata, im_error *err);
 /* Takes the plain values of a checkpoint's dict, and gives defaults to the sizes that it lacks. */
 bool im_metadata_parse_checkpoint(const json_t *json, im_metadata *metadata, im_error *err);
+/* Whether it has any of them itself. */
+bool im_metadata_checkpoint_has_sizes(const json_t *json);
 /* False for a file that only shares the name, being another tool's. */
 bool im_metadata_is_about_audio(const im_metadata *metadata);
 /* Fails if a key that this kind of file must have is neither in it nor in `overrides`. */

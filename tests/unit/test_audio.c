@@ -132,6 +132,24 @@ TEST(a_whisper_preprocessor_keeps_the_first_30_seconds)
     assert_true(config.n_mels == 128 && config.max_seconds == 30 && config.keep == IM_KEEP_FIRST);
 }
 
+TEST(a_checkpoint_gives_its_sizes_or_the_usual_ones)
+{
+    im_error err;
+    im_metadata metadata = {0};
+    im_logmel_config config = {0};
+    json_t *json = json_pack("{s{si} s{s{si si}}}", "model_config", "n_mels", 40, "metadata",
+                             "feature_config", "n_mels", 64, "hop_length", 80);
+    assert_true(im_metadata_checkpoint_has_sizes(json));
+    assert_true(im_metadata_parse_checkpoint(json, &metadata, &err));
+    assert_true(im_metadata_frontend(&metadata, NULL, NULL, &config, &err));
+    assert_true(config.n_mels == 40 && config.hop_length == 80 && config.sample_rate == 16000);
+    assert_true(config.max_seconds == 8 && config.keep == IM_KEEP_LAST);
+    json_object_clear(json);
+    assert_false(im_metadata_checkpoint_has_sizes(json));
+    im_metadata_free(&metadata);
+    json_decref(json);
+}
+
 TEST(bad_metadata_names_the_key)
 {
 #define SIZES "\"n_mels\": 80, \"max_seconds\": 8, \"sample_rate\": 16000, \"hop_length\": 160"
@@ -162,6 +180,7 @@ int main(void)
         cmocka_unit_test(samples_for_frames_are_the_fewest),
         cmocka_unit_test(flags_outrank_metadata_which_outranks_the_variant),
         cmocka_unit_test(a_whisper_preprocessor_keeps_the_first_30_seconds),
+        cmocka_unit_test(a_checkpoint_gives_its_sizes_or_the_usual_ones),
         cmocka_unit_test(bad_metadata_names_the_key),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -336,6 +336,11 @@ static bool find_output(const im_feeding *feeding, im_speech_setup *setup, im_er
 {
     const im_signature *signature = feeding->signature;
     const im_port *port = NULL;
+    if (signature == &setup->checkpoint_signature) {
+        /* PyTorch gives every output when none has this name. */
+        setup->output = "endpoint_probability";
+        return true;
+    }
     bool ok = !feeding->model->graph || setup->metadata.kind != IM_METADATA_MODEL
            || find_named(setup, "endpoint_output_name", setup->metadata.output_name,
                          "endpoint_probability", signature->outputs, signature->output_count, &port,
@@ -346,8 +351,7 @@ static bool find_output(const im_feeding *feeding, im_speech_setup *setup, im_er
 
 bool im_speech_fit_model(im_feeding *feeding, im_speech_setup *setup, im_error *err)
 {
-    bool undeclared = !feeding->signature || json_object_get(feeding->model->facts, "checkpoint");
-    if (undeclared && !declare_checkpoint(feeding, setup, err)) {
+    if (!feeding->signature && !declare_checkpoint(feeding, setup, err)) {
         return false;
     }
     const im_signature *signature = feeding->signature;

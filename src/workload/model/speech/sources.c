@@ -81,6 +81,19 @@ static bool read_preprocessor(const char *target, im_speech_setup *setup, im_err
     return true;
 }
 
+/* For a model that declares no inputs: whether the user gives them, or another model can. */
+static bool has_other_inputs(const im_feeding *feeding, bool borrows)
+{
+    const im_spec *spec = feeding->spec;
+    bool has = im_spec_given(spec, "shape") || im_spec_given(spec, "input")
+            || im_spec_given(spec, "inputs");
+    for (size_t i = 0; borrows && i < json_array_size(spec->targets); i++) {
+        const char *target = json_string_value(json_array_get(spec->targets, i));
+        has = has || im_runtime_for(target) != feeding->model->runtime;
+    }
+    return has;
+}
+
 static bool find_metadata(const im_feeding *feeding, im_speech_setup *setup, im_error *err)
 {
     const char *named = im_json_text(feeding->spec->values, "metadata", NULL);
@@ -88,8 +101,15 @@ static bool find_metadata(const im_feeding *feeding, im_speech_setup *setup, im_
     if (named) {
         return read_file(named, setup, err);
     }
+    if (!setup->is_speech && !feeding->signature
+        && has_other_inputs(feeding, checkpoint && !im_metadata_checkpoint_has_sizes(checkpoint))) {
+        return true;
+    }
     if (checkpoint) {
         return im_metadata_parse_checkpoint(checkpoint, &setup->metadata, err);
+    }
+    if (!im_file_exists(feeding->model->target)) {
+        return true;
     }
     if (!read_near(feeding->model->target, "model_metadata.json", setup, err)) {
         return false;

@@ -100,8 +100,9 @@ static bool supply_features(im_feeding *feeding, speech *s, im_error *err)
 
 static bool adopt(im_feeding *feeding, im_error *err)
 {
-    /* It did not load, and its cases will say why. */
-    if (!feeding->model->graph && !feeding->model->facts) {
+    /* A checkpoint that gave no facts did not load, and its cases will say why. */
+    if (!feeding->model->graph && !feeding->model->facts
+        && im_spec_given(feeding->spec, "loader")) {
         return true;
     }
     speech *s = feeding->state = im_alloc(1, sizeof *s);
