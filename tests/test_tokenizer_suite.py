@@ -133,13 +133,31 @@ def test_transformers_builds_a_tokenizer_from_older_files(here):
 
 @pytest.mark.parametrize("step", [1, -1])
 def test_the_one_that_departs_from_the_original_is_wrong_in_any_order(here, step):
-    names = ["python:mine:one_off", "tiktoken:p50k_base", "python:mine:short", "native:p50k_base"]
+    names = ["python:mine:one_off", "native:p50k_base", "python:mine:short", "tiktoken:p50k_base"]
     cases = suite(*names[::step], code=1)
     ids = load_reference("p50k_base")(TEXT)
     assert [cases[name]["status"] for name in names] == ["wrong", "ok", "wrong", "ok"]
     assert f"at index 7: 5 instead of {ids[7]} " in cases[names[0]]["error"]
     assert f"index {len(ids) - 1}: nothing instead of {ids[-1]} " in cases[names[2]]["error"]
     assert cases[names[0]]["mb_per_sec"] is None
+
+
+def test_ids_are_compared_even_if_the_last_to_start_fails(here):
+    cases = suite("python:mine:one_off", "native:p50k_base", "python:mine:raises", code=1)
+    assert [case["status"] for case in cases.values()] == ["wrong", "ok", "failed"]
+
+
+def test_a_saved_result_prints_as_the_run_did(here):
+    names = ["python:mine:lengths", "native:p50k_base", "tiktoken:p50k_base"]
+    args = ("--text", "text.txt", *PYTHON, *BRIEF, "--repeats", 2, "--export-json", "out.json")
+    printed = infermeter("tokenizers", *names, *args).stdout
+    assert printed in infermeter("report", "out.json").stdout
+    _, ours, theirs = json.loads((here / "out.json").read_text())["cases"]
+    against = ours["against_same_vocabulary"]
+    assert against["low"] <= against["ratio"] <= against["high"]
+    assert "against_same_vocabulary" not in theirs
+    speed = re.search(r"same ids as tiktoken:p50k_base, and replays at ([\d.]+)x", printed)[1]
+    assert float(speed) == pytest.approx(1 / against["ratio"], rel=0.01)
 
 
 def test_ids_that_change_or_are_not_ids_do_not_count(here):
@@ -231,6 +249,7 @@ def test_every_key_of_the_metadata(here):
     }
 
 
+@pytest.mark.slow
 def test_with_nothing_named_what_is_missing_is_skipped_and_a_folder_is_made(here, bare):
     done = infermeter("tokenizers", *bare, *BRIEF)
     (folder,) = (here / "benchmark_results").iterdir()

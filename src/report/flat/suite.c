@@ -70,9 +70,7 @@ static json_t *headings_of(const im_result *result)
     json_t *headings = json_object();
     for (size_t i = 0; i < result->group_count; i++) {
         const im_group *group = result->groups[i];
-        bool repeated = im_json_flag(group->cases[0].details, "repeated");
-        json_object_set_new(headings, group->label,
-                            json_sprintf("%s%s", group->label, repeated ? " (repeated text)" : ""));
+        im_json_set_text(headings, im_json_text(group->cases[0].params, "text", ""), group->label);
     }
     return headings;
 }

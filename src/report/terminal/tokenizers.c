@@ -40,6 +40,21 @@ static void add_row(im_table *table, const im_case *record, const im_group *grou
     im_buffer_free(&verdict);
 }
 
+static void print_speed(const json_t *against, const im_screen *screen)
+{
+    double ratio = im_json_number(against, "ratio", NAN);
+    double low = im_json_number(against, "low", NAN);
+    if (!isnan(ratio)) {
+        im_screen_print(screen, IM_DIM, ", and replays at %sx its speed",
+                        im_units_number(1 / ratio).text);
+    }
+    if (!isnan(low)) {
+        im_screen_print(screen, IM_DIM, " (%s to %s)",
+                        im_units_number(1 / im_json_number(against, "high", NAN)).text,
+                        im_units_number(1 / low).text);
+    }
+}
+
 static void print_checks(const im_group *group, const im_screen *screen)
 {
     for (size_t i = 0; i < group->case_count; i++) {
@@ -48,6 +63,7 @@ static void print_checks(const im_group *group, const im_screen *screen)
         if (judge && record->status == IM_STATUS_OK) {
             im_screen_print(screen, IM_DIM, "%s gives the same ids as %s",
                             im_json_text(record->params, "implementation", ""), judge);
+            print_speed(json_object_get(record->details, "against_same_vocabulary"), screen);
             im_screen_line(screen);
         }
     }
@@ -68,7 +84,7 @@ static void print_group(const im_group *group, const im_screen *screen)
     im_screen_print(screen, IM_DIM, "   %s%s",
                     im_units_bytes(figure(group->cases, "bytes_processed")).text,
                     im_json_flag(group->cases->details, "repeated")
-                        ? ", a short passage repeated: caches flatter even the first pass"
+                        ? " of one short passage, so caches flatter even the first pass"
                         : "");
     im_screen_line(screen);
     for (size_t i = 0; i < IM_COUNT(headings); i++) {

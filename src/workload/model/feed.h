@@ -44,6 +44,8 @@ struct im_feed {
     bool (*fill)(im_feeding *feeding, im_error *err);
     /* Whether a model may take the inputs of another that has this feed, if their shapes fit. */
     bool (*can_borrow)(const im_feeding *borrower, const im_feeding *lender);
+    /* The first call failed with `err`, and no other inputs helped: adds the likely causes. */
+    void (*explain)(const im_feeding *feeding, im_error *err);
     /* Adds its own figures to an analysed case. */
     void (*conclude)(const im_feeding *feeding, im_case *record);
     void (*release)(im_feeding *feeding);

@@ -90,6 +90,7 @@ static bool recover(im_contest *contest, size_t index, im_error *err)
     im_feeding *feeding = feeding_of(contest, index);
     size_t own_lineage = g->owners[index] + 1;
     const im_job *job = &contest->jobs[index];
+    const im_error cause = *err;
     bool alone = job->stage_count == 1;
     bool ok = false;
     if (feeding->lineage != own_lineage) {
@@ -102,6 +103,10 @@ static bool recover(im_contest *contest, size_t index, im_error *err)
     } else if (alone) {
         ok = im_feeding_search(feeding, job, g->limits, true, err)
           && lend_again(g, feeding, own_lineage, err);
+    }
+    if (!ok && feeding->feed && feeding->feed->explain) {
+        *err = cause;
+        feeding->feed->explain(feeding, err);
     }
     publish_inputs(contest);
     return ok && save_inputs(contest, err);

@@ -1,5 +1,6 @@
 #include "workload/tokenizer/group.h"
 
+#include "analysis/pairing.h"
 #include "base/sha256.h"
 #include "base/str.h"
 #include "supervisor/worker.h"
@@ -11,7 +12,7 @@ typedef struct {
     im_implementations *ways; /* one for each case */
     im_input_sets text;
     size_t bytes;
-    im_tensors *standards; /* for each case: its ids, if they are the ones that others must give */
+    im_tensors *ids; /* for each case, from its first call until they are compared */
 } text_group;
 
 static const im_tensor *ids_of(const im_tensors *outputs)
@@ -79,47 +80,53 @@ static bool learn_vocabulary(im_implementation *way, const im_case *record, im_e
     return ok;
 }
 
-static bool same_ids(const im_tensor *a, const im_tensor *b)
+static void judge_ids(im_case *record, const im_tensor *ids, const char *judge,
+                      const im_tensor *right)
 {
-    return a->bytes == b->bytes && (!a->bytes || memcmp(a->data, b->data, a->bytes) == 0);
+    im_json_set_text(record->details, "ids_checked_against", judge);
+    if (ids->bytes != right->bytes
+        || (ids->bytes && memcmp(ids->data, right->data, ids->bytes) != 0)) {
+        condemn(record, ids, judge, right);
+    }
 }
 
-/* The first implementation of a vocabulary sets the standard, until the original comes along. */
-static void compare_ids(im_contest *contest, size_t index, im_tensors *outputs)
+/* Of the cases with ids that share this one's vocabulary, the first with the most authority. */
+static size_t judge_of(const text_group *g, size_t index)
+{
+    const im_implementation *ways = g->ways->items;
+    size_t judge = index;
+    for (size_t i = 0; i < g->ways->count; i++) {
+        int lead =
+            im_implementation_authority(&ways[i]) - im_implementation_authority(&ways[judge]);
+        if (g->ids[i].count && im_str_equal(ways[i].vocabulary, ways[index].vocabulary)
+            && (lead > 0 || (lead == 0 && i < judge))) {
+            judge = i;
+        }
+    }
+    return judge;
+}
+
+/* Does nothing until every case has given its ids or failed, so that their order does not matter.
+ */
+static void compare_ids(im_contest *contest)
 {
     text_group *g = contest->context;
-    const im_implementation *ways = g->ways->items;
     im_case *cases = contest->group->cases;
-    size_t holder = 0;
-    while (holder < index
-           && !(g->standards[holder].count
-                && im_str_equal(ways[holder].vocabulary, ways[index].vocabulary))) {
-        holder++;
-    }
-    if (holder < index) {
-        const im_tensor *standard = ids_of(&g->standards[holder]);
-        bool same = same_ids(ids_of(outputs), standard);
-        bool outranks = im_implementation_is_original(&ways[index])
-                     && !im_implementation_is_original(&ways[holder]);
-        size_t judge = outranks ? index : holder;
-        for (size_t i = 0; i <= index; i++) {
-            if (i == judge || (!outranks && i != index) || cases[i].status != IM_STATUS_OK
-                || !im_str_equal(ways[i].vocabulary, ways[index].vocabulary)) {
-                continue;
-            }
-            im_json_set_text(cases[i].details, "ids_checked_against", ways[judge].name);
-            if (!same) {
-                condemn(&cases[i], outranks ? standard : ids_of(outputs), ways[judge].name,
-                        outranks ? ids_of(outputs) : standard);
-            }
-        }
-        if (!outranks) {
+    for (size_t i = 0; i < g->ways->count; i++) {
+        if (cases[i].status == IM_STATUS_OK && !g->ids[i].count) {
             return;
         }
-        im_tensors_free(&g->standards[holder]);
     }
-    g->standards[index] = *outputs;
-    *outputs = (im_tensors){0};
+    for (size_t i = 0; i < g->ways->count; i++) {
+        size_t judge = g->ids[i].count ? judge_of(g, i) : i;
+        if (judge != i) {
+            judge_ids(&cases[i], ids_of(&g->ids[i]), g->ways->items[judge].name,
+                      ids_of(&g->ids[judge]));
+        }
+    }
+    for (size_t i = 0; i < g->ways->count; i++) {
+        im_tensors_free(&g->ids[i]);
+    }
 }
 
 static bool check_unchanged(im_case *record, const im_tensor *ids, const char *when, im_error *err)
@@ -161,7 +168,9 @@ static bool check(im_contest *contest, size_t index, im_worker *worker, im_error
         ok = ask(worker, "result", "result_type", &type, err)
           && learn_vocabulary(&g->ways->items[index], record, err);
         json_object_set_new(record->details, "result_type", type);
-        compare_ids(contest, index, &outputs);
+        g->ids[index] = outputs;
+        outputs = (im_tensors){0};
+        compare_ids(contest);
     }
     im_tensors_free(&outputs);
     return ok && record->status == IM_STATUS_OK;
@@ -173,6 +182,7 @@ static bool finish(im_contest *contest, size_t index, im_worker *worker, im_erro
     im_case *record = &contest->group->cases[index];
     im_tensors outputs = {0};
     json_t *load_ns = NULL;
+    compare_ids(contest); /* in case the last to start never came to its check */
     bool ok = fetch_ids(worker, &outputs, err)
            && check_unchanged(record, ids_of(&outputs), "when it was replayed", err)
            && ask(worker, "unload", NULL, NULL, err)
@@ -182,6 +192,32 @@ static bool finish(im_contest *contest, size_t index, im_worker *worker, im_erro
     json_decref(load_ns);
     im_tensors_free(&outputs);
     return ok;
+}
+
+/* The group's reference may have another vocabulary, so each case is also set beside its judge. */
+static void relate(im_contest *contest, size_t index)
+{
+    const im_implementation *ways = ((const text_group *)contest->context)->ways->items;
+    im_group *group = contest->group;
+    im_case *record = &group->cases[index];
+    const char *judge = im_json_text(record->details, "ids_checked_against", NULL);
+    for (size_t i = 0; i < group->case_count; i++) {
+        const im_case *other = &group->cases[i];
+        if (i == index || other->status != IM_STATUS_OK
+            || !im_str_equal(ways[i].vocabulary, ways[index].vocabulary)) {
+            continue;
+        }
+        if (other == im_group_reference(group)) {
+            record->outputs = (im_agreement){.compared = true, .agree = true, .cosine = 1};
+        }
+        if (im_str_equal(ways[i].name, judge)) {
+            im_ratio estimate = im_compare_cases(record, other, group).estimate;
+            json_t *json = im_json_child_object(record->details, "against_same_vocabulary");
+            im_json_set_number(json, "ratio", estimate.ratio);
+            im_json_set_number(json, "low", estimate.low);
+            im_json_set_number(json, "high", estimate.high);
+        }
+    }
 }
 
 static void conclude(im_contest *contest)
@@ -198,14 +234,8 @@ static void conclude(im_contest *contest)
         im_json_set_number(record->details, "mb_per_sec", megabytes * second_ns / s->mean_ns);
         im_json_set_number(record->details, "first_pass_mb_per_sec",
                            megabytes * second_ns / s->first_call_ns);
-    }
-    const im_case *reference = im_group_reference(contest->group);
-    for (size_t i = 0; reference && i < contest->group->case_count; i++) {
-        im_case *record = &contest->group->cases[i];
-        if (record->comparison.made
-            && im_str_equal(g->ways->items[i].vocabulary,
-                            g->ways->items[reference - contest->group->cases].vocabulary)) {
-            record->outputs = (im_agreement){.compared = true, .agree = true, .cosine = 1};
+        if (record->status == IM_STATUS_OK) {
+            relate(contest, i);
         }
     }
 }
@@ -214,9 +244,9 @@ static void release(im_contest *contest)
 {
     text_group *g = contest->context;
     for (size_t i = 0; i < g->ways->count; i++) {
-        im_tensors_free(&g->standards[i]);
+        im_tensors_free(&g->ids[i]);
     }
-    free(g->standards);
+    free(g->ids);
     im_input_sets_free(&g->text);
     free(g);
 }
@@ -229,7 +259,7 @@ static bool add_case(im_contest *contest, const im_implementation *way, im_suite
 {
     text_group *g = contest->context;
     im_case *record = NULL;
-    char *name = im_str_format("%s %s", way->name, text.name);
+    char *name = im_str_format("%s %s", way->name, contest->group->label);
     im_job *job = im_contest_add_case(contest, name, "tokenizer", params, &record);
     free(name);
     im_json_set_text(record->params, "implementation", way->name);
@@ -254,10 +284,11 @@ bool im_tokenizer_add_group(im_implementations *ways, im_suite_text text, const 
                             im_plan *plan, im_error *err)
 {
     text_group *g = im_alloc(1, sizeof *g);
-    *g = (text_group){.ways = ways,
-                      .bytes = text.content.size,
-                      .standards = im_alloc(ways->count, sizeof *g->standards)};
-    im_contest *contest = im_plan_add_contest(plan, text.name, &hooks, g);
+    *g = (text_group){
+        .ways = ways, .bytes = text.content.size, .ids = im_alloc(ways->count, sizeof *g->ids)};
+    char *label = im_str_format("%s%s", text.name, text.repeated ? " (repeated)" : "");
+    im_contest *contest = im_plan_add_contest(plan, label, &hooks, g);
+    free(label);
     bool ok = im_text_sets_add(&g->text, text.content, 0, err);
     for (size_t i = 0; ok && i < ways->count; i++) {
         ok = add_case(contest, &ways->items[i], text, params, err);

@@ -95,10 +95,14 @@ const char *im_implementation_package(const im_implementation *way)
     return libraries[way->library].package;
 }
 
-bool im_implementation_is_original(const im_implementation *way)
+int im_implementation_authority(const im_implementation *way)
 {
-    return way->library == IM_LIBRARY_TIKTOKEN || way->library == IM_LIBRARY_HF
-        || (way->library == IM_LIBRARY_CRAYON && im_str_starts(way->target, "cpu:"));
+    switch (way->library) {
+    case IM_LIBRARY_PYTHON: return 0;
+    case IM_LIBRARY_NATIVE: return 1;
+    case IM_LIBRARY_CRAYON: return im_str_starts(way->target, "cpu:") ? 2 : 1;
+    default: return 2;
+    }
 }
 
 bool im_implementation_add_stage(const im_implementation *way, const json_t *params,

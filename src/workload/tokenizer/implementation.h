@@ -30,8 +30,9 @@ bool im_implementation_parse(const char *name, im_implementation *way, im_error 
 bool im_implementation_locate(im_implementation *way, im_error *err);
 /* The Python package that it needs, or NULL. */
 const char *im_implementation_package(const im_implementation *way);
-/* Whether the vocabulary comes from its library, so that its ids are right by definition. */
-bool im_implementation_is_original(const im_implementation *way);
+/* Where two disagree, the higher is right: a vocabulary's own library, then ours, then any other.
+ */
+int im_implementation_authority(const im_implementation *way);
 /* `extra` holds further keys of runtime/tokenizer/tokenizer.h, and may be NULL. */
 bool im_implementation_add_stage(const im_implementation *way, const json_t *params,
                                  const json_t *extra, im_job *job, im_error *err);

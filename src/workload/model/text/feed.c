@@ -7,6 +7,7 @@
 #include "text/samples.h"
 #include "workload/model/text/encoder.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -356,6 +357,21 @@ static bool build(im_feeding *feeding, const json_t *params, im_job *job, im_err
     return ok;
 }
 
+static void explain(const im_feeding *feeding, im_error *err)
+{
+    const text_feed *feed = feeding->state;
+    const im_tensor *ids = feed->ids.sets[0].items;
+    double largest = 0;
+    for (size_t i = 0; i < im_shape_count(&ids->shape); i++) {
+        largest = fmax(largest, im_dtype_get(ids->dtype, ids->data, i));
+    }
+    im_error_prefix(
+        err,
+        "it failed on %lld tokens with ids up to %.0f; check that it takes so many, and "
+        "that --tokenizer is its own. The runtime said",
+        (long long)ids->shape.dims[ids->shape.rank - 1], largest);
+}
+
 static void conclude(const im_feeding *feeding, im_case *record)
 {
     const text_feed *feed = feeding->state;
@@ -391,6 +407,7 @@ const im_feed im_text_feed = {
     .complete = complete,
     .adopt = adopt,
     .build = build,
+    .explain = explain,
     .conclude = conclude,
     .release = release,
 };
