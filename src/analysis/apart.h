@@ -16,6 +16,7 @@ typedef struct {
 im_machine_change im_machine_change_of(const im_case *record, const im_case *reference,
                                        const im_group *group);
 
-/* The ratio is as measured. Its interval also holds all that the machine could account for. */
+/* For work on the CPU, the ratio is corrected by the yardstick's. Its interval also holds all that
+ * the machine could account for. */
 im_comparison im_compare_apart(const im_case *record, const im_case *reference,
                                const im_group *group);

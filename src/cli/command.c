@@ -3,6 +3,7 @@
 #include "cli/doctor.h"
 #include "cli/inspect.h"
 #include "cli/saved.h"
+#include "diagnosis/diagnosis.h"
 #include "report/report.h"
 #include "workload/model/workload.h"
 #include "workload/tokenizer/workload.h"
@@ -13,6 +14,12 @@ static im_exit fail_if_all_skipped(const im_spec *spec, const im_result *result,
     return usual == IM_EXIT_OK && !im_group_reference(result->groups[0]) ? IM_EXIT_FAILED : usual;
 }
 
+static void add_run_options(im_options *options)
+{
+    im_model_add_options(options);
+    im_options_add(options, &im_diagnosis_options);
+}
+
 static const im_command commands[] = {
     {"run", "MODEL...", "time and compare models",
      "model.onnx\ttime one model\n"
@@ -21,7 +28,7 @@ static const im_command commands[] = {
      "model.onnx --dim sequence=16-512x2\tsweep a dimension\n"
      "model.onnx --interval 32ms\tone call every 32 ms, as in a stream\n"
      "a.onnx b.onnx --export-json out.json\tkeep every sample\n",
-     im_model_add_options, .plan = im_model_plan},
+     add_run_options, .plan = im_model_plan},
     {"inspect", "MODEL",
      "show a model's signature, its operators, and the inputs that it would get",
      "inspect model.onnx\tsee which inputs a run would use, and why\n", im_inspect_add_options,

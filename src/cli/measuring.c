@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "cli/conclusion.h"
 #include "cli/progress.h"
+#include "diagnosis/diagnosis.h"
 #include "host/system.h"
 #include "report/json/json.h"
 #include "supervisor/supervisor.h"
@@ -81,6 +82,7 @@ im_exit im_measuring_command(const im_command *command, im_spec *spec, json_t *w
         const im_progress progress = im_progress_bar(&result);
         result.system = im_system_describe("", plan.limits.core_count);
         plan.limits.interrupted = &interrupted;
+        im_diagnosis_arrange(spec, &plan);
         catch_interruptions();
         im_supervise(&plan, progress.update ? &progress : NULL);
         im_progress_clear(&progress);

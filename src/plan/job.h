@@ -23,6 +23,9 @@ typedef struct {
     size_t descriptor_count;
     /* Jobs with the same number, other than 0, should give the same outputs. */
     size_t lineage;
+    /* Its calls come this far apart, or back to back if that is 0, whatever the method says. */
+    bool own_pace;
+    double interval_ns;
 } im_job;
 
 /* Appends a stage and has its runtime check it. `params` is copied; `extra`, which may be NULL,

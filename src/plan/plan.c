@@ -73,6 +73,7 @@ void im_plan_free(im_plan *plan)
         plan->release(plan->context);
     }
     free(plan->contests);
+    free(plan->examinations);
     free(plan->limits.cores);
     *plan = (im_plan){0};
 }

@@ -7,6 +7,7 @@
 
 typedef struct im_contest im_contest;
 typedef struct im_worker im_worker;
+typedef struct im_progress im_progress;
 
 /* Where a workload takes part in the measuring of its group. Any may be NULL. `index` is a case's.
  * A hook that returns false fails the case with the message; to give another status, it calls
@@ -42,12 +43,18 @@ struct im_contest {
     void *context;
 };
 
+/* Looks further into a group that has been measured and concluded, while its jobs still exist. */
+typedef void im_examination(im_contest *contest, const im_limits *limits,
+                            const im_progress *progress);
+
 typedef struct {
     im_result *result; /* which owns the contests' groups */
     im_method method;  /* what a new contest starts with */
     im_limits limits;
     im_contest **contests;
     size_t contest_count;
+    im_examination **examinations;
+    size_t examination_count;
     /* The workload's, for what its groups share. */
     void *context;
     void (*release)(void *context);

@@ -4,10 +4,10 @@
 #include "plan/plan.h"
 
 /* Told between repeats and loads, never while a call is timed. May be NULL. */
-typedef struct {
+struct im_progress {
     void (*update)(void *context, const im_group *group, double share_done, const char *doing);
     void *context;
-} im_progress;
+};
 
 /* Leaves raw samples, or a status and a message, in every case of the group. Of the hooks it calls
  * neither `prepare`, `conclude` nor `release`. */

@@ -75,11 +75,17 @@ double im_repeat_ns(const im_contest *contest, im_effort effort, double setup_ns
                 budget / 8);
 }
 
+double im_pace_ns(const im_runner *runner)
+{
+    const im_job *job = &runner->contest->jobs[runner->index];
+    return job->own_pace ? job->interval_ns : runner->contest->method.interval_ns;
+}
+
 size_t im_calls_per_sample(const im_runner *runner)
 {
     const im_method *method = &runner->contest->method;
     const im_case *record = runner->record;
-    bool one_by_one = method->iterations || method->interval_ns > 0 || method->single_calls
+    bool one_by_one = method->iterations || im_pace_ns(runner) > 0 || method->single_calls
                    || method->whole_passes || record->stage_count || record->input_set_count > 1;
     return one_by_one
              ? 1
@@ -91,15 +97,15 @@ size_t im_slice_samples(const im_runner *runner)
     const im_method *method = &runner->contest->method;
     double sample_ns = runner->call_ns * (double)runner->record->calls_per_sample;
     /* A paced slice has three calls, so that its median is not the one after the switch. */
-    double least = method->interval_ns > 0 && method->interval_ns < LONG_CALL_NS ? 3 : 1;
-    double samples = fmax(least, round(SLICE_NS / fmax(sample_ns, method->interval_ns)));
+    double least = im_pace_ns(runner) > 0 && im_pace_ns(runner) < LONG_CALL_NS ? 3 : 1;
+    double samples = fmax(least, round(SLICE_NS / fmax(sample_ns, im_pace_ns(runner))));
     return method->single_calls ? 1 : (size_t)fmin(samples, MOST_SLICE_SAMPLES);
 }
 
 size_t im_rewarm_calls(const im_runner *runner)
 {
     const im_method *method = &runner->contest->method;
-    if (method->single_calls || method->interval_ns > 0 || runner->call_ns > LONG_CALL_NS) {
+    if (method->single_calls || im_pace_ns(runner) > 0 || runner->call_ns > LONG_CALL_NS) {
         return 0;
     }
     return (size_t)fmin(ceil(REWARM_NS / runner->call_ns), 10 * MOST_SLICE_SAMPLES);

@@ -15,6 +15,8 @@ im_effort im_effort_for(const im_contest *contest);
 /* How long a repeat's rounds should last, given how long its workers took to get ready. */
 double im_repeat_ns(const im_contest *contest, im_effort effort, double setup_ns);
 
+/* How far apart its calls come; 0 for back to back. */
+double im_pace_ns(const im_runner *runner);
 /* More than 1 when a call is too short for the clock. */
 size_t im_calls_per_sample(const im_runner *runner);
 /* How many samples fill a slice, and how many untimed calls undo the effect of a switch. */

@@ -36,13 +36,16 @@ static void run_contest(im_contest *contest, const im_limits *limits, const im_p
     if (prepared && hooks.conclude) {
         hooks.conclude(contest);
     }
-    im_contest_release(contest);
 }
 
 void im_supervise(im_plan *plan, const im_progress *progress)
 {
     for (size_t i = 0; i < plan->contest_count; i++) {
         run_contest(plan->contests[i], &plan->limits, progress);
+        for (size_t j = 0; j < plan->examination_count; j++) {
+            plan->examinations[j](plan->contests[i], &plan->limits, progress);
+        }
+        im_contest_release(plan->contests[i]);
     }
     plan->result->interrupted = im_limits_interrupted(&plan->limits);
 }
@@ -56,5 +59,6 @@ im_group *im_try_variant(const im_job *job, const json_t *changes, const im_meth
     *im_contest_add_case(&contest, "changed", "variant", changes, &record) =
         im_job_vary(job, changes);
     run_contest(&contest, limits, NULL);
+    im_contest_release(&contest);
     return contest.group;
 }

@@ -25,7 +25,8 @@ static void add_change(im_table *table, const im_group *group)
     if (isnan(machine)) {
         im_table_text(table, "-");
     } else {
-        im_table_cell(table, IM_PLAIN, "%.2fx", machine);
+        im_table_cell(table, IM_PLAIN, "%.0f%% %s", 100 * (fmax(machine, 1 / machine) - 1),
+                      machine < 1 ? "faster" : "slower");
     }
     if (new->status == IM_STATUS_OK && !new->comparison.made) {
         im_table_cell(table, IM_CAUTION, "old: %s", im_status_name(old->status));
@@ -68,11 +69,11 @@ void im_sections_changes(im_sections *sections, const im_result *result)
     for (size_t i = 0; i < result->group_count; i++) {
         add_change(&section->table, result->groups[i]);
     }
-    im_buffer_puts(&section->note,
-                   result->group_count
-                       ? "The runs were not interleaved. \"machine\" is how a fixed computation's "
-                         "time changed between them; the intervals allow for it."
-                       : "They have no case in common; give cases the same --name in both runs.");
+    im_buffer_puts(
+        &section->note,
+        result->group_count
+            ? "The runs were not interleaved, so the verdicts allow for the machine's own change."
+            : "They have no case in common; give cases the same --name in both runs.");
     add_unpaired(sections, old, new);
 }
 

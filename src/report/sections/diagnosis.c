@@ -8,7 +8,7 @@
 #include <math.h>
 
 enum {
-    MOST_ROWS = 10
+    MOST_ROWS = 8
 };
 
 /* An operator or a node below this share is not worth a row. */
@@ -89,9 +89,10 @@ static void add_finding(im_table *table, const json_t *trial)
     double high = im_json_number(trial, "high", NAN);
     bool gain = ratio < 1;
     im_table_text(table, im_json_text(trial, "change", ""));
-    im_table_cell(table, gain ? IM_GOOD : IM_BAD, "%.2fx %s (%.2f to %.2f)%s",
-                  gain ? 1 / ratio : ratio, gain ? "faster" : "slower", gain ? 1 / high : low,
-                  gain ? 1 / low : high,
+    im_table_cell(table, gain ? IM_GOOD : IM_BAD, "%.2fx %s%s (%.2f to %.2f)%s",
+                  gain ? 1 / ratio : ratio, gain ? "faster" : "slower",
+                  im_str_equal(im_json_text(trial, "figure", NULL), "mean") ? " on average" : "",
+                  gain ? 1 / high : low, gain ? 1 / low : high,
                   json_is_false(json_object_get(trial, "outputs_agree")) ? ", outputs differ" : "");
     im_table_text(table, im_json_text(trial, "setting", ""));
 }
@@ -121,7 +122,7 @@ static void add_explanation(im_sections *sections, const im_case *record, const 
             add_finding(&section->table, trial);
         }
     }
-    add_list(&section->note, "No gain from: ", trials, "no_gain");
+    add_list(&section->note, "Little or nothing comes of: ", trials, "no_gain");
     add_list(&section->note, "Too noisy to tell (raise --time): ", trials, "unclear");
     add_list(&section->note, "Would not run with: ", trials, "failed");
 }

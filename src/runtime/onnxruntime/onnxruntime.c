@@ -100,9 +100,11 @@ static bool load(void *session, im_error *err)
 {
     ort_session *s = session;
     OrtSessionOptions *options = NULL;
+    const char *trace_prefix = im_json_text(s->stage, "profile", NULL);
     bool ok = CALL(CreateSessionOptions, &options)
            && im_ort_configure(&s->ort, &s->device, s->params, options, err)
            && (!s->rehearsal || im_ort_census_begin(&s->ort, options, err))
+           && (!trace_prefix || CALL(EnableProfiling, options, trace_prefix))
            && CALL(CreateSession, s->ort.env, im_json_text(s->stage, "target", ""), options,
                    &s->session);
     s->ort.api->ReleaseSessionOptions(options);
@@ -181,6 +183,17 @@ static bool outputs(void *session, const im_tensors **tensors, im_error *err)
     return ok;
 }
 
+/* The one request: to end the profile that the stage's "profile" began, and name its file. */
+static bool control(void *session, const json_t *request, json_t *reply, im_error *err)
+{
+    (void)request;
+    ort_session *s = session;
+    char *path = NULL;
+    bool ok = CALL(SessionEndProfiling, s->session, s->converter.allocator, &path);
+    im_json_set_text(reply, "trace", path);
+    return ok && CALL(AllocatorFree, s->converter.allocator, path);
+}
+
 static const im_option_set options = {
     "ONNX Runtime",
     (const im_option[]){
@@ -209,4 +222,5 @@ const im_runtime im_onnxruntime = {
     .bind = bind_inputs,
     .run = run,
     .outputs = outputs,
+    .control = control,
 };

@@ -89,6 +89,13 @@ bool im_ort_configure(const im_ort *ort, const im_ort_device *device, const json
               || apply(ort, key, json_string_value(value), options, err)
               || im_error_context(err, "--set %s", key));
     }
+    json_t *sizes = json_object_get(params, "fixed_dims");
+    json_object_foreach (sizes, key, value) {
+        ok = ok
+          && im_ort_ok(ort,
+                       api->AddFreeDimensionOverrideByName(options, key, json_integer_value(value)),
+                       err);
+    }
     return ok && im_ort_place(ort, device, params, options, err);
 }
 
