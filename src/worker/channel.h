@@ -2,11 +2,13 @@
  *
  * The supervisor asks and the worker answers, with "error" alone if it failed.
  *
- *   op        request                        reply
- *   load      "stages"                       "stages" [{"import_ns", "load_ns", "facts"}],
- * "grain_ns" bind      "sets"; then for each stage,   nothing the tensors of each set call      the
- * fields of im_calls         "cpu_ns", "denormals"; then the samples outputs   "stage" nothing;
- * then the tensors control   "stage", "request"             the runtime's own, and "elapsed_ns"
+ *   op       request                 reply
+ *   load     "stages"                "grain_ns", "stages" [{"import_ns", "load_ns", "facts"}]
+ *   bind     "sets"; then tensors,   nothing
+ *            by stage and by set
+ *   call     the fields of im_calls  "cpu_ns", "denormals", "yardstick_ns"; then the samples
+ *   outputs  "stage"                 nothing; then the tensors
+ *   control  "stage", "request"      the runtime's own, and "elapsed_ns"
  */
 #pragma once
 
