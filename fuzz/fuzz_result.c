@@ -1,0 +1,52 @@
+#include "fuzz.h"
+
+#include "analysis/changes.h"
+#include "analysis/gate.h"
+#include "report/csv/csv.h"
+#include "report/html/html.h"
+#include "report/json/json.h"
+#include "report/json/read.h"
+#include "report/markdown/markdown.h"
+#include "report/terminal/terminal.h"
+#include "result/sources.h"
+
+static void report(im_result *result)
+{
+    const im_report *const reports[] = {&im_json_report, &im_csv_report, &im_markdown_report,
+                                        &im_html_report};
+    im_buffer out = {0};
+    im_terminal_report(result, &(im_screen){&out, true});
+    im_gate_judge(&(im_gate){1.05, true, {1, 1, 1, 1}}, result);
+    for (size_t i = 0; i < IM_COUNT(reports); i++) {
+        reports[i]->format(result, &out);
+    }
+    im_buffer_free(&out);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    json_t *json = json_loadb((const char *)data, size, 0, NULL);
+    im_result copies[4] = {0};
+    im_result merged = {0};
+    im_result changes = {0};
+    im_error err;
+    bool ok = true;
+    for (size_t i = 0; ok && i < IM_COUNT(copies); i++) {
+        ok = im_result_from_json(json, &copies[i], &err);
+    }
+    if (ok) {
+        report(&copies[0]);
+        im_result_merge(&merged, &copies[0], "a");
+        im_result_merge(&merged, &copies[1], "b");
+        report(&merged);
+        im_changes_between(&copies[2], &copies[3], (const char *[]){"a", "b"}, 0.05, &changes);
+        report(&changes);
+    }
+    for (size_t i = 0; i < IM_COUNT(copies); i++) {
+        im_result_free(&copies[i]);
+    }
+    im_result_free(&merged);
+    im_result_free(&changes);
+    json_decref(json);
+    return 0;
+}
