@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "base/units.h"
+#include "coreml/description.h"
 #include "report/terminal/screen.h"
 #include "spec/sweep.h"
 #include "workload/model/feeding.h"
@@ -114,14 +115,16 @@ static void add_cell(json_t *row, im_buffer *text)
     im_buffer_free(text);
 }
 
-static void print_ports(const im_port *ports, size_t count, const char *title,
-                        const im_screen *screen)
+static void print_ports(const im_port *ports, size_t count, const json_t *features,
+                        const char *title, const im_screen *screen)
 {
     json_t *rows = json_array();
     for (size_t i = 0; i < count; i++) {
         json_t *row = json_pack("[o]", im_json_from_text(ports[i].name));
         im_buffer type = {0};
         im_port_print(&type, &ports[i]);
+        add_cell(row, &type);
+        im_coreml_print_flexibility(&type, json_array_get(features, i));
         add_cell(row, &type);
         json_array_append_new(rows, row);
     }
@@ -203,8 +206,10 @@ static void print_model(const im_model *model, const char *typed, const im_scree
     }
     im_screen_line(screen);
     if (model->signature) {
-        print_ports(model->signature->inputs, model->signature->input_count, "inputs", screen);
-        print_ports(model->signature->outputs, model->signature->output_count, "outputs", screen);
+        print_ports(model->signature->inputs, model->signature->input_count,
+                    json_object_get(model->coreml, "inputs"), "inputs", screen);
+        print_ports(model->signature->outputs, model->signature->output_count, NULL, "outputs",
+                    screen);
     }
     if (model->graph) {
         print_operators(im_onnx_graph_of(model->graph), screen);

@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "base/str.h"
+#include "runtime/coreml/coreml.h"
 #include "runtime/logmel/logmel.h"
 #include "runtime/onnxruntime/onnxruntime.h"
 #include "runtime/python/host.h"
@@ -9,7 +10,7 @@
 /* ONNX Runtime takes whatever no other accepts, so it comes last. */
 static const im_runtime *const runtimes[] = {
     &im_logmel_runtime, &im_tokenizer_runtime, &im_python_tokenizer, &im_python_packages,
-    &im_python,         &im_pytorch,           &im_onnxruntime,
+    &im_python,         &im_pytorch,           &im_coreml,           &im_onnxruntime,
 };
 
 const im_option_set im_runtime_options = {

@@ -1,11 +1,13 @@
 #include "workload/model/feed.h"
 
+#include "workload/model/coreml.h"
 #include "workload/model/speech/speech.h"
 #include "workload/model/text/feed.h"
 
 static const im_feed *const feeds[] = {
     &im_text_feed,
     &im_speech_feed,
+    &im_coreml_feed,
     NULL,
 };
 

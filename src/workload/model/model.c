@@ -3,7 +3,9 @@
 #include "base/file.h"
 #include "base/sha256.h"
 #include "base/str.h"
+#include "coreml/description.h"
 #include "hub/hub.h"
+#include "runtime/coreml/coreml.h"
 #include "runtime/onnxruntime/onnxruntime.h"
 #include "supervisor/worker.h"
 
@@ -47,6 +49,12 @@ bool im_model_open(const char *typed, const json_t *params, const im_limits *lim
     } else if (!im_hub_fetch(typed, &model->target, err)) {
         return false;
     }
+    if (model->runtime == &im_coreml) {
+        bool ok = im_coreml_describe(model->target, &model->coreml, err)
+               && im_coreml_signature(model->coreml, &model->described, err);
+        model->signature = model->described.output_count ? &model->described : NULL;
+        return ok;
+    }
     if (model->runtime != &im_onnxruntime) {
         return ask_worker(model, params, limits, err);
     }
@@ -84,6 +92,7 @@ void im_model_close(im_model *model)
     }
     im_signature_free(&model->described);
     im_tensors_free(&model->examples);
+    json_decref(model->coreml);
     json_decref(model->facts);
     json_decref(model->artifact);
     *model = (im_model){0};

@@ -10,6 +10,7 @@ typedef struct {
     char *target; /* what its runtime opens */
     const im_runtime *runtime;
     im_onnx_model *graph; /* NULL unless it is ONNX */
+    json_t *coreml;       /* NULL unless it is Core ML; see coreml/description.h */
     /* From the graph, else as a worker described it. NULL if the model declares none. */
     const im_signature *signature;
     im_signature described;

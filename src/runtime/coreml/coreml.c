@@ -1,0 +1,56 @@
+#include "runtime/coreml/coreml.h"
+
+#include "base/str.h"
+#include "coreml/description.h"
+#include "runtime/python/host.h"
+
+#include <strings.h>
+
+const im_compute_units *im_coreml_units(const char *device, im_error *err)
+{
+    const im_compute_units *units =
+        im_compute_units_named(strcasecmp(device, "cpu") == 0 ? "CPU_ONLY" : device);
+    if (!units) {
+        im_error_write(err, "Core ML has no placement \"%s\"; use " IM_COMPUTE_UNITS, device);
+    }
+    return units;
+}
+
+static bool plan(const json_t *stage, json_t *command, im_error *err)
+{
+    const json_t *params = json_object_get(stage, "params");
+    return (!json_object_size(json_object_get(params, "set"))
+            || im_fail(err, "Core ML takes no --set; choose its compute units with --device"))
+        && im_python_plan(stage, command, err);
+}
+
+static bool start(const json_t *stage, void **session, im_error *err)
+{
+    const char *device = im_json_text(json_object_get(stage, "params"), "device", "ALL");
+    const im_compute_units *units = im_coreml_units(device, err);
+    json_t *description = NULL;
+    bool ok = units
+           && (im_json_flag(stage, "survey")
+               || im_coreml_describe(im_json_text(stage, "target", ""), &description, err));
+    json_t *fuller = json_deep_copy(stage);
+    json_object_set_new(fuller, "description", description);
+    im_json_set_text(fuller, "units", units ? units->name : NULL);
+    ok = ok && im_python_start(fuller, session, err);
+    json_decref(fuller);
+    return ok;
+}
+
+const im_runtime im_coreml = {
+    .name = "coreml",
+    .host_options = &im_python_options,
+    .accepts = im_coreml_is_model,
+    .plan = plan,
+    .start = start,
+    .survey = im_python_survey,
+    .load = im_python_load,
+    .describe = im_python_describe,
+    .bind = im_python_bind,
+    .run = im_python_run,
+    .run_empty = im_python_run_empty,
+    .outputs = im_python_outputs,
+};
