@@ -96,9 +96,11 @@ static void analyse_case(im_case *record, const im_group *group)
     }
     double *sorted = summarise(record, IM_WHOLE_CALL, &record->summary);
     summarise_resources(record);
-    record->comparison = !ok || record == reference ? (im_comparison){0}
-                       : im_group_is_apart(group)   ? im_compare_apart(record, reference, group)
-                                                    : im_compare_cases(record, reference, group);
+    /* The parts of one job are timed side by side, but are no rivals. */
+    bool rival = ok && !im_json_flag(group->details, "parts");
+    record->comparison = !rival || record == reference ? (im_comparison){0}
+                       : im_group_is_apart(group)      ? im_compare_apart(record, reference, group)
+                                                       : im_compare_cases(record, reference, group);
     if (ok) {
         double *in_order = im_case_samples(record, IM_WHOLE_CALL, &(size_t){0});
         im_warn_about_samples(record, group, in_order, sorted);

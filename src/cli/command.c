@@ -6,6 +6,7 @@
 #include "diagnosis/diagnosis.h"
 #include "report/report.h"
 #include "workload/model/workload.h"
+#include "workload/pipeline/workload.h"
 #include "workload/tokenizer/workload.h"
 
 static im_exit fail_if_all_skipped(const im_spec *spec, const im_result *result, im_exit usual)
@@ -33,6 +34,11 @@ static const im_command commands[] = {
      "show a model's signature, its operators, and the inputs that it would get",
      "inspect model.onnx\tsee which inputs a run would use, and why\n", im_inspect_add_options,
      .perform = im_inspect},
+    {"pipeline", "[MANIFEST]", "time a chain of models: every stage alone, and all in sequence",
+     "pipeline pipeline.json\teach stage's share, and the time from end to end\n"
+     "pipeline --compiled models\tits pipeline.json, or else every model in it\n"
+     "pipeline p.json --threads 1,2,4 --export-manifest best.json\tsearch for placements\n",
+     im_pipeline_add_options, .plan = im_pipeline_plan},
     {"tokenizers", "[IMPL...]", "time tokenizers, and check their ids against each other",
      "tokenizers\tCrayon, tiktoken and the native engine on the built-in texts\n"
      "tokenizers tiktoken:o200k_base native:o200k_base --text book.txt\ttwo on your own text\n"

@@ -9,8 +9,9 @@ enum {
     MOST_INPUTS_SHOWN = 5
 };
 
-static void add_nodes(im_buffer *out, json_t *nodes)
+void im_phrase_nodes(im_buffer *out, const im_case *record)
 {
+    json_t *nodes = json_object_get(json_object_get(record->details, "runtime"), "nodes");
     const char *lead = " (nodes: ";
     const char *device = NULL;
     json_t *count = NULL;
@@ -34,7 +35,7 @@ void im_phrase_runtime(im_buffer *out, const im_case *record)
                      version ? version : "");
     if (device) {
         im_buffer_printf(out, ", %s", device);
-        add_nodes(out, json_object_get(runtime, "nodes"));
+        im_phrase_nodes(out, record);
     }
     if (threads) {
         im_buffer_printf(out, ", %lld thread%s", (long long)threads, threads == 1 ? "" : "s");

@@ -7,6 +7,8 @@
 
 /* "onnxruntime 1.24.2, cpu, 1 thread" */
 void im_phrase_runtime(im_buffer *out, const im_case *record);
+/* " (nodes: 63 on cuda, 2 on cpu)"; nothing if they were not counted. */
+void im_phrase_nodes(im_buffer *out, const im_case *record);
 /* "ids int64[1,128] in 0..30521, mask int64[1,128] ones", cut short after a few. */
 void im_phrase_inputs(im_buffer *out, const im_case *record);
 /* "b is 1.62x faster than a (95% interval 1.60 to 1.64)" */

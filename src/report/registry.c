@@ -7,11 +7,12 @@
 #include "report/flat/suite.h"
 #include "report/html/html.h"
 #include "report/json/json.h"
+#include "report/manifest/manifest.h"
 #include "report/markdown/markdown.h"
 
 static const im_report *const reports[] = {
-    &im_json_report, &im_csv_report,    &im_markdown_report,
-    &im_html_report, &im_output_report, &im_suite_report,
+    &im_json_report,   &im_csv_report,   &im_markdown_report, &im_html_report,
+    &im_output_report, &im_suite_report, &im_manifest_report,
 };
 
 static bool serves(const im_report *report, const char *command)

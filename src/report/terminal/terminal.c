@@ -8,9 +8,12 @@
 static const struct {
     const char *kind;
     im_terminal_view *view;
+    im_terminal_view *last_line; /* after the remarks; may be NULL */
 } views[] = {
-    {"tokenizer", im_terminal_tokenizers},
-    {"model", im_terminal_latency},
+    {"tokenizer", im_terminal_tokenizers, NULL},
+    {"placement", im_terminal_pipeline, im_terminal_stage_count},
+    {"stage", im_terminal_pipeline, im_terminal_stage_count},
+    {"model", im_terminal_latency, NULL},
 };
 
 enum {
@@ -81,7 +84,8 @@ static void print_run(const im_result *result, const im_screen *screen)
         i++;
     }
     im_sections_changes(&sections, result);
-    if (sections.count == 0 && result->group_count) {
+    bool viewed = sections.count == 0 && result->group_count;
+    if (viewed) {
         views[i].view(result, screen);
     }
     im_sections_print(&sections, screen);
@@ -89,6 +93,9 @@ static void print_run(const im_result *result, const im_screen *screen)
     if (result->interrupted) {
         im_screen_print(screen, IM_CAUTION, "Interrupted: these are the figures so far.");
         im_screen_line(screen);
+    }
+    if (viewed && views[i].last_line) {
+        views[i].last_line(result, screen);
     }
 }
 

@@ -1,0 +1,96 @@
+/* Compares each stage's placements, and then the winners together against the first choices. */
+#include "workload/pipeline/pipeline.h"
+
+#include "workload/pipeline/choice.h"
+
+#define KIND "placement"
+
+static void conclude_stage(im_contest *contest)
+{
+    im_pipeline_stage *stage = contest->context;
+    const im_case *reference = im_group_reference(contest->group);
+    size_t winner = im_pipeline_choose(contest->group);
+    if (winner != SIZE_MAX) {
+        stage->first = (size_t)(reference - contest->group->cases);
+        stage->chosen = winner;
+    }
+}
+
+static const im_hooks stage_hooks = {.conclude = conclude_stage};
+
+static void add_stage_search(im_pipeline_stage *stage, im_plan *plan)
+{
+    im_contest *contest = im_plan_add_contest(plan, stage->plan->name, &stage_hooks, stage);
+    for (size_t i = 0; i < json_array_size(stage->placements); i++) {
+        const json_t *point = json_array_get(stage->placements, i);
+        char *name = im_str_format("%s %s", stage->plan->name, im_json_text(point, "label", ""));
+        im_case *record = NULL;
+        im_error err = {0};
+        im_job *job =
+            im_contest_add_case(contest, name, KIND, json_object_get(point, "params"), &record);
+        json_object_set(record->details, "inputs", stage->feeding.description);
+        if (!im_pipeline_add_stage(stage, i, true, job, &err)) {
+            im_case_fail(record, IM_STATUS_FAILED, err.message);
+        }
+        job->lineage = 1;
+        free(name);
+    }
+}
+
+static bool add_rival(im_contest *contest, const char *name, im_placing placing, im_error *err)
+{
+    im_case *record = NULL;
+    im_job *job = im_contest_add_case(contest, name, KIND, NULL, &record);
+    json_object_set_new(record->details, "spinning", json_boolean(placing.spins));
+    job->lineage = 1;
+    return im_pipeline_add_sequence(contest->context, placing, job, err);
+}
+
+/* Which rivals there are is known only once the stages have been searched. */
+static bool prepare_confirmation(im_contest *contest, im_error *err)
+{
+    const im_pipeline *pipeline = contest->context;
+    bool changed = false;
+    for (size_t i = 0; i < pipeline->manifest.count; i++) {
+        const im_pipeline_stage *stage = &pipeline->stages[i];
+        changed |= im_pipeline_is_wired(stage) && stage->chosen != stage->first;
+    }
+    contest->jobs->lineage = 1;
+    return im_pipeline_add_sequence(pipeline, (im_placing){true, true}, contest->jobs, err)
+        && (!changed || add_rival(contest, "winners", (im_placing){false, true}, err))
+        && (!im_pipeline_may_spin(pipeline)
+            || add_rival(contest, "winners, not spinning", (im_placing){false, false}, err));
+}
+
+static void conclude_confirmation(im_contest *contest)
+{
+    im_pipeline *pipeline = contest->context;
+    size_t winner = im_pipeline_choose(contest->group);
+    for (size_t i = 0; winner == 0 && i < pipeline->manifest.count; i++) {
+        im_pipeline_stage *stage = &pipeline->stages[i];
+        stage->chosen = im_pipeline_is_wired(stage) ? stage->first : stage->chosen;
+    }
+    if (winner != 0 && winner != SIZE_MAX) {
+        pipeline->spins = im_json_flag(contest->group->cases[winner].details, "spinning");
+    }
+}
+
+static const im_hooks confirmation_hooks = {.prepare = prepare_confirmation,
+                                            .conclude = conclude_confirmation};
+
+void im_pipeline_add_search(im_pipeline *pipeline, im_plan *plan)
+{
+    bool in_sequence = false;
+    for (size_t i = 0; i < pipeline->manifest.count; i++) {
+        im_pipeline_stage *stage = &pipeline->stages[pipeline->manifest.order[i]];
+        if (stage->status == IM_STATUS_OK && json_array_size(stage->placements) > 1) {
+            add_stage_search(stage, plan);
+            in_sequence |= im_pipeline_is_wired(stage);
+        }
+    }
+    if (in_sequence && !im_pipeline_broken_link(pipeline)) {
+        im_contest *contest =
+            im_plan_add_contest(plan, "end to end", &confirmation_hooks, pipeline);
+        im_contest_add_case(contest, "first choices", KIND, NULL, &(im_case *){0});
+    }
+}

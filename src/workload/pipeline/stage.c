@@ -1,0 +1,217 @@
+/* One stage: its model, the placements that it may have, and its place in a job. */
+#include "workload/pipeline/pipeline.h"
+
+#include "runtime/coreml/coreml.h"
+#include "runtime/onnxruntime/onnxruntime.h"
+#include "spec/sweep.h"
+#include "workload/model/feeding.h"
+
+static json_t *as_list(const json_t *value)
+{
+    return json_is_array(value) ? json_deep_copy(value) : json_pack("[o]", json_deep_copy(value));
+}
+
+static json_t *setting_text(const json_t *value)
+{
+    return json_is_string(value) ? json_deep_copy(value)
+         : json_is_number(value) ? json_sprintf("%.16g", json_number_value(value))
+                                 : json_string(json_is_true(value) ? "1" : "0");
+}
+
+/* The command line's values, with the stage's own in place of those that were not given. */
+static json_t *values_for(const im_spec *spec, const json_t *own, const im_runtime *runtime)
+{
+    json_t *values = json_deep_copy(spec->values);
+    const json_t *device = json_object_get(own, "device");
+    const json_t *threads = json_object_get(own, "threads");
+    if (!im_spec_given(spec, "device") && (device || runtime == &im_coreml)) {
+        json_object_set_new(values, "device", device ? as_list(device) : json_pack("[s]", "ALL"));
+    }
+    if (!im_spec_given(spec, "threads") && threads) {
+        json_t *counts = as_list(threads);
+        for (size_t i = 0; i < json_array_size(counts); i++) {
+            double count = json_number_value(json_array_get(counts, i));
+            json_array_set_new(counts, i, json_integer((json_int_t)count));
+        }
+        json_object_set_new(values, "threads", counts);
+    }
+    if (runtime == &im_coreml) {
+        json_object_del(values, "threads");
+    }
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (json_object_get(own, "set"), key, value) {
+        json_object_update_missing_new(im_json_child_object(values, "set"),
+                                       json_pack("{s[o]}", key, setting_text(value)));
+    }
+    return values;
+}
+
+static bool list_placements(const im_spec *spec, im_pipeline_stage *stage,
+                            const im_runtime *runtime, im_error *err)
+{
+    im_options options = {0};
+    im_options_add(&options, &im_runtime_options);
+    im_runtime_add_own_options(&options, runtime);
+    json_t *values = values_for(spec, stage->plan->json, runtime);
+    stage->placements = im_sweep_points(&options, values, IM_OPTION_COMPARES, err);
+    json_decref(values);
+    return stage->placements;
+}
+
+static bool check_compute_units(const im_manifest_stage *plan, im_error *err)
+{
+    json_t *devices = json_object_get(plan->json, "device");
+    devices = devices ? as_list(devices) : NULL;
+    bool ok = true;
+    for (size_t i = 0; ok && i < json_array_size(devices); i++) {
+        ok = im_coreml_units(json_string_value(json_array_get(devices, i)), err)
+          || im_error_context(err, "stages[%zu].device", plan->position);
+    }
+    json_decref(devices);
+    return ok;
+}
+
+void im_pipeline_fail_stage(im_pipeline_stage *stage, im_status status, const im_error *err)
+{
+    if (stage->status == IM_STATUS_OK) {
+        stage->status = status == IM_STATUS_OK ? IM_STATUS_FAILED : status;
+        stage->error = im_str_copy(err->message);
+    }
+}
+
+bool im_pipeline_open_stage(im_pipeline *pipeline, im_pipeline_stage *stage, im_error *err)
+{
+    const char *typed = im_json_text(stage->plan->json, "model", "");
+    char *target = im_pipeline_locate(pipeline->model_folder, typed, false);
+    const im_runtime *runtime = im_runtime_for(target);
+    bool ok = (runtime != &im_coreml || check_compute_units(stage->plan, err))
+           && list_placements(pipeline->spec, stage, runtime, err);
+    const json_t *params = json_object_get(json_array_get(stage->placements, 0), "params");
+    if (ok
+        && !(im_model_open(target, params, pipeline->limits, &stage->model, err)
+             && im_model_hash(&stage->model, err))) {
+        im_pipeline_fail_stage(stage, IM_STATUS_FAILED, err);
+    }
+    free(target);
+    return ok;
+}
+
+bool im_pipeline_is_wired(const im_pipeline_stage *stage)
+{
+    return stage->plan->wire_count || stage->plan->feeds;
+}
+
+const im_pipeline_stage *im_pipeline_broken_link(const im_pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->manifest.count; i++) {
+        const im_pipeline_stage *stage = &pipeline->stages[pipeline->manifest.order[i]];
+        if (im_pipeline_is_wired(stage) && stage->status != IM_STATUS_OK) {
+            return stage;
+        }
+    }
+    return NULL;
+}
+
+const im_pipeline_stage *im_pipeline_failed_source(const im_pipeline *pipeline,
+                                                   const im_pipeline_stage *stage)
+{
+    for (size_t i = 0; i < stage->plan->wire_count; i++) {
+        const im_pipeline_stage *source = &pipeline->stages[stage->plan->wires[i].from];
+        if (source->status != IM_STATUS_OK) {
+            return source;
+        }
+    }
+    return NULL;
+}
+
+/* A stage whose user has set it, either way, is left alone. */
+static bool can_stop_spinning(const im_pipeline_stage *stage, const json_t *params)
+{
+    return stage->model.runtime == &im_onnxruntime && im_pipeline_is_wired(stage)
+        && im_json_int(params, "threads", 1) > 1
+        && !json_object_get(json_object_get(params, "set"), IM_SPIN_SETTING);
+}
+
+static const json_t *placement_of(const im_pipeline_stage *stage, size_t placement)
+{
+    return json_object_get(json_array_get(stage->placements, placement), "params");
+}
+
+bool im_pipeline_may_spin(const im_pipeline *pipeline)
+{
+    bool may = false;
+    for (size_t i = 0; i < pipeline->manifest.count; i++) {
+        const im_pipeline_stage *stage = &pipeline->stages[i];
+        may |= can_stop_spinning(stage, placement_of(stage, stage->chosen));
+    }
+    return may && pipeline->spins;
+}
+
+json_t *im_pipeline_params(const im_pipeline_stage *stage, size_t placement, bool spins)
+{
+    json_t *params = json_deep_copy(placement_of(stage, placement));
+    if (!spins && can_stop_spinning(stage, params)) {
+        im_json_set_text(im_json_child_object(params, "set"), IM_SPIN_SETTING, "0");
+    }
+    return params ? params : json_object();
+}
+
+bool im_pipeline_add_stage(const im_pipeline_stage *stage, size_t placement, bool spins,
+                           im_job *job, im_error *err)
+{
+    json_t *params = im_pipeline_params(stage, placement, spins);
+    bool ok = stage->plan->kind == IM_STAGE_TOKENIZER
+                ? im_implementation_add_stage(&stage->tokenizer, params, stage->keys, job, err)
+                : im_job_add_stage(job, stage->model.runtime, "", stage->model.target, params,
+                                   stage->keys, err);
+    if (ok) {
+        im_job_stage *added = &job->stages[job->stage_count - 1];
+        im_json_set_text(added->spec, "name", stage->plan->name);
+        added->inputs = &stage->feeding.sets;
+    }
+    json_decref(params);
+    return ok;
+}
+
+bool im_pipeline_add_sequence(const im_pipeline *pipeline, im_placing placing, im_job *job,
+                              im_error *err)
+{
+    size_t places[IM_MAX_STAGES];
+    for (size_t i = 0; i < pipeline->manifest.count; i++) {
+        const im_pipeline_stage *stage = &pipeline->stages[pipeline->manifest.order[i]];
+        if (!im_pipeline_is_wired(stage)) {
+            continue;
+        }
+        places[stage->plan->position] = job->stage_count;
+        if (!im_pipeline_add_stage(stage, placing.first ? stage->first : stage->chosen,
+                                   placing.spins, job, err)) {
+            return false;
+        }
+        job->stages[job->stage_count - 1].inputs = &stage->own;
+        for (size_t j = 0; j < stage->plan->wire_count; j++) {
+            const im_manifest_wire *wire = &stage->plan->wires[j];
+            im_job_wire(job, wire->input, places[wire->from], wire->output);
+        }
+    }
+    /* No one stage speaks for the whole. */
+    job->main_stage = SIZE_MAX;
+    return true;
+}
+
+void im_pipeline_close_stage(im_pipeline_stage *stage)
+{
+    im_input_sets_free(&stage->own);
+    im_feeding_free(&stage->feeding);
+    im_tensors_free(&stage->supplied);
+    im_tensors_free(&stage->outputs);
+    im_signature_free(&stage->signature);
+    im_implementation_free(&stage->tokenizer);
+    im_model_close(&stage->model);
+    json_decref(stage->keys);
+    json_decref(stage->placements);
+    json_decref(stage->values);
+    json_decref(stage->output_names);
+    free(stage->source);
+    free(stage->error);
+}

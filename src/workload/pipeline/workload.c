@@ -1,0 +1,118 @@
+#include "workload/pipeline/workload.h"
+
+#include "base/file.h"
+#include "runtime/onnxruntime/onnxruntime.h"
+#include "workload/pipeline/pipeline.h"
+
+static const im_option_set pipeline_options = {
+    "Pipeline",
+    (const im_option[]){
+        {"compiled", "DIR", IM_OPTION_TEXT,
+         .help = "the folder that holds the models (default: the manifest's)"},
+        {"dim", "NAME=N", IM_OPTION_INTEGER,
+         .help = "replace one of the manifest's shared dimensions", .separator = '='},
+        {"save-outputs", "DIR", IM_OPTION_TEXT,
+         .help = "write what each stage gave, as STAGE/NAME.npy"},
+        {0},
+    },
+};
+
+void im_pipeline_add_options(im_options *options)
+{
+    im_options_add(options, &pipeline_options);
+    im_runtime_add_options(options);
+}
+
+static void release(void *context)
+{
+    im_pipeline *pipeline = context;
+    for (size_t i = 0; pipeline->stages && i < pipeline->manifest.count; i++) {
+        im_pipeline_close_stage(&pipeline->stages[i]);
+    }
+    im_manifest_free(&pipeline->manifest);
+    free(pipeline->stages);
+    free(pipeline->path);
+    free(pipeline->folder);
+    free(pipeline->model_folder);
+    free(pipeline);
+}
+
+/* A manifest could not say which value won. */
+static bool check_no_lists(const im_spec *spec, const im_option_set *set, im_error *err)
+{
+    bool ok = true;
+    for (const im_option *option = set ? set->options : NULL; ok && option && option->name;
+         option++) {
+        char *key = im_option_key(option);
+        ok = !im_option_has(option, IM_OPTION_COMPARES)
+          || json_array_size(json_object_get(spec->values, key)) <= 1
+          || im_fail(
+              err, "a pipeline takes one --%s; compare several on one model, with `infermeter run`",
+              option->name);
+        free(key);
+    }
+    return ok;
+}
+
+static bool check_flags(const im_spec *spec, im_error *err)
+{
+    const char *folder = im_json_text(spec->values, "save_outputs", NULL);
+    bool ok = true;
+    for (size_t i = 0; ok && im_runtime_at(i); i++) {
+        ok = check_no_lists(spec, im_runtime_at(i)->options, err);
+    }
+    /* A library that is not there is a mistake of the command's, and no failure of a stage. */
+    json_t *stage = json_pack("{s{sO* sO*}}", "params", "ort_lib",
+                              json_array_get(json_object_get(spec->values, "ort_lib"), 0),
+                              "provider_lib", json_object_get(spec->values, "provider_lib"));
+    ok = ok && im_onnxruntime.plan(stage, NULL, err)
+      && (!folder || im_file_make_folders(folder, err));
+    json_decref(stage);
+    return ok;
+}
+
+static bool open_stages(im_pipeline *pipeline, im_error *err)
+{
+    const im_manifest *manifest = &pipeline->manifest;
+    bool ok = true;
+    pipeline->stages = im_alloc(manifest->count, sizeof *pipeline->stages);
+    for (size_t i = 0; ok && i < manifest->count; i++) {
+        pipeline->stages[i].plan = &manifest->stages[i];
+        ok = manifest->stages[i].kind != IM_STAGE_MODEL
+          || im_pipeline_open_stage(pipeline, &pipeline->stages[i], err);
+    }
+    for (size_t i = 0; ok && i < manifest->count; i++) {
+        im_pipeline_stage *stage = &pipeline->stages[manifest->order[i]];
+        if (stage->plan->kind != IM_STAGE_MODEL) {
+            im_pipeline_open_end(pipeline, stage);
+        }
+        ok = stage->status != IM_STATUS_OK || im_pipeline_choose_inputs(pipeline, stage, err);
+        if (ok && stage->status == IM_STATUS_OK) {
+            im_pipeline_trace(pipeline, stage);
+        }
+    }
+    return ok || (pipeline->path && im_error_context(err, "%s", pipeline->path));
+}
+
+bool im_pipeline_plan(im_spec *spec, im_plan *plan, im_error *err)
+{
+    im_pipeline *pipeline = im_alloc(1, sizeof *pipeline);
+    *pipeline = (im_pipeline){spec, &plan->limits, .spins = true,
+                              .summary = im_json_child_object(plan->result->details, "pipeline")};
+    plan->context = pipeline;
+    plan->release = release;
+    if (!im_pipeline_read(pipeline, err) || !check_flags(spec, err)
+        || !open_stages(pipeline, err)) {
+        return false;
+    }
+    /* As a target, the manifest is safe from being overwritten by a report. */
+    if (pipeline->path) {
+        json_array_append_new(spec->targets, im_json_from_text(pipeline->path));
+    }
+    im_json_set_text(pipeline->summary, "path", pipeline->path);
+    im_json_set_text(pipeline->summary, "folder", pipeline->model_folder);
+    json_object_set_new(pipeline->summary, "manifest", im_pipeline_settled_manifest(pipeline));
+    im_pipeline_add_search(pipeline, plan);
+    im_pipeline_add_timing(pipeline, plan);
+    return true;
+}
