@@ -49,6 +49,7 @@ add_executable(infermeter src/cli/main.c)
 target_link_libraries(infermeter PRIVATE infermeter_core)
 add_dependencies(infermeter infermeter-worker)
 
+include(cmake/kernels.cmake)
 include(cmake/python.cmake)
 
 if(INFERMETER_TESTS OR INFERMETER_FUZZ)

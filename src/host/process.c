@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -77,12 +78,24 @@ bool im_process_start(const im_launch *launch, pid_t *pid, im_error *err)
     return !cause || im_fail(err, "cannot start %s: %s", launch->argv[0], strerror(cause));
 }
 
-void im_process_stop(pid_t pid)
+void im_process_halt(pid_t pid)
 {
-    siginfo_t state;
     kill(-pid, SIGSTOP);
     kill(pid, SIGSTOP);
-    while (waitid(P_PID, (id_t)pid, &state, WSTOPPED | WEXITED | WNOWAIT) < 0 && errno == EINTR) {
+}
+
+/* The wait is bounded because a process can be kept from stopping, as it is while its vforked child
+ * is stopped. */
+void im_process_stop(pid_t pid)
+{
+    siginfo_t state = {0};
+    im_process_halt(pid);
+    for (long nap_ns = 10000; nap_ns < 1000000000; nap_ns += nap_ns / 4) {
+        if (waitid(P_PID, (id_t)pid, &state, WSTOPPED | WEXITED | WNOWAIT | WNOHANG) != 0
+            || state.si_pid != 0) {
+            return;
+        }
+        nanosleep(&(struct timespec){0, nap_ns}, NULL);
     }
 }
 

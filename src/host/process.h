@@ -18,7 +18,9 @@ typedef struct {
 
 bool im_process_start(const im_launch *launch, pid_t *pid, im_error *err);
 
-/* Returns once all of its threads have stopped, or it has ended. */
+/* Tells its group to stop, and returns at once. */
+void im_process_halt(pid_t pid);
+/* The same, but returns once all its threads have stopped, it has ended, or seconds have gone. */
 void im_process_stop(pid_t pid);
 void im_process_resume(pid_t pid);
 bool im_process_has_ended(pid_t pid);

@@ -1,6 +1,7 @@
 /* What one worker is given: a chain of stages, their inputs, and the command that starts it. */
 #pragma once
 
+#include "plan/method.h"
 #include "runtime/runtime.h"
 
 /* Used in turn. Stages with fewer sets than others go round theirs more often. */
@@ -21,6 +22,7 @@ typedef struct {
     json_t *command;   /* NULL for the native worker */
     int *descriptors;  /* borrowed files, which the worker finds as 4, 5 and so on */
     size_t descriptor_count;
+    const im_limits *limits; /* borrowed; NULL for those of the plan */
     /* Jobs with the same number, other than 0, should give the same outputs. */
     size_t lineage;
     /* Its calls come this far apart, or back to back if that is 0, whatever the method says. */

@@ -4,9 +4,11 @@
 #include "plan/job.h"
 #include "plan/method.h"
 #include "result/result.h"
+#include "worker/channel.h"
 
 typedef struct im_contest im_contest;
 typedef struct im_worker im_worker;
+typedef struct im_timings im_timings;
 typedef struct im_progress im_progress;
 
 /* Where a workload takes part in the measuring of its group. Any may be NULL. `index` is a case's.
@@ -21,13 +23,14 @@ typedef struct {
     /* After the first call in each process. If given, it takes the place of the usual check of the
      * outputs. */
     bool (*check)(im_contest *contest, size_t index, im_worker *worker, im_error *err);
-    /* Around every request for calls, the first call and warm-up included. `outside_ns` is how
-     * long it took by the supervisor's clock, and `inside_ns` the sum of the worker's samples. */
-    bool (*before_calls)(im_contest *contest, size_t index, im_worker *worker, im_error *err);
-    bool (*after_calls)(im_contest *contest, size_t index, im_worker *worker, double inside_ns,
-                        double outside_ns, im_error *err);
+    /* Takes the place of im_worker_call in every request for calls, the first call and warm-up
+     * included, for a workload that has work to do around it or does not trust the worker. */
+    bool (*call)(im_contest *contest, size_t index, im_worker *worker, const im_calls *calls,
+                 im_timings *timings, im_error *err);
     /* After the last slice in each process. */
     bool (*finish)(im_contest *contest, size_t index, im_worker *worker, im_error *err);
+    /* After each repeat: true if failures have left the other cases without a purpose. */
+    bool (*is_moot)(const im_contest *contest);
     /* Once the samples are analysed: adds the workload's own figures, and may run experiments. */
     void (*conclude)(im_contest *contest);
     /* Frees the context; called once, whether or not the group was measured. */

@@ -53,6 +53,8 @@ typedef struct {
     bool (*run)(void *session, size_t set, im_error *err);
     /* Calls nothing, by the path that `run` takes, so that its cost is on record. May be NULL. */
     bool (*run_empty)(void *session, im_error *err);
+    /* Follows each sample at once, off the clock, in a job's last stage. May be NULL. */
+    void (*returned)(void *session);
     /* What the last call gave; the session keeps it until the next. Also called within the timed
      * call when it feeds another stage. */
     bool (*outputs)(void *session, const im_tensors **outputs, im_error *err);

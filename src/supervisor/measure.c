@@ -199,6 +199,8 @@ static const char *run_repeats(measurement *m)
             double next_ns = (double)(now_ns - before_ns) * (double)IM_MAX(m->pass_parts, 1);
             reason = im_reason_to_stop(m->contest, m->effort, m->repeats, elapsed_ns, next_ns);
         }
+        const im_hooks *hooks = m->contest->hooks;
+        reason = hooks && hooks->is_moot && hooks->is_moot(m->contest) ? "failure" : reason;
         if (m->progress) {
             m->share_done =
                 fmax(m->share_done, im_share_done(m->contest, m->effort, m->repeats, elapsed_ns));

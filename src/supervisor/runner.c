@@ -102,23 +102,19 @@ static bool make_calls(im_runner *runner, const im_calls *calls, im_timings *tim
     double expected_ns =
         runner->call_ns * (double)(calls->untimed + calls->samples * calls->calls_per_sample)
         + (double)calls->interval_ns * (double)calls->samples;
-    bool ok = (!hooks.before_calls
-               || hooks.before_calls(runner->contest, runner->index, runner->worker, err))
-           && im_worker_call(runner->worker, calls, expected_ns, timings, err);
+    bool ok = hooks.call
+                ? hooks.call(runner->contest, runner->index, runner->worker, calls, timings, err)
+                : im_worker_call(runner->worker, calls, expected_ns, timings, err);
     if (!ok) {
         return false;
     }
     double samples[IM_MAX_SLICE_SAMPLES];
-    double inside_ns = 0;
     for (size_t i = 0; i < calls->samples; i++) {
         samples[i] = sample_ns(runner, timings, i);
-        inside_ns += samples[i];
     }
     runner->call_ns =
         fmax(1, im_stats_median(samples, calls->samples) / (double)calls->calls_per_sample);
-    return !hooks.after_calls
-        || hooks.after_calls(runner->contest, runner->index, runner->worker, inside_ns,
-                             timings->outside_ns, err);
+    return true;
 }
 
 bool im_runner_call(im_runner *runner, const im_calls *calls, im_timings *timings)

@@ -39,7 +39,7 @@ bool im_worker_open(const im_job *job, const im_limits *limits, im_worker **work
     im_worker *w = *worker = im_alloc(1, sizeof *w);
     w->stage_count = job->stage_count;
     w->elapsed_ns = im_alloc(job->stage_count * IM_MAX_SLICE_SAMPLES, sizeof *w->elapsed_ns);
-    if (!im_child_start(&w->child, job, limits, err)) {
+    if (!im_child_start(&w->child, job, job->limits ? job->limits : limits, err)) {
         return false;
     }
     json_t *request = json_pack("{ss}", "op", "load");
@@ -97,9 +97,12 @@ bool im_worker_call(im_worker *worker, const im_calls *calls, double expected_ns
            && await_reply(worker, &reply, err)
            && (im_channel_read(&worker->child.channel, worker->elapsed_ns, bytes, err)
                || im_child_explain(&worker->child, err));
-    *timings = (im_timings){worker->elapsed_ns, im_json_number(reply, "cpu_ns", 0),
-                            (double)(im_clock_ns() - start_ns), im_json_flag(reply, "denormals"),
-                            im_json_number(reply, "yardstick_ns", 0)};
+    *timings = (im_timings){worker->elapsed_ns,
+                            im_json_number(reply, "cpu_ns", 0),
+                            (double)(im_clock_ns() - start_ns),
+                            im_json_flag(reply, "denormals"),
+                            im_json_number(reply, "yardstick_ns", 0),
+                            im_json_int(reply, "clock_ns", 0)};
     json_decref(reply);
     return ok && check_samples(worker, calls, err) && im_child_check_memory(&worker->child, err);
 }
@@ -130,6 +133,11 @@ void im_worker_pause(im_worker *worker)
 bool im_worker_alive(const im_worker *worker)
 {
     return worker->child.pid != 0;
+}
+
+pid_t im_worker_pid(const im_worker *worker)
+{
+    return worker->child.pid;
 }
 
 im_status im_worker_status(const im_worker *worker)

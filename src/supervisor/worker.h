@@ -4,14 +4,17 @@
 #include "plan/plan.h"
 #include "worker/channel.h"
 
+#include <sys/types.h>
+
 /* What a request for calls gave. The samples belong to the worker until its next request. */
-typedef struct {
+struct im_timings {
     const int64_t *elapsed_ns; /* for each sample, the time of each stage */
     double cpu_ns;
     double outside_ns; /* from request to reply, by the supervisor's clock */
     bool denormals;
     double yardstick_ns; /* 0 unless it was asked for */
-} im_timings;
+    int64_t clock_ns;    /* what the worker's clock read as it replied */
+};
 
 /* Starts a worker and loads the job. Even on failure there is a worker to close. */
 bool im_worker_open(const im_job *job, const im_limits *limits, im_worker **worker, im_error *err);
@@ -33,6 +36,8 @@ bool im_worker_control(im_worker *worker, size_t stage, const json_t *request, j
 void im_worker_pause(im_worker *worker);
 /* A request may fail and leave it alive. */
 bool im_worker_alive(const im_worker *worker);
+/* 0 once it has ended. */
+pid_t im_worker_pid(const im_worker *worker);
 /* What to call the last failure; IM_STATUS_SKIPPED if the run was interrupted. */
 im_status im_worker_status(const im_worker *worker);
 /* Ends it, and returns its peak memory in bytes. Takes NULL. */

@@ -17,6 +17,10 @@ static bool take_sample(im_chain *chain, size_t set, size_t calls, int64_t *elap
         elapsed_ns[stage] = after - before;
         before = after;
     }
+    const im_chain_stage *last = &chain->stages[chain->stage_count - 1];
+    if (last->runtime->returned) {
+        last->runtime->returned(last->session);
+    }
     return true;
 }
 

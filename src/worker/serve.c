@@ -49,6 +49,7 @@ static bool call(server *s, const json_t *request, json_t *reply, im_error *err)
 {
     im_calls calls = im_calls_from_json(request);
     bool ok = im_loop_run(&s->chain, &calls, &s->timings, err);
+    im_json_set_int(reply, "clock_ns", im_clock_ns());
     im_json_set_int(reply, "cpu_ns", s->timings.cpu_ns);
     json_object_set_new(reply, "denormals", json_boolean(s->timings.denormals));
     if (calls.yardstick) {
