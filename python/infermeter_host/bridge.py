@@ -44,6 +44,20 @@ def receive(name: str, dtype: str, shape: Any, data: Any, items: Any) -> Tensor:
     return Tensor(name, dtype, shape, data, items and [receive(*item) for item in items])
 
 
+def lend(tensor: Tensor) -> tuple[object, ...]:
+    """The last field keeps the data alive for as long as C holds the tuple."""
+    name = legal(tensor.name)
+    if tensor.data is None:
+        kind = ABSENT if tensor.items is None else SEQUENCE
+        return name, kind, tensor.dtype, (), 0, 0, tuple(map(lend, tensor.items or ())), None
+    view = memoryview(tensor.data)
+    size = view.nbytes
+    if view.readonly or not view.c_contiguous or size == 0:
+        view = memoryview(bytearray(view.tobytes() or b"\0"))
+    first = ctypes.c_char.from_buffer(view)
+    return name, DENSE, tensor.dtype, tuple(tensor.shape), ctypes.addressof(first), size, (), first
+
+
 class Session:
     def __init__(self, text: str) -> None:
         stage = json.loads(text)
@@ -52,7 +66,6 @@ class Session:
         name = stage["runtime"].replace("-", "_")
         module = importlib.import_module(f"{__package__}.adapters.{name}")
         self.adapter: BaseAdapter = module.Adapter(stage)
-        self.lent: list[object] = []  # the memory that C's outputs point into
 
     def survey(self) -> str:
         return json.dumps(legal({"survey": self.adapter.survey()}))
@@ -73,24 +86,10 @@ class Session:
         return lambda: None, ()
 
     def outputs(self, result: object) -> tuple[object, ...]:
-        self.lent.clear()
-        return tuple(map(self.lend, self.adapter.outputs(result)))
+        return tuple(map(lend, self.adapter.outputs(result)))
 
     def control(self, text: str, result: object) -> str:
         return json.dumps(legal(self.adapter.control(json.loads(text), result)))
-
-    def lend(self, tensor: Tensor) -> tuple[object, ...]:
-        name = legal(tensor.name)
-        if tensor.data is None:
-            kind = ABSENT if tensor.items is None else SEQUENCE
-            return name, kind, tensor.dtype, (), 0, 0, tuple(map(self.lend, tensor.items or ()))
-        view = memoryview(tensor.data)
-        size = view.nbytes
-        if view.readonly or not view.c_contiguous or size == 0:
-            view = memoryview(bytearray(view.tobytes() or b"\0"))
-        first = ctypes.c_char.from_buffer(view.cast("B") if view.ndim == 0 else view)
-        self.lent.append(first)
-        return name, DENSE, tensor.dtype, tuple(tensor.shape), ctypes.addressof(first), size, ()
 
 
 def explain(error: BaseException, frames: TracebackType | None) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+import ctypes
 import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -49,12 +50,18 @@ def from_numpy(name: str, value: Any) -> Tensor:
 
 
 def from_torch(name: str, value: Any) -> Tensor:
-    """A copy, made without NumPy."""
+    """Needs no NumPy. An ordinary tensor on the CPU is not copied, lest it add to the peak."""
     torch = sys.modules["torch"]
     value = value.dequantize() if value.is_quantized else value.detach().to_dense()
-    data = bytearray(value.numel() * value.element_size())
-    if data:
-        torch.frombuffer(data, dtype=value.dtype).view(value.shape).copy_(value)
+    if type(value) is not torch.Tensor or value.device.type != "cpu":
+        value = torch.empty(value.shape, dtype=value.dtype, device="cpu").copy_(value)
+    value = value.resolve_conj().resolve_neg().contiguous()
+    data: Any = b""
+    if value.numel():
+        data = (ctypes.c_char * (value.numel() * value.element_size())).from_address(
+            value.data_ptr()
+        )
+        data.owner = value
     return Tensor(name, str(value.dtype).removeprefix("torch."), tuple(value.shape), data)
 
 

@@ -6,8 +6,9 @@
 
 static bool accepts(const char *target)
 {
-    static const char *const extensions[] = {".pt",          ".pt2",  ".pth", ".jit",
-                                             ".torchscript", ".ckpt", ".bin", ".safetensors"};
+    static const char *const extensions[] = {
+        ".pt",         ".pt2", ".pth", ".jit", ".torchscript", ".ckpt", "pytorch_model.bin",
+        ".safetensors"};
     bool found = false;
     for (size_t i = 0; i < IM_COUNT(extensions); i++) {
         found = found || im_str_ends(target, extensions[i]);

@@ -48,6 +48,22 @@ static bool take_json(const py_session *s, im_py_object *string, json_t *into, i
     return ok;
 }
 
+static void drop_outputs(py_session *s)
+{
+    if (s->output_tuple) {
+        im_tensors_free(&s->outputs);
+        s->py.Py_DecRef(s->output_tuple);
+        s->output_tuple = NULL;
+    }
+}
+
+static void drop_result(py_session *s)
+{
+    drop_outputs(s);
+    s->py.Py_DecRef(s->result);
+    s->result = NULL;
+}
+
 bool im_python_start(const json_t *stage, void **session, im_error *err)
 {
     py_session *s = *session = im_alloc(1, sizeof *s);
@@ -90,15 +106,14 @@ bool im_python_bind(void *session, size_t set, const im_tensors *inputs, im_erro
     py_session *s = session;
     binding *bound = set < s->set_count ? &s->sets[set] : IM_PUSH(s->sets, s->set_count);
     /* It may be a view of inputs that are about to be freed. */
-    s->py.Py_DecRef(s->result);
-    s->result = NULL;
+    drop_result(s);
     return take_binding(s, METHOD("bind", "(N)", im_py_wrap(&s->py, inputs)), bound, err);
 }
 
 /* A result is made and released in every call, as it is in an application. */
 static bool call(py_session *s, const binding *bound, im_error *err)
 {
-    s->py.Py_DecRef(s->result);
+    drop_result(s);
     s->result = s->py.PyObject_Call(bound->function, bound->arguments, NULL);
     return im_py_ok(&s->py, s->result, err);
 }
@@ -118,8 +133,7 @@ bool im_python_run_empty(void *session, im_error *err)
 bool im_python_outputs(void *session, const im_tensors **outputs, im_error *err)
 {
     py_session *s = session;
-    im_tensors_free(&s->outputs);
-    s->py.Py_DecRef(s->output_tuple);
+    drop_outputs(s);
     s->output_tuple = METHOD("outputs", "(O)", s->result ? s->result : s->py.none);
     *outputs = &s->outputs;
     return im_py_ok(&s->py, s->output_tuple, err)

@@ -81,10 +81,11 @@ static bool unwrap_tensor(const im_py *py, im_py_object *fields, im_tensor *tens
     const char *dtype = NULL;
     im_py_object *shape = NULL;
     im_py_object *items = NULL;
+    im_py_object *owner = NULL;
     tensor->borrowed = true;
     if (!im_py_ok(py,
-                  py->PyArg_Parse(fields, "(sisOnnO)", &tensor->name, &kind, &dtype, &shape,
-                                  &tensor->data, &tensor->bytes, &items),
+                  py->PyArg_Parse(fields, "(sisOnnOO)", &tensor->name, &kind, &dtype, &shape,
+                                  &tensor->data, &tensor->bytes, &items, &owner),
                   err)) {
         return false;
     }
