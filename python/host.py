@@ -3,7 +3,7 @@
 import os
 import sys
 
-# Before anything that an old interpreter could not parse.
+# Before importing anything that an old interpreter could not parse.
 if sys.hexversion < 0x03090000:
     sys.exit(sys.executable + " is older than Python 3.9; name a later one with --python")
 

@@ -61,6 +61,6 @@ class Exported(Model):
         for name, declared in self.free.items():
             if not torch.is_tensor(declared):
                 placed[name] = int(placed[name])
-        values = [placed[leaf.name] if leaf.name in placed else leaf.value for leaf in self.leaves]
+        values = [placed.get(leaf.name, getattr(leaf, "value", None)) for leaf in self.leaves]
         arguments, keywords = pytree.tree_unflatten(values, self.structure)
         return list(arguments), keywords
