@@ -2,10 +2,6 @@
  * pieces are merged side by side, one step each in a round, and their waits overlap. */
 #include "tokenizer/bpe.h"
 
-#if defined(__x86_64__)
-#include <immintrin.h>
-#endif
-
 enum {
     CELL_BITS = 32 - IM_ID_BITS,
     CELLS = 1 << CELL_BITS,
@@ -24,6 +20,11 @@ typedef struct {
     uint16_t first_cell, rows;
 } extent;
 
+typedef struct {
+    const im_pair_line *line;
+    uint64_t pair; /* with the cell of its left symbol in place of a rank */
+} question;
+
 struct im_bpe_work {
     /* The rank of a symbol and the next one, above the symbol's cell; the least is merged first. */
     _Alignas(64) uint32_t merges[CELLS];
@@ -31,6 +32,7 @@ struct im_bpe_work {
     extent pieces[MOST_PIECES];
     extent unfinished[MOST_PIECES];
     uint32_t chosen[MOST_PIECES];
+    question questions[2 * MOST_PIECES];
     im_scratch long_work;
 };
 
@@ -43,50 +45,83 @@ static inline uint32_t least_portable(const uint32_t *cells, size_t rows)
     return least;
 }
 
-IM_ALWAYS_INLINE void merge_at(const im_bpe *bpe, const im_pairs *pairs, struct im_bpe_work *work,
-                               uint32_t merge)
+/* What each instruction set does in its own way. */
+typedef struct {
+    uint32_t (*least)(const uint32_t *cells, size_t rows);
+    uint32_t (*rank)(const im_pair_line *line, uint64_t pair);
+} instructions;
+
+/* Finds the next merge of each piece, and returns how many have one. */
+IM_ALWAYS_INLINE size_t choose(struct im_bpe_work *work, size_t count, instructions with)
 {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        extent piece = work->unfinished[i];
+        uint32_t merge = with.least(work->merges + piece.first_cell, piece.rows);
+        work->unfinished[kept] = piece;
+        work->chosen[kept] = merge;
+        kept += merge < NO_MERGE;
+    }
+    return kept;
+}
+
+/* Writes a question, and returns where the next goes; it is void at either end of a piece. */
+IM_ALWAYS_INLINE question *ask(const im_pairs *pairs, uint64_t pair, uint32_t cell, bool is_pair,
+                               question *out)
+{
+    *out = (question){im_pairs_line(pairs, pair & -(uint64_t)is_pair), pair | cell};
+    __builtin_prefetch(out->line);
+    return out + is_pair;
+}
+
+IM_ALWAYS_INLINE question *merge_at(const im_bpe *bpe, const im_pairs *pairs, uint32_t merge,
+                                    question *out)
+{
+    struct im_bpe_work *work = bpe->work;
     symbol *symbols = work->symbols;
     uint32_t cell = merge % CELLS;
     uint32_t id = im_bpe_merged_id(bpe, merge >> CELL_BITS);
     uint32_t before = symbols[cell].before;
     uint32_t absorbed = symbols[cell].after;
     uint32_t after = symbols[absorbed].after;
-    uint32_t left = im_pairs_rank(pairs, im_pairs_key(symbols[before].id, id));
-    uint32_t right = im_pairs_rank(pairs, im_pairs_key(id, symbols[after].id));
+    uint32_t left = symbols[before].id;
+    uint32_t right = symbols[after].id;
     symbols[cell].id = id;
     symbols[cell].after = (uint16_t)after;
     symbols[after].before = (uint16_t)cell;
     work->merges[absorbed] = NO_MERGE;
-    work->merges[before] = left << CELL_BITS | before;
-    work->merges[cell] = right << CELL_BITS | cell;
+    work->merges[cell] = NO_MERGE;
+    out = ask(pairs, im_pair(left, id), before, left != IM_NO_ID, out);
+    return ask(pairs, im_pair(id, right), cell, right != IM_NO_ID, out);
 }
 
-IM_ALWAYS_INLINE void run_rounds(const im_bpe *bpe, size_t count,
-                                 uint32_t (*least)(const uint32_t *, size_t))
+IM_ALWAYS_INLINE void answer(const im_bpe *bpe, question q, instructions with)
+{
+    uint32_t cell = q.pair % CELLS;
+    uint32_t rank = with.rank(q.line, q.pair - cell);
+    if (__builtin_expect(im_pair_line_is_full(q.line) & (rank == IM_NO_ID), 0)) {
+        rank = im_pairs_rank(&bpe->pairs, q.pair - cell);
+    }
+    bpe->work->merges[cell] = rank << CELL_BITS | cell;
+}
+
+IM_ALWAYS_INLINE void run_rounds(const im_bpe *bpe, size_t count, instructions with)
 {
     struct im_bpe_work *work = bpe->work;
     const im_pairs pairs = bpe->pairs;
-    while (count) {
-        size_t kept = 0;
+    while ((count = choose(work, count, with)) > 0) {
+        question *end = work->questions;
         for (size_t i = 0; i < count; i++) {
-            extent piece = work->unfinished[i];
-            uint32_t merge = least(work->merges + piece.first_cell, piece.rows);
-            work->unfinished[kept] = piece;
-            work->chosen[kept] = merge;
-            kept += merge < NO_MERGE;
+            end = merge_at(bpe, &pairs, work->chosen[i], end);
         }
-        count = kept;
-        for (size_t i = 0; i < count; i++) {
-            merge_at(bpe, &pairs, work, work->chosen[i]);
+        for (const question *q = work->questions; q < end; q++) {
+            answer(bpe, *q, with);
         }
     }
 }
 
 #if defined(__x86_64__)
-#define AVX2 __attribute__((target("avx2,bmi,bmi2")))
-
-AVX2 static inline uint32_t least_avx2(const uint32_t *cells, size_t rows)
+IM_AVX2 static inline uint32_t least_avx2(const uint32_t *cells, size_t rows)
 {
     const __m256i *halves = (const __m256i *)cells;
     __m256i eight = _mm256_min_epu32(halves[0], halves[1]);
@@ -98,9 +133,9 @@ AVX2 static inline uint32_t least_avx2(const uint32_t *cells, size_t rows)
     return (uint32_t)_mm_cvtsi128_si32(_mm_min_epu32(two, _mm_shuffle_epi32(two, 0xB1)));
 }
 
-AVX2 static void run_rounds_avx2(const im_bpe *bpe, size_t count)
+IM_AVX2 static void run_rounds_avx2(const im_bpe *bpe, size_t count)
 {
-    run_rounds(bpe, count, least_avx2);
+    run_rounds(bpe, count, (instructions){least_avx2, im_pair_line_rank_avx2});
 }
 #endif
 
@@ -128,7 +163,7 @@ static void merge_all(const im_bpe *bpe, size_t count)
         return;
     }
 #endif
-    run_rounds(bpe, count, least_portable);
+    run_rounds(bpe, count, (instructions){least_portable, im_pair_line_rank});
 }
 
 static void lay_out_bytes(const im_bpe *bpe, im_bytes piece, uint32_t first)
@@ -242,15 +277,7 @@ static void close_model(void *state)
     free(bpe);
 }
 
-void im_bpe_index_byte_pairs(im_bpe *bpe)
-{
-    for (size_t both = 0; both < 1 << 16; both++) {
-        uint64_t key = im_pairs_key(bpe->byte_ids[both >> 8], bpe->byte_ids[both & 0xFF]);
-        bpe->byte_pair_ranks[both] = im_pairs_rank(&bpe->pairs, key);
-    }
-}
-
-im_bpe *im_bpe_open(const uint32_t byte_ids[256], size_t expected_merges, im_simd tier,
+im_bpe *im_bpe_open(const uint32_t byte_ids[256], size_t most_merges, im_simd tier,
                     im_subwords *model)
 {
     im_bpe *bpe = im_alloc(1, sizeof *bpe);
@@ -258,8 +285,8 @@ im_bpe *im_bpe_open(const uint32_t byte_ids[256], size_t expected_merges, im_sim
         bpe->byte_ids[byte] = byte_ids[byte];
         bpe->drops_bytes |= byte_ids[byte] == IM_NO_ID;
     }
-    im_pairs_init(&bpe->pairs, expected_merges);
-    bpe->byte_pair_ranks = im_scratch_alloc(sizeof(uint32_t) << 16);
+    im_pairs_init(&bpe->pairs, most_merges);
+    bpe->byte_pair_ranks = memset(im_scratch_alloc(sizeof(uint32_t) << 16), 0xFF, sizeof(uint32_t) << 16);
     bpe->tier = tier;
     bpe->work = memset(im_scratch_alloc(sizeof *bpe->work), 0, sizeof *bpe->work);
     *model = (im_subwords){bpe, encode, close_model};

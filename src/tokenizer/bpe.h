@@ -9,7 +9,7 @@
 typedef struct {
     uint32_t byte_ids[256]; /* IM_NO_ID for a byte without a token, which is dropped */
     bool drops_bytes;
-    uint32_t *byte_pair_ranks; /* by two bytes read as one number, for a piece's first ranks */
+    uint32_t *byte_pair_ranks; /* those of `pairs` again, by two bytes; all ones for none */
     im_pairs pairs;
     uint32_t *merged_ids; /* by rank; NULL where a rank is an id */
     /* Tokens that count when they are a whole piece, although merging would not arrive at them. */
@@ -19,10 +19,8 @@ typedef struct {
 } im_bpe;
 
 /* Makes a model with no merges, for the caller to fill in. It is closed through `model`. */
-im_bpe *im_bpe_open(const uint32_t byte_ids[256], size_t expected_merges, im_simd tier,
+im_bpe *im_bpe_open(const uint32_t byte_ids[256], size_t most_merges, im_simd tier,
                     im_subwords *model) IM_NEVER_NULL;
-/* To be called once the merges of single bytes are in `pairs`. */
-void im_bpe_index_byte_pairs(im_bpe *bpe);
 
 static inline uint32_t im_bpe_merged_id(const im_bpe *bpe, uint32_t rank)
 {

@@ -3,7 +3,8 @@
 #include "tokenizer/utf8.h"
 
 enum {
-    TRIAL = 512 /* tokens that are merged in one call */
+    TRIAL = 255, /* tokens that are merged in one call */
+    AHEAD = 16, /* how many entries early memory is fetched */
 };
 
 /* Runs of the model on its own tokens. */
@@ -21,6 +22,7 @@ typedef struct {
 static void add_to_trial(trial *t, const im_vocabulary *tokens, size_t number)
 {
     t->tokens[t->count] = im_vocabulary_token(tokens, number);
+    __builtin_prefetch(t->tokens[t->count].data);
     t->token_ids[t->count++] = tokens->entries[number].id;
 }
 
@@ -47,9 +49,12 @@ static void add_final_pairs(trial *t)
     for (size_t i = 0; i < t->count; i++) {
         const uint32_t *parts = ids + t->bounds[i];
         if (t->bounds[i + 1] - t->bounds[i] == 2) {
-            im_pairs_set(&t->bpe->pairs, parts[0], parts[1], t->token_ids[i]);
+            im_pairs_set(&t->bpe->pairs, im_pair(parts[0], parts[1]), t->token_ids[i]);
         } else {
             im_vocabulary_add(&t->unreachable, t->tokens[i], t->token_ids[i]);
+        }
+        if (t->tokens[i].size == 2) {
+            t->bpe->byte_pair_ranks[t->tokens[i].data[0] << 8 | t->tokens[i].data[1]] = t->token_ids[i];
         }
     }
     t->count = 0;
@@ -80,9 +85,9 @@ static uint32_t *order_by_size(const im_vocabulary *tokens)
 static void derive_pairs(trial *t, const im_vocabulary *tokens)
 {
     uint32_t *order = order_by_size(tokens);
-    im_bpe_index_byte_pairs(t->bpe);
     for (size_t i = 0; i < tokens->count; i++) {
         size_t size = tokens->entries[order[i]].size;
+        __builtin_prefetch(&tokens->entries[order[IM_MIN(i + AHEAD, tokens->count - 1)]]);
         bool is_last = i + 1 == tokens->count || tokens->entries[order[i + 1]].size > size;
         if (size > 1) {
             add_to_trial(t, tokens, order[i]);
@@ -90,9 +95,7 @@ static void derive_pairs(trial *t, const im_vocabulary *tokens)
         if (t->count == TRIAL || (t->count && is_last)) {
             add_final_pairs(t);
         }
-        if (is_last && size == 2) {
-            im_bpe_index_byte_pairs(t->bpe);
-        }
+        
     }
     free(order);
 }
@@ -116,9 +119,7 @@ bool im_bpe_build_from_ranks(const im_vocabulary *tokens, im_simd tier, im_piece
     trial t = {.pieces = pieces, .bpe = im_bpe_open(byte_ids, tokens->count, tier, &pieces->model)};
     derive_pairs(&t, tokens);
     end_trials(&t);
-    for (size_t i = tokens->count; i-- > 0;) {
-        im_pieces_foresee(pieces, im_vocabulary_token(tokens, i), tokens->entries[i].id);
-    }
+    im_pieces_foresee(pieces, tokens);
     return true;
 }
 
@@ -176,22 +177,27 @@ static bool add_merges(im_bpe_description description, im_bpe *bpe, im_loading *
             return im_damaged(loading, "merge %zu needs a token that the vocabulary lacks",
                               rank + 1);
         }
-        im_pairs_set(&bpe->pairs, left_id, right_id, (uint32_t)rank);
+        im_pairs_set(&bpe->pairs, im_pair(left_id, right_id), (uint32_t)rank);
     }
-    im_bpe_index_byte_pairs(bpe);
+    for (size_t both = 0; both < 1 << 16; both++) {
+        uint64_t pair = im_pair(bpe->byte_ids[both >> 8], bpe->byte_ids[both & 0xFF]);
+        bpe->byte_pair_ranks[both] = im_pairs_rank(&bpe->pairs, pair);
+    }
     return true;
 }
 
-static void foresee_tokens(trial *t, bool ignore_merges)
+/* Takes the ids from the entries that, as pieces, would not give them. */
+static void check_tokens(trial *t, bool ignore_merges, im_vocabulary_entry *entries)
 {
     const uint32_t *ids = run_trial(t);
     for (size_t i = 0; i < t->count; i++) {
-        bool reached = t->bounds[i + 1] - t->bounds[i] == 1 && ids[t->bounds[i]] == t->token_ids[i];
-        if (reached || ignore_merges) {
-            im_pieces_foresee(t->pieces, t->tokens[i], t->token_ids[i]);
+        if (t->bounds[i + 1] - t->bounds[i] == 1 && ids[t->bounds[i]] == t->token_ids[i]) {
+            continue;
         }
-        if (!reached && ignore_merges) {
+        if (ignore_merges) {
             im_vocabulary_add(&t->unreachable, t->tokens[i], t->token_ids[i]);
+        } else {
+            entries[i].id = IM_NO_ID;
         }
     }
     t->count = 0;
@@ -219,13 +225,14 @@ bool im_bpe_build_from_merges(im_bpe_description description, im_simd tier, im_p
     }
     im_vocabulary tokens = {0};
     unspell(description.tokens, spellings, &tokens);
-    for (size_t i = tokens.count; i-- > 0;) {
+    for (size_t i = 0; i < tokens.count; i++) {
         add_to_trial(&t, &tokens, i);
-        if (t.count == TRIAL || i == 0) {
-            foresee_tokens(&t, description.ignore_merges);
+        if (t.count == TRIAL || i + 1 == tokens.count) {
+            check_tokens(&t, description.ignore_merges, tokens.entries + i + 1 - t.count);
         }
     }
     end_trials(&t);
+    im_pieces_foresee(pieces, &tokens);
     im_vocabulary_free(&tokens);
     return true;
 }

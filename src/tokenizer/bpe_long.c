@@ -43,7 +43,7 @@ static uint64_t pop(merging *m)
 static void rank_pair(merging *m, uint32_t at)
 {
     symbol *left = &m->symbols[at];
-    left->rank = im_pairs_rank(&m->bpe->pairs, im_pairs_key(left->id, m->symbols[left->after].id));
+    left->rank = im_pairs_rank(&m->bpe->pairs, im_pair(left->id, m->symbols[left->after].id));
     if (left->rank != IM_NO_ID) {
         sift_up(m->heap, m->waiting++, (uint64_t)left->rank << 32 | at);
     }

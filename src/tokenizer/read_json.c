@@ -51,12 +51,9 @@ static bool open_wordpiece(const im_tokenizer_document *document, const json_t *
         return im_damaged(loading, "its WordPiece model lacks continuing_subword_prefix, "
                                    "max_input_chars_per_word or an unk_token in the vocabulary");
     }
-    bool all_count = tokens->distinct == tokens->count;
-    for (size_t i = tokens->count; all_count && i-- > 0;) {
-        if (tokens->entries[i].size <= settings.longest_word) {
-            im_pieces_foresee(&tokenizer->pieces, im_vocabulary_token(tokens, i),
-                              tokens->entries[i].id);
-        }
+    /* Then any token that the cache can hold is the longest match for itself. */
+    if (tokens->distinct == tokens->count && settings.longest_word >= IM_PIECE_KEY_BYTES) {
+        im_pieces_foresee(&tokenizer->pieces, tokens);
     }
     return im_wordpiece_open(tokens, settings, &tokenizer->pieces.model, loading);
 }
@@ -71,7 +68,7 @@ static bool open_unigram(const im_tokenizer_document *document, const json_t *mo
     if (unknown >= document->tokens.count) {
         return im_damaged(loading, "its unk_id is not in the vocabulary");
     }
-    im_unigram_settings settings = {(uint32_t)unknown, tokenizer->splitter.metaspace.mark,
+    im_unigram_settings settings = {(uint32_t)unknown, tokenizer->splitter.metaspace,
                                     im_json_flag(model, "byte_fallback")};
     return im_unigram_open(&document->tokens, (const double *)document->scores.data, settings,
                            &tokenizer->pieces.model, loading);
@@ -105,7 +102,7 @@ static bool open_model(const im_tokenizer_document *document, const json_t *mode
     if (!unigram && tokenizer->splitter.metaspace.used) {
         return im_lacks(loading, "%s with a Metaspace pre-tokenizer", type);
     }
-    im_pieces_init(&tokenizer->pieces, document->tokens.count);
+    im_pieces_init(&tokenizer->pieces, document->tokens.count, tokenizer->tier);
     return bpe     ? open_bpe(document, model, tokenizer, loading)
          : unigram ? open_unigram(document, model, tokenizer, loading)
                    : open_wordpiece(document, model, tokenizer, loading);
@@ -183,9 +180,9 @@ static bool read_text_steps(const json_t *root, im_tokenizer *tokenizer, im_load
 {
     /* Whether a piece is the first would depend on where each character came from. */
     return im_normalizer_read(json_object_get(root, "normalizer"), &tokenizer->normalizer, loading)
-        && im_splitter_read(json_object_get(root, "pre_tokenizer"), tokenizer->tier,
+        && im_splitter_read(json_object_get(root, "pre_tokenizer"),
                             &tokenizer->splitter, loading)
-        && (tokenizer->splitter.metaspace.scheme != IM_MARK_FIRST || !tokenizer->normalizer.count
+        && (!tokenizer->splitter.marks_first || !tokenizer->normalizer.count
             || im_lacks(loading, "Metaspace's prepend_scheme \"first\" after a normalizer"));
 }
 

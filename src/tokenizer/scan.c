@@ -1,11 +1,8 @@
 #include "tokenizer/scan.h"
 
 #include "tokenizer/scan_rules.h"
+#include "tokenizer/tiers.h"
 #include "tokenizer/utf8.h"
-
-#if defined(__x86_64__)
-#include <immintrin.h>
-#endif
 
 enum {
     BLOCK = 64,
@@ -70,25 +67,62 @@ static size_t match_one(const im_scanner *scanner, im_bytes text, size_t at)
     return at + im_pattern_match(scanner->pattern, scanner->classes, rest);
 }
 
-IM_ALWAYS_INLINE size_t scan_blocks(const im_scanner *scanner, im_bytes text, uint32_t *bounds,
-                                    instructions with)
+IM_ALWAYS_INLINE void cut_by_pattern(const im_scanner *scanner, im_bytes text, const uint8_t *classes,
+                                     size_t window, im_cuts *cuts, instructions with)
 {
-    _Alignas(BLOCK) uint8_t classes[IM_SCAN_WINDOW + MARGIN];
-    size_t window = IM_MIN(IM_SCAN_WINDOW, (text.size - MARGIN) / BLOCK * BLOCK);
-    classify_window(scanner->classes, text.data, window, classes, with);
-    size_t count = 0;
-    for (size_t at = 0; at + BLOCK <= window;) {
+    uint32_t *ends = cuts->starts + 1;
+    size_t at = 0;
+    while (at + BLOCK <= window) {
         uint64_t starts = find_starts(scanner->pattern, text.data + at, classes + at, with) >> 1;
         if (starts) {
-            with.list(starts, (uint32_t)at + 1, bounds + count + 1);
-            count += (size_t)__builtin_popcountll(starts);
+            with.list(starts, (uint32_t)at + 1, ends);
+            ends += __builtin_popcountll(starts);
             at += BLOCK - (size_t)__builtin_clzll(starts);
         } else {
             at = match_one(scanner, text, at);
-            bounds[++count] = (uint32_t)at;
+            *ends++ = (uint32_t)at;
         }
     }
-    return count;
+    cuts->count = (size_t)(ends - cuts->starts - 1);
+    cuts->used = at;
+}
+
+/* The class before the first is that of a dropped character. */
+IM_ALWAYS_INLINE void cut_by_classes(const uint8_t *classes, size_t window, im_cuts *cuts,
+                                     instructions with)
+{
+    size_t started = 0;
+    size_t ended = 0;
+    for (size_t at = 0; at < window; at += BLOCK) {
+        const uint8_t *here = classes + at;
+        uint64_t kept = ~with.plane(here, IM_CUT_DROP);
+        uint64_t kept_before = ~with.plane(here - 1, IM_CUT_DROP);
+        uint64_t edges = (kept ^ kept_before) | with.plane(here, IM_CUT_BEFORE)
+                       | (with.plane(here, IM_CUT_APART) ^ with.plane(here - 1, IM_CUT_APART))
+                       | with.plane(here, IM_CUT_SINGLY) | with.plane(here - 1, IM_CUT_SINGLY);
+        edges &= ~with.plane(here, IM_CLASS_INNER);
+        with.list(edges & kept, (uint32_t)at, cuts->starts + started);
+        with.list(edges & kept_before, (uint32_t)at, cuts->own_ends + ended);
+        started += (size_t)__builtin_popcountll(edges & kept);
+        ended += (size_t)__builtin_popcountll(edges & kept_before);
+    }
+    cuts->count = ended;
+    cuts->used = started > ended ? cuts->starts[ended] : ended ? cuts->own_ends[ended - 1] : 0;
+}
+
+IM_ALWAYS_INLINE void scan_blocks(const im_scanner *scanner, im_bytes text, im_cuts *cuts,
+                                  instructions with)
+{
+    _Alignas(BLOCK) uint8_t room[BLOCK + IM_SCAN_WINDOW + MARGIN];
+    uint8_t *classes = room + BLOCK;
+    size_t window = IM_MIN(IM_SCAN_WINDOW, (text.size - MARGIN) / BLOCK * BLOCK);
+    classify_window(scanner->classes, text.data, window, classes, with);
+    if (scanner->pattern) {
+        cut_by_pattern(scanner, text, classes, window, cuts, with);
+    } else {
+        classes[-1] = IM_CUT_DROP;
+        cut_by_classes(classes, window, cuts, with);
+    }
 }
 
 static inline uint64_t plane_portable(const uint8_t *classes, int bit)
@@ -121,17 +155,14 @@ IM_ALWAYS_INLINE void list_portable(uint64_t bits, uint32_t base, uint32_t *out)
     } while (bits);
 }
 
-static size_t scan_portable(const im_scanner *scanner, im_bytes text, uint32_t *bounds)
+static void scan_portable(const im_scanner *scanner, im_bytes text, im_cuts *cuts)
 {
-    return scan_blocks(scanner, text, bounds,
+    scan_blocks(scanner, text, cuts,
                        (instructions){classify_portable, plane_portable, list_portable});
 }
 
 #if defined(__x86_64__)
-#define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
-#define AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,bmi,bmi2,popcnt")))
-
-AVX2 static inline uint64_t plane_avx2(const uint8_t *classes, int bit)
+IM_AVX2 static inline uint64_t plane_avx2(const uint8_t *classes, int bit)
 {
     int shift = 7 - __builtin_ctz(bit);
     __m256i low = _mm256_slli_epi16(_mm256_loadu_si256((const __m256i *)classes), shift);
@@ -140,7 +171,7 @@ AVX2 static inline uint64_t plane_avx2(const uint8_t *classes, int bit)
 }
 
 /* A shuffle looks up one row of sixteen, and yields zero where the top bit is set. */
-AVX2 static inline uint64_t classify_avx2(const uint8_t *table, const uint8_t *text,
+IM_AVX2 static inline uint64_t classify_avx2(const uint8_t *table, const uint8_t *text,
                                           uint8_t *classes)
 {
     for (int at = 0; at < BLOCK; at += 32) {
@@ -158,18 +189,18 @@ AVX2 static inline uint64_t classify_avx2(const uint8_t *table, const uint8_t *t
     return plane_avx2(text, 0x80) & plane_avx2(text, 0x40);
 }
 
-AVX2 static size_t scan_avx2(const im_scanner *scanner, im_bytes text, uint32_t *bounds)
+IM_AVX2 static void scan_avx2(const im_scanner *scanner, im_bytes text, im_cuts *cuts)
 {
-    return scan_blocks(scanner, text, bounds,
+    scan_blocks(scanner, text, cuts,
                        (instructions){classify_avx2, plane_avx2, list_portable});
 }
 
-AVX512 static inline uint64_t plane_avx512(const uint8_t *classes, int bit)
+IM_AVX512 static inline uint64_t plane_avx512(const uint8_t *classes, int bit)
 {
     return _mm512_test_epi8_mask(_mm512_loadu_si512(classes), _mm512_set1_epi8((char)bit));
 }
 
-AVX512 static inline uint64_t classify_avx512(const uint8_t *table, const uint8_t *text,
+IM_AVX512 static inline uint64_t classify_avx512(const uint8_t *table, const uint8_t *text,
                                               uint8_t *classes)
 {
     __m512i bytes = _mm512_loadu_si512(text);
@@ -184,7 +215,7 @@ AVX512 static inline uint64_t classify_avx512(const uint8_t *table, const uint8_
     return _mm512_cmpge_epu8_mask(bytes, _mm512_set1_epi8((char)0xC0));
 }
 
-AVX512 static inline void list_avx512(uint64_t bits, uint32_t base, uint32_t *out)
+IM_AVX512 static inline void list_avx512(uint64_t bits, uint32_t base, uint32_t *out)
 {
     __m512i places = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     places = _mm512_add_epi32(places, _mm512_set1_epi32((int)base));
@@ -196,30 +227,55 @@ AVX512 static inline void list_avx512(uint64_t bits, uint32_t base, uint32_t *ou
     }
 }
 
-AVX512 static size_t scan_avx512(const im_scanner *scanner, im_bytes text, uint32_t *bounds)
+IM_AVX512 static void scan_avx512(const im_scanner *scanner, im_bytes text, im_cuts *cuts)
 {
-    return scan_blocks(scanner, text, bounds,
+    scan_blocks(scanner, text, cuts,
                        (instructions){classify_avx512, plane_avx512, list_avx512});
 }
 #endif
 
-static size_t scan_by_tier(const im_scanner *scanner, im_bytes text, uint32_t *bounds)
+static void scan_by_tier(const im_scanner *scanner, im_bytes text, im_cuts *cuts)
 {
     switch (scanner->tier) {
 #if defined(__x86_64__)
-    case IM_SIMD_AVX512: return scan_avx512(scanner, text, bounds);
-    case IM_SIMD_AVX2: return scan_avx2(scanner, text, bounds);
+    case IM_SIMD_AVX512: scan_avx512(scanner, text, cuts); break;
+    case IM_SIMD_AVX2: scan_avx2(scanner, text, cuts); break;
 #endif
-    default: return scan_portable(scanner, text, bounds);
+    default: scan_portable(scanner, text, cuts); break;
     }
 }
 
-size_t im_scan(const im_scanner *scanner, im_bytes text, uint32_t *bounds)
+static void cut_one_run(const uint8_t *classes, im_bytes text, im_cuts *cuts)
 {
-    bounds[0] = 0;
-    size_t count = text.size >= BLOCK + MARGIN ? scan_by_tier(scanner, text, bounds) : 0;
-    for (; text.size <= IM_SCAN_WINDOW && bounds[count] < text.size; count++) {
-        bounds[count + 1] = (uint32_t)match_one(scanner, text, bounds[count]);
+    const uint8_t *at = text.data + cuts->used;
+    int class = classes[im_utf8_next(&at)] & ~IM_CUT_BEFORE;
+    for (const uint8_t *next = at; !(class & IM_CUT_SINGLY) && at < text.data + text.size; at = next) {
+        if (classes[im_utf8_next(&next)] != class) {
+            break;
+        }
     }
-    return count;
+    cuts->starts[cuts->count] = (uint32_t)cuts->used;
+    cuts->used = (size_t)(at - text.data);
+    cuts->own_ends[cuts->count] = (uint32_t)cuts->used;
+    cuts->count += !(class & IM_CUT_DROP);
+}
+
+void im_scan(const im_scanner *scanner, im_bytes text, im_cuts *cuts)
+{
+    cuts->count = 0;
+    cuts->used = 0;
+    cuts->starts[0] = 0;
+    cuts->ends = scanner->pattern ? cuts->starts + 1 : cuts->own_ends;
+    if (text.size >= BLOCK + MARGIN) {
+        scan_by_tier(scanner, text, cuts);
+    }
+    /* What blocks cannot do: the end of the text, and a run that fills the window. */
+    while (cuts->used == 0 || (text.size <= IM_SCAN_WINDOW && cuts->used < text.size)) {
+        if (scanner->pattern) {
+            cuts->used = match_one(scanner, text, cuts->used);
+            cuts->starts[++cuts->count] = (uint32_t)cuts->used;
+        } else {
+            cut_one_run(scanner->classes, text, cuts);
+        }
+    }
 }

@@ -23,48 +23,28 @@ IM_ALWAYS_INLINE bool pass_on(const splitting *s, size_t number, im_bytes piece)
     if (number + 1 < s->splitter->count) {
         return run_step(s, number + 1, piece);
     }
-    im_pieces_copy(s->pieces, piece, s->readable);
-    im_pieces_end_piece(s->pieces);
+    im_pieces_add(s->pieces, piece, s->readable);
     return true;
 }
 
-__attribute__((noinline)) static bool split_by_scan(const splitting *s, size_t number,
-                                                    im_bytes text)
+static bool split_by_scan(const splitting *s, size_t number, im_bytes text)
 {
-    uint32_t bounds[IM_SCAN_BOUNDS];
+    const im_split_step *step = &s->splitter->steps[number];
+    im_cuts *cuts = step->cuts;
     bool ok = true;
-    while (ok && text.size) {
-        size_t count = im_scan(&s->splitter->steps[number].scanner, text, bounds);
+    for (; ok && text.size; text = (im_bytes){text.data + cuts->used, text.size - cuts->used}) {
+        im_scan(&step->scanner, text, cuts);
         if (number + 1 == s->splitter->count) {
-            im_pieces_add_all(s->pieces, text, bounds, count);
-        } else {
-            for (size_t i = 0; ok && i < count; i++) {
-                ok = pass_on(s, number,
-                             (im_bytes){text.data + bounds[i], bounds[i + 1] - bounds[i]});
-            }
+            im_piece_list list = {text.data, cuts->starts, cuts->ends, cuts->count};
+            im_pieces_add_list(s->pieces, list, s->readable);
+            continue;
         }
-        text = (im_bytes){text.data + bounds[count], text.size - bounds[count]};
+        for (size_t i = 0; ok && i < cuts->count; i++) {
+            ok = run_step(s, number + 1,
+                          im_bytes_between(text.data + cuts->starts[i], text.data + cuts->ends[i]));
+        }
     }
     return ok;
-}
-
-static bool split_by_classes(const splitting *s, size_t number, im_bytes text)
-{
-    const uint8_t *classes = s->splitter->steps[number].classes;
-    const uint8_t *end = text.data + text.size;
-    for (const uint8_t *at = text.data; at < end;) {
-        const uint8_t *start = at;
-        int class = classes[im_utf8_next(&at)];
-        for (const uint8_t *next = at; !(class & IM_CUT_SINGLY) && at < end; at = next) {
-            if (classes[im_utf8_next(&next)] != class) {
-                break;
-            }
-        }
-        if (!(class & IM_CUT_DROP) && !pass_on(s, number, im_bytes_between(start, at))) {
-            return false;
-        }
-    }
-    return true;
 }
 
 /* The text is a row of spans, matches and the gaps between them, which some behaviours join. */
@@ -108,7 +88,8 @@ static bool split_by_regex(const splitting *s, size_t number, im_bytes text)
 
 static bool add_leading_space(const splitting *s, size_t number, im_bytes text)
 {
-    if (text.data[0] == ' ') {
+    bool marked = !s->is_first || im_utf8_peek(text.data) == s->splitter->metaspace.mark;
+    if (text.data[0] == ' ' || (s->splitter->marks_first && marked)) {
         return pass_on(s, number, text);
     }
     im_scratch *buffer = &s->splitter->steps[number].buffer;
@@ -120,61 +101,13 @@ static bool add_leading_space(const splitting *s, size_t number, im_bytes text)
     return pass_on(&inner, number, im_scratch_bytes(buffer));
 }
 
-/* The next space or replacement character, or the end. */
-static const uint8_t *find_space(const splitting *s, const uint8_t *at, const uint8_t *end)
-{
-    uint32_t mark = s->splitter->metaspace.mark;
-    uint8_t spelled[4];
-    im_utf8_put(spelled, mark);
-    while (at < end) {
-        size_t other = 0;
-        if (s->readable - at >= 16) {
-            im_lanes bytes = im_lanes_load(at);
-            other = im_lanes_first((im_lanes)((bytes == ' ') | (bytes == spelled[0])));
-        }
-        if (other == 0 && (*at == ' ' || (*at == spelled[0] && im_utf8_peek(at) == mark))) {
-            return at;
-        }
-        at += IM_MIN(IM_MAX(other, 1), (size_t)(end - at));
-    }
-    return end;
-}
-
-static void add_marked_words(const splitting *s, im_bytes text)
-{
-    static const uint8_t mark = IM_SPACE_MARK;
-    im_mark_scheme scheme = s->splitter->metaspace.scheme;
-    const uint8_t *end = text.data + text.size;
-    const uint8_t *space = find_space(s, text.data, end);
-    if (space > text.data) {
-        if (scheme == IM_MARK_ALWAYS || (scheme == IM_MARK_FIRST && s->is_first)) {
-            im_scratch_add(&s->pieces->queue, &mark, 1);
-        }
-        im_pieces_copy(s->pieces, im_bytes_between(text.data, space), s->readable);
-    }
-    while (space < end) {
-        if (space > text.data && s->splitter->metaspace.splits) {
-            im_pieces_end_piece(s->pieces);
-        }
-        const uint8_t *word = space;
-        im_utf8_next(&word);
-        space = find_space(s, word, end);
-        im_scratch_add(&s->pieces->queue, &mark, 1);
-        im_pieces_copy(s->pieces, im_bytes_between(word, space), s->readable);
-    }
-    im_pieces_end_piece(s->pieces);
-}
-
 static bool run_step(const splitting *s, size_t number, im_bytes text)
 {
     switch (s->splitter->steps[number].kind) {
     case IM_SPLIT_SCAN: return split_by_scan(s, number, text);
     case IM_SPLIT_REGEX: return split_by_regex(s, number, text);
-    case IM_SPLIT_CLASSES: return split_by_classes(s, number, text);
-    case IM_SPLIT_LEADING_SPACE: return add_leading_space(s, number, text);
-    case IM_SPLIT_METASPACE: add_marked_words(s, text); break;
+    default: return add_leading_space(s, number, text);
     }
-    return true;
 }
 
 bool im_splitter_run(im_splitter *splitter, im_bytes text, bool is_first, im_pieces *pieces,

@@ -13,18 +13,22 @@ static im_split_step *add_step(im_splitter *splitter, im_split_kind kind)
     return step;
 }
 
-static uint8_t *add_classes(im_splitter *splitter)
-{
-    im_split_step *step = add_step(splitter, IM_SPLIT_CLASSES);
-    step->classes = im_unicode_table();
-    return step->classes;
-}
-
-void im_splitter_add_scan(im_splitter *splitter, const im_split_pattern *pattern, im_simd tier)
+static uint8_t *add_scanner(im_splitter *splitter, im_scanner scanner)
 {
     im_split_step *step = add_step(splitter, IM_SPLIT_SCAN);
-    step->classes = im_pattern_classes();
-    step->scanner = (im_scanner){pattern, step->classes, tier};
+    step->scanner = scanner;
+    step->cuts = im_scratch_alloc(sizeof *step->cuts);
+    return scanner.classes;
+}
+
+static uint8_t *add_classes(im_splitter *splitter)
+{
+    return add_scanner(splitter, (im_scanner){NULL, im_unicode_table(), splitter->tier});
+}
+
+void im_splitter_add_scan(im_splitter *splitter, const im_split_pattern *pattern)
+{
+    add_scanner(splitter, (im_scanner){pattern, im_pattern_classes(), splitter->tier});
 }
 
 static bool read_behavior(const json_t *description, const char *fallback,
@@ -51,7 +55,7 @@ static bool read_character(const json_t *description, const char *key, uint32_t 
         || im_damaged(loading, "a pre-tokenizer's \"%s\" is not one character", key);
 }
 
-static bool read_split(const json_t *description, im_simd tier, im_splitter *splitter,
+static bool read_split(const json_t *description,  im_splitter *splitter,
                        im_loading *loading)
 {
     const json_t *pattern = json_object_get(description, "pattern");
@@ -64,7 +68,7 @@ static bool read_split(const json_t *description, im_simd tier, im_splitter *spl
     }
     /* The known patterns leave no gaps. */
     if (known && (behavior == IM_MATCH_ISOLATED || (behavior == IM_MATCH_REMOVED && invert))) {
-        im_splitter_add_scan(splitter, known, tier);
+        im_splitter_add_scan(splitter, known);
         return true;
     }
     im_split_step *step = add_step(splitter, IM_SPLIT_REGEX);
@@ -89,32 +93,40 @@ static bool read_punctuation(const json_t *description, im_splitter *splitter, i
     return true;
 }
 
+/* The model does the work; the steps that are added here only cut text small enough to be cached. */
 static bool read_metaspace(const json_t *description, im_splitter *splitter, im_loading *loading)
 {
     const char *scheme = im_json_text(description, "prepend_scheme", "always");
-    splitter->metaspace.used = true;
-    splitter->metaspace.splits = !json_is_false(json_object_get(description, "split"));
-    if (im_str_equal(scheme, "never")) {
-        splitter->metaspace.scheme = IM_MARK_NEVER;
-    } else if (json_is_false(json_object_get(description, "add_prefix_space"))) {
+    bool is_alone = splitter->count == 0;
+    bool never = im_str_equal(scheme, "never");
+    im_metaspace *metaspace = &splitter->metaspace;
+    *metaspace = (im_metaspace){.used = true,
+                                .prefixes = im_str_equal(scheme, "always"),
+                                .splits = !json_is_false(json_object_get(description, "split"))};
+    splitter->marks_first = is_alone && im_str_equal(scheme, "first");
+    if (!never && json_is_false(json_object_get(description, "add_prefix_space"))) {
         return im_damaged(loading, "Metaspace's add_prefix_space contradicts its prepend_scheme");
-    } else if (im_str_equal(scheme, "first") && splitter->count == 0) {
-        splitter->metaspace.scheme = IM_MARK_FIRST;
-    } else if (!im_str_equal(scheme, "always")) {
+    }
+    if (!never && !metaspace->prefixes && !splitter->marks_first) {
         return im_lacks(loading, "Metaspace's prepend_scheme \"%.40s\" in this place", scheme);
     }
-    add_step(splitter, IM_SPLIT_METASPACE);
-    return read_character(description, "replacement", &splitter->metaspace.mark, loading);
+    if (splitter->marks_first) {
+        add_step(splitter, IM_SPLIT_LEADING_SPACE);
+    }
+    if (is_alone && metaspace->splits) {
+        add_classes(splitter)[' '] = IM_CUT_BEFORE;
+    }
+    return read_character(description, "replacement", &metaspace->mark, loading);
 }
 
-static void add_byte_level(const json_t *description, im_simd tier, im_splitter *splitter)
+static void add_byte_level(const json_t *description,  im_splitter *splitter)
 {
     splitter->byte_level = true;
     if (im_json_flag(description, "add_prefix_space")) {
         add_step(splitter, IM_SPLIT_LEADING_SPACE);
     }
     if (!json_is_false(json_object_get(description, "use_regex"))) {
-        im_splitter_add_scan(splitter, &im_pattern_gpt2, tier);
+        im_splitter_add_scan(splitter, &im_pattern_gpt2);
     }
 }
 
@@ -142,15 +154,15 @@ static bool add_class_step(const char *type, const json_t *description, im_split
     return true;
 }
 
-static bool read_step(const char *type, const json_t *description, im_simd tier,
+static bool read_step(const char *type, const json_t *description, 
                       im_splitter *splitter, im_loading *loading)
 {
     if (im_str_equal(type, "ByteLevel")) {
-        add_byte_level(description, tier, splitter);
+        add_byte_level(description, splitter);
         return true;
     }
     if (im_str_equal(type, "Split")) {
-        return read_split(description, tier, splitter, loading);
+        return read_split(description, splitter, loading);
     }
     if (im_str_equal(type, "Metaspace")) {
         return read_metaspace(description, splitter, loading);
@@ -168,7 +180,7 @@ static bool read_step(const char *type, const json_t *description, im_simd tier,
         || im_lacks(loading, "the pre-tokenizer %.40s", type);
 }
 
-bool im_splitter_read(const json_t *description, im_simd tier, im_splitter *splitter,
+bool im_splitter_read(const json_t *description,  im_splitter *splitter,
                       im_loading *loading)
 {
     const char *type = im_json_text(description, "type", NULL);
@@ -184,12 +196,12 @@ bool im_splitter_read(const json_t *description, im_simd tier, im_splitter *spli
         return im_lacks(loading, "room for over %d pre-tokenizers", IM_MOST_STEPS);
     }
     if (!im_str_equal(type, "Sequence")) {
-        return read_step(type, description, tier, splitter, loading);
+        return read_step(type, description, splitter, loading);
     }
     const json_t *parts = json_object_get(description, "pretokenizers");
     bool ok = json_is_array(parts) || im_damaged(loading, "a Sequence has no \"pretokenizers\"");
     for (size_t i = 0; ok && i < json_array_size(parts); i++) {
-        ok = im_splitter_read(json_array_get(parts, i), tier, splitter, loading);
+        ok = im_splitter_read(json_array_get(parts, i), splitter, loading);
     }
     return ok;
 }
@@ -197,7 +209,8 @@ bool im_splitter_read(const json_t *description, im_simd tier, im_splitter *spli
 void im_splitter_free(im_splitter *splitter)
 {
     for (size_t i = 0; i < splitter->count; i++) {
-        free(splitter->steps[i].classes);
+        free(splitter->steps[i].scanner.classes);
+        free(splitter->steps[i].cuts);
         im_regex_close(splitter->steps[i].regex);
         im_scratch_free(&splitter->steps[i].buffer);
     }

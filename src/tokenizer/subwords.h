@@ -4,16 +4,9 @@
 #include "tokenizer/loading.h"
 #include "tokenizer/vocabulary.h"
 
-enum {
-    /* Stands in a piece for Metaspace's replacement character, to keep cache keys short. UTF-8 has
-     * no such byte. */
-    IM_SPACE_MARK = 0xFF
-};
-
 typedef struct {
     void *state;
-    /* Adds the ids of each piece, and sets ends[i] to how many `ids` holds after piece i. A piece
-     * gives at most four ids for each of its bytes. */
+    /* Adds the ids of each piece, and sets ends[i] to how many `ids` holds after piece i. */
     void (*encode)(void *state, const im_bytes *pieces, size_t count, im_scratch *ids,
                    uint32_t *ends);
     void (*close)(void *state);
@@ -30,9 +23,17 @@ typedef struct {
 bool im_wordpiece_open(const im_vocabulary *vocabulary, im_wordpiece_settings settings,
                        im_subwords *model, im_loading *loading);
 
+/* The Metaspace pre-tokenizer, which the model applies so that the cache sees plain words. */
+typedef struct {
+    bool used;
+    uint32_t mark; /* takes the place of spaces */
+    bool prefixes; /* a piece that does not start with the mark gets one */
+    bool splits;   /* every mark starts a piece */
+} im_metaspace;
+
 typedef struct {
     uint32_t unknown_id;
-    uint32_t space_mark; /* the character that IM_SPACE_MARK stands for */
+    im_metaspace metaspace;
     bool byte_fallback;
 } im_unigram_settings;
 

@@ -29,6 +29,7 @@ bool im_tokenizer_load(im_bytes contents, const im_encoding *encoding, im_simd t
     }
     *tokenizer = im_alloc(1, sizeof **tokenizer);
     (*tokenizer)->tier = tier;
+    (*tokenizer)->splitter.tier = tier;
     ok = ok
       && (encoding ? im_tokenizer_read_ranks(contents, encoding, *tokenizer, loading)
                    : im_tokenizer_read_json(contents, *tokenizer, loading));

@@ -24,20 +24,26 @@ typedef struct {
     im_scratch places;
 } unigram;
 
-static size_t lay_out(const unigram *model, im_bytes piece, place *places)
+/* Reads the characters of the next word, and returns their number. */
+static size_t lay_out(const unigram *model, const uint8_t **text, const uint8_t *end, place *places)
 {
+    const im_metaspace metaspace = model->settings.metaspace;
+    const uint8_t *at = *text;
     size_t count = 0;
-    for (const uint8_t *at = piece.data; at < piece.data + piece.size; count++) {
-        uint32_t code = model->settings.space_mark;
-        if (*at == IM_SPACE_MARK) {
-            at++;
-        } else {
-            code = im_utf8_next(&at);
+    for (const uint8_t *next = at; at < end; at = next) {
+        uint32_t code = im_utf8_next(&next);
+        bool is_mark = metaspace.used && (code == ' ' || code == metaspace.mark);
+        if (is_mark && count && metaspace.splits) {
+            break;
         }
-        places[count] = (place){-INFINITY, 0, code};
+        if (count == 0 && !is_mark && metaspace.prefixes) {
+            places[count++] = (place){-INFINITY, 0, metaspace.mark};
+        }
+        places[count++] = (place){-INFINITY, 0, is_mark ? metaspace.mark : code};
     }
     places[count] = (place){-INFINITY, 0, 0};
     places[0].score = 0;
+    *text = at;
     return count;
 }
 
@@ -137,12 +143,15 @@ static void encode(void *state, const im_bytes *pieces, size_t count, im_scratch
 {
     unigram *model = state;
     for (size_t i = 0; i < count; i++) {
-        place *places = im_scratch_room(&model->places, (pieces[i].size + 1) * sizeof *places);
-        size_t length = lay_out(model, pieces[i], places);
-        for (size_t start = 0; start < length; start++) {
-            offer_tokens(model, places + start, length - start);
+        place *places = im_scratch_room(&model->places, (pieces[i].size + 2) * sizeof *places);
+        const uint8_t *end = pieces[i].data + pieces[i].size;
+        for (const uint8_t *at = pieces[i].data; at < end;) {
+            size_t length = lay_out(model, &at, end, places);
+            for (size_t start = 0; start < length; start++) {
+                offer_tokens(model, places + start, length - start);
+            }
+            add_best_path(model, places, length, ids);
         }
-        add_best_path(model, places, length, ids);
         ends[i] = (uint32_t)(ids->size / sizeof(uint32_t));
     }
 }
