@@ -1,13 +1,16 @@
 """Times one Python library in this fresh process, and prints what `tokenize time` prints.
 
-    time_tokenizer.py CALL FILE ENCODING TEXT REPLAYS
+    time_tokenizer.py CALL FILE ENCODING TEXT
 
 ENCODING is empty for a tokenizer.json. Imports, and reading the ids back, are not timed.
+
+It also has factories for `infermeter tokenizers`, which read PEER_FILE and PEER_ENCODING.
 """
 
 from __future__ import annotations
 
 import importlib
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -48,7 +51,23 @@ CALLS: dict[str, tuple[Callable[[Any, str, bytes], Any], Callable[[Any], Any]]] 
 }
 
 
-def main(call: str, path: str, encoding: str, text_path: str, replays: str) -> None:
+def load_chosen(library: str) -> Any:
+    return load(
+        importlib.import_module(library), os.environ["PEER_FILE"], os.environ["PEER_ENCODING"]
+    )
+
+
+def gigatoken() -> Callable[[str], Any]:
+    encode: Callable[[str], Any] = load_chosen("gigatoken").encode
+    return encode
+
+
+def fastokens() -> Callable[[str], Any]:
+    encode = load_chosen("fastokens").encode_batch_flat
+    return lambda text: np.frombuffer(encode([text], True)[0], np.uint32)
+
+
+def main(call: str, path: str, encoding: str, text_path: str) -> None:
     encode, read_ids = CALLS[call]
     data = Path(text_path).read_bytes()
     text = data.decode()
@@ -57,12 +76,9 @@ def main(call: str, path: str, encoding: str, text_path: str, replays: str) -> N
         importlib.import_module("awkward")
     start = time.perf_counter()
     tokenizer = load(library, path, encoding)
-    seconds = [time.perf_counter() - start]
-    for _ in range(1 + int(replays)):
-        result = None
-        start = time.perf_counter()
-        result = encode(tokenizer, text, data)
-        seconds.append(time.perf_counter() - start)
+    loaded = time.perf_counter()
+    result = encode(tokenizer, text, data)
+    seconds = loaded - start, time.perf_counter() - loaded
     ids = np.asarray(read_ids(result), np.uint64)
     print(*seconds, int((ids * np.arange(1, len(ids) + 1, dtype=np.uint64)).sum()))
 

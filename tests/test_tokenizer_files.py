@@ -9,7 +9,6 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-
 from support import ROOT
 from tokenizing import HUB, RANKS, added, byte_level, call, native, rank_file, split, steps
 
@@ -60,7 +59,15 @@ def changed(tmp_path, name, changes):
         ("unigram", {"model": {"unk_id": None}}, "without an unk_id"),
         *(
             ("wordpiece", {"pre_tokenizer": split(pattern)}, "regular expression")
-            for pattern in [r"\w+", r"\d{1,3}+", r"[a&&b]", r"(?m).", r"(?i:ss)", r"\p{Alnum}", r"\h"]
+            for pattern in [
+                r"\w+",
+                r"\d{1,3}+",
+                r"[a&&b]",
+                r"(?m).",
+                r"(?i:ss)",
+                r"\p{Alnum}",
+                r"\h",
+            ]
         ),
     ],
 )
@@ -81,7 +88,11 @@ def test_what_is_lacking_is_named(tmp_path, name, changes, named):
         ("wordpiece", {"model": {"unk_token": "absent"}}, "unk_token"),
         ("unigram", {"model": {"unk_id": 99}}, "unk_id"),
         ("unigram", {"model": {"vocab": [["a", -1e300]]}}, "score"),
-        ("unigram", {"normalizer": {"type": "Precompiled", "precompiled_charsmap": "/wAAAA=="}}, "map"),
+        (
+            "unigram",
+            {"normalizer": {"type": "Precompiled", "precompiled_charsmap": "/wAAAA=="}},
+            "map",
+        ),
     ],
 )
 def test_damage_is_not_taken_for_a_lack(tmp_path, name, changes, named):
@@ -105,13 +116,18 @@ def test_other_files_are_told_from_a_tokenizer(tmp_path, content):
 
 def test_a_normalizer_cannot_blow_a_text_up(tmp_path):
     doubling = {"type": "Replace", "pattern": {"String": "a"}, "content": "a" * 100}
-    path = changed(tmp_path, "bpe", {"normalizer": {"type": "Sequence", "normalizers": [doubling] * 9}})
+    path = changed(
+        tmp_path, "bpe", {"normalizer": {"type": "Sequence", "normalizers": [doubling] * 9}}
+    )
     assert b"times as long" in call("encode", path, input=b"\1\0\0\0a").stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
 def test_files_saved_on_windows(tmp_path, encoding):
-    for clean, name in [(CORPUS / "unigram.json", "a.json"), (rank_file("p50k_base"), "P50K_base.txt")]:
+    for clean, name in [
+        (CORPUS / "unigram.json", "a.json"),
+        (rank_file("p50k_base"), "P50K_base.txt"),
+    ]:
         text = clean.read_text(encoding="utf-8") + "\n"
         (tmp_path / name).write_bytes(text.replace("\n", "\r\n").encode(encoding))
         assert native(tmp_path / name, TEXTS) == native(clean, TEXTS)
@@ -133,7 +149,11 @@ def test_damaged_rank_files(tmp_path, edit, named):
 
 
 def test_a_rank_file_is_known_by_its_hash_before_its_name(tmp_path):
-    for name, encoding in [("x", "p50k_base"), ("o200k_base", "p50k_base"), ("p50k_edit", "p50k_edit")]:
+    for name, encoding in [
+        ("x", "p50k_base"),
+        ("o200k_base", "p50k_base"),
+        ("p50k_edit", "p50k_edit"),
+    ]:
         shutil.copy(rank_file("p50k_base"), tmp_path / name)
         assert located("locate", tmp_path / name)[1] == encoding
     (tmp_path / "tokenizer.model").write_text("IQ== 0\n")
@@ -143,7 +163,10 @@ def test_a_rank_file_is_known_by_its_hash_before_its_name(tmp_path):
 def test_folders_and_missing_files(tmp_path):
     assert "tokenizer.json: no such file" in refusal("locate", tmp_path)
     assert "no such file" in refusal("locate", "absent/tokenizer.json")
-    assert located("locate", changed(tmp_path, "bpe", {}).parent) == [f"{tmp_path}/tokenizer.json", ""]
+    assert located("locate", changed(tmp_path, "bpe", {}).parent) == [
+        f"{tmp_path}/tokenizer.json",
+        "",
+    ]
     offline = {**os.environ, "HF_HUB_OFFLINE": "1"}
     assert "did you mean cl100k_base?" in refusal("locate", "cl100k-base", env=offline)
 
@@ -162,7 +185,9 @@ def test_the_encodings_are_those_of_tiktoken(monkeypatch):
     source = (ROOT / "src" / "tokenizer" / "encodings.c").read_text()
     asked = []
     monkeypatch.setattr(
-        openai_public, "load_tiktoken_bpe", lambda url, expected_hash: asked.append((url, expected_hash))
+        openai_public,
+        "load_tiktoken_bpe",
+        lambda url, expected_hash: asked.append((url, expected_hash)),
     )
     for name in ["r50k_base", "p50k_base", "cl100k_base", "o200k_base"]:
         openai_public.ENCODING_CONSTRUCTORS[name]()
@@ -175,7 +200,9 @@ def test_the_encodings_are_those_of_tiktoken(monkeypatch):
 @pytest.fixture
 def served(tmp_path):
     (tmp_path / "ranks").write_bytes(b"IQ== 0\n")
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    server = ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    )
     threading.Thread(target=server.serve_forever, args=[0.01]).start()
     yield f"http://127.0.0.1:{server.server_port}/ranks", hashlib.sha256(b"IQ== 0\n").hexdigest()
     server.shutdown()

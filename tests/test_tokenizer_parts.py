@@ -8,9 +8,8 @@ import random
 import struct
 
 import pytest
-from tokenizers import Regex, Tokenizer, normalizers
-
 from tokenizer_texts import SPACES, characters, random_texts
+from tokenizers import Regex, Tokenizer, normalizers
 from tokenizing import added, assert_exact, byte_level, locate, native, spell, split, steps
 
 WHOLE = bool(os.environ.get("TOKENIZER_WHOLE"))
@@ -160,7 +159,23 @@ def test_metaspace(save, scheme, splits, mark):
 
 @pytest.mark.slow
 def test_pcre2_has_the_references_classes(save):
-    classes = ["Lu", "Ll", "Lt", "Lm", "Lo", "Mn", "Mc", "Me", "Nd", "Nl", "No", "P", "S", "Z", "Cf"]
+    classes = [
+        "Lu",
+        "Ll",
+        "Lt",
+        "Lm",
+        "Lo",
+        "Mn",
+        "Mc",
+        "Me",
+        "Nd",
+        "Nl",
+        "No",
+        "P",
+        "S",
+        "Z",
+        "Cf",
+    ]
     texts = ["".join(characters(1 if WHOLE else 19))]
     for pattern in [*(rf"\P{{{name}}}+" for name in [*classes, "Han"]), r"\S+", r"\D+"]:
         expected = normalizers.Replace(Regex(pattern), "").normalize_str(texts[0])

@@ -286,7 +286,8 @@ im_bpe *im_bpe_open(const uint32_t byte_ids[256], size_t most_merges, im_simd ti
         bpe->drops_bytes |= byte_ids[byte] == IM_NO_ID;
     }
     im_pairs_init(&bpe->pairs, most_merges);
-    bpe->byte_pair_ranks = memset(im_scratch_alloc(sizeof(uint32_t) << 16), 0xFF, sizeof(uint32_t) << 16);
+    bpe->byte_pair_ranks =
+        memset(im_scratch_alloc(sizeof(uint32_t) << 16), 0xFF, sizeof(uint32_t) << 16);
     bpe->tier = tier;
     bpe->work = memset(im_scratch_alloc(sizeof *bpe->work), 0, sizeof *bpe->work);
     *model = (im_subwords){bpe, encode, close_model};

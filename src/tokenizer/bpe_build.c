@@ -4,7 +4,7 @@
 
 enum {
     TRIAL = 255, /* tokens that are merged in one call */
-    AHEAD = 16, /* how many entries early memory is fetched */
+    AHEAD = 16,  /* how many entries early memory is fetched */
 };
 
 /* Runs of the model on its own tokens. */
@@ -54,7 +54,8 @@ static void add_final_pairs(trial *t)
             im_vocabulary_add(&t->unreachable, t->tokens[i], t->token_ids[i]);
         }
         if (t->tokens[i].size == 2) {
-            t->bpe->byte_pair_ranks[t->tokens[i].data[0] << 8 | t->tokens[i].data[1]] = t->token_ids[i];
+            t->bpe->byte_pair_ranks[t->tokens[i].data[0] << 8 | t->tokens[i].data[1]] =
+                t->token_ids[i];
         }
     }
     t->count = 0;
@@ -95,7 +96,6 @@ static void derive_pairs(trial *t, const im_vocabulary *tokens)
         if (t->count == TRIAL || (t->count && is_last)) {
             add_final_pairs(t);
         }
-        
     }
     free(order);
 }

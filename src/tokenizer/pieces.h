@@ -18,6 +18,11 @@ typedef struct {
     size_t count;
 } im_piece_list;
 
+static inline im_bytes im_piece_at(im_piece_list list, size_t i)
+{
+    return (im_bytes){list.text + list.starts[i], list.ends[i] - list.starts[i]};
+}
+
 typedef struct {
     im_subwords model;
     im_scratch ids; /* the output */

@@ -180,8 +180,7 @@ static bool read_text_steps(const json_t *root, im_tokenizer *tokenizer, im_load
 {
     /* Whether a piece is the first would depend on where each character came from. */
     return im_normalizer_read(json_object_get(root, "normalizer"), &tokenizer->normalizer, loading)
-        && im_splitter_read(json_object_get(root, "pre_tokenizer"),
-                            &tokenizer->splitter, loading)
+        && im_splitter_read(json_object_get(root, "pre_tokenizer"), &tokenizer->splitter, loading)
         && (!tokenizer->splitter.marks_first || !tokenizer->normalizer.count
             || im_lacks(loading, "Metaspace's prepend_scheme \"first\" after a normalizer"));
 }

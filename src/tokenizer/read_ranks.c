@@ -78,7 +78,7 @@ bool im_tokenizer_read_ranks(im_bytes contents, const im_encoding *encoding,
         tokenizer->vocabulary_size = IM_MAX(tokens.id_limit, encoding->vocabulary_size);
         im_splitter_add_scan(&tokenizer->splitter, encoding->pattern);
         im_pieces_init(&tokenizer->pieces, tokens.count, tokenizer->tier);
- ok = im_bpe_build_from_ranks(&tokens, tokenizer->tier, &tokenizer->pieces, loading);
+        ok = im_bpe_build_from_ranks(&tokens, tokenizer->tier, &tokenizer->pieces, loading);
     }
     im_vocabulary_free(&tokens);
     return ok;

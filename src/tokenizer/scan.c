@@ -19,22 +19,25 @@ typedef struct {
     void (*list)(uint64_t bits, uint32_t base, uint32_t *out);
 } instructions;
 
+/* `firsts` is room for a list of the characters beyond ASCII. */
 IM_ALWAYS_INLINE void classify_window(const uint8_t *table, const uint8_t *text, size_t size,
-                                      uint8_t *classes, instructions with)
+                                      uint8_t *classes, uint32_t *firsts, instructions with)
 {
-    uint64_t firsts[IM_SCAN_WINDOW / BLOCK];
+    size_t count = 0;
     for (size_t at = 0; at < size; at += BLOCK) {
-        firsts[at / BLOCK] = with.classify(table, text + at, classes + at);
-    }
-    for (size_t at = 0; at < size; at += BLOCK) {
-        for (uint64_t left = firsts[at / BLOCK]; left; left &= left - 1) {
-            size_t first = at + (size_t)__builtin_ctzll(left);
-            const uint8_t *next = text + first;
-            uint16_t head = (uint16_t)(table[im_utf8_next(&next)] * 0x101 | IM_CLASS_INNER << 8);
-            uint16_t tail = head | IM_CLASS_INNER;
-            memcpy(classes + (next - text) - 2, &tail, sizeof tail);
-            memcpy(classes + first, &head, sizeof head);
+        uint64_t others = with.classify(table, text + at, classes + at);
+        if (others) {
+            with.list(others, (uint32_t)at, firsts + count);
+            count += (size_t)__builtin_popcountll(others);
         }
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t first = firsts[i];
+        const uint8_t *next = text + first;
+        uint16_t head = (uint16_t)(table[im_utf8_next(&next)] * 0x101 | IM_CLASS_INNER << 8);
+        uint16_t tail = head | IM_CLASS_INNER;
+        memcpy(classes + (next - text) - 2, &tail, sizeof tail);
+        memcpy(classes + first, &head, sizeof head);
     }
 }
 
@@ -67,8 +70,9 @@ static size_t match_one(const im_scanner *scanner, im_bytes text, size_t at)
     return at + im_pattern_match(scanner->pattern, scanner->classes, rest);
 }
 
-IM_ALWAYS_INLINE void cut_by_pattern(const im_scanner *scanner, im_bytes text, const uint8_t *classes,
-                                     size_t window, im_cuts *cuts, instructions with)
+IM_ALWAYS_INLINE void cut_by_pattern(const im_scanner *scanner, im_bytes text,
+                                     const uint8_t *classes, size_t window, im_cuts *cuts,
+                                     instructions with)
 {
     uint32_t *ends = cuts->starts + 1;
     size_t at = 0;
@@ -116,7 +120,7 @@ IM_ALWAYS_INLINE void scan_blocks(const im_scanner *scanner, im_bytes text, im_c
     _Alignas(BLOCK) uint8_t room[BLOCK + IM_SCAN_WINDOW + MARGIN];
     uint8_t *classes = room + BLOCK;
     size_t window = IM_MIN(IM_SCAN_WINDOW, (text.size - MARGIN) / BLOCK * BLOCK);
-    classify_window(scanner->classes, text.data, window, classes, with);
+    classify_window(scanner->classes, text.data, window, classes, cuts->own_ends, with);
     if (scanner->pattern) {
         cut_by_pattern(scanner, text, classes, window, cuts, with);
     } else {
@@ -158,7 +162,7 @@ IM_ALWAYS_INLINE void list_portable(uint64_t bits, uint32_t base, uint32_t *out)
 static void scan_portable(const im_scanner *scanner, im_bytes text, im_cuts *cuts)
 {
     scan_blocks(scanner, text, cuts,
-                       (instructions){classify_portable, plane_portable, list_portable});
+                (instructions){classify_portable, plane_portable, list_portable});
 }
 
 #if defined(__x86_64__)
@@ -172,7 +176,7 @@ IM_AVX2 static inline uint64_t plane_avx2(const uint8_t *classes, int bit)
 
 /* A shuffle looks up one row of sixteen, and yields zero where the top bit is set. */
 IM_AVX2 static inline uint64_t classify_avx2(const uint8_t *table, const uint8_t *text,
-                                          uint8_t *classes)
+                                             uint8_t *classes)
 {
     for (int at = 0; at < BLOCK; at += 32) {
         __m256i bytes = _mm256_loadu_si256((const __m256i *)(text + at));
@@ -191,8 +195,7 @@ IM_AVX2 static inline uint64_t classify_avx2(const uint8_t *table, const uint8_t
 
 IM_AVX2 static void scan_avx2(const im_scanner *scanner, im_bytes text, im_cuts *cuts)
 {
-    scan_blocks(scanner, text, cuts,
-                       (instructions){classify_avx2, plane_avx2, list_portable});
+    scan_blocks(scanner, text, cuts, (instructions){classify_avx2, plane_avx2, list_portable});
 }
 
 IM_AVX512 static inline uint64_t plane_avx512(const uint8_t *classes, int bit)
@@ -201,7 +204,7 @@ IM_AVX512 static inline uint64_t plane_avx512(const uint8_t *classes, int bit)
 }
 
 IM_AVX512 static inline uint64_t classify_avx512(const uint8_t *table, const uint8_t *text,
-                                              uint8_t *classes)
+                                                 uint8_t *classes)
 {
     __m512i bytes = _mm512_loadu_si512(text);
     __m512i found = _mm512_setzero_si512();
@@ -229,8 +232,7 @@ IM_AVX512 static inline void list_avx512(uint64_t bits, uint32_t base, uint32_t 
 
 IM_AVX512 static void scan_avx512(const im_scanner *scanner, im_bytes text, im_cuts *cuts)
 {
-    scan_blocks(scanner, text, cuts,
-                       (instructions){classify_avx512, plane_avx512, list_avx512});
+    scan_blocks(scanner, text, cuts, (instructions){classify_avx512, plane_avx512, list_avx512});
 }
 #endif
 
@@ -249,7 +251,8 @@ static void cut_one_run(const uint8_t *classes, im_bytes text, im_cuts *cuts)
 {
     const uint8_t *at = text.data + cuts->used;
     int class = classes[im_utf8_next(&at)] & ~IM_CUT_BEFORE;
-    for (const uint8_t *next = at; !(class & IM_CUT_SINGLY) && at < text.data + text.size; at = next) {
+    for (const uint8_t *next = at; !(class & IM_CUT_SINGLY) && at < text.data + text.size;
+         at = next) {
         if (classes[im_utf8_next(&next)] != class) {
             break;
         }

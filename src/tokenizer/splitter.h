@@ -42,8 +42,7 @@ typedef struct {
 
 void im_splitter_add_scan(im_splitter *splitter, const im_split_pattern *pattern);
 /* Adds the steps of a description, which may be null. */
-bool im_splitter_read(const json_t *description,  im_splitter *splitter,
-                      im_loading *loading);
+bool im_splitter_read(const json_t *description, im_splitter *splitter, im_loading *loading);
 void im_splitter_free(im_splitter *splitter);
 
 /* `is_first` says that no added token came before the text. */

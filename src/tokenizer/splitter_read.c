@@ -55,8 +55,7 @@ static bool read_character(const json_t *description, const char *key, uint32_t 
         || im_damaged(loading, "a pre-tokenizer's \"%s\" is not one character", key);
 }
 
-static bool read_split(const json_t *description,  im_splitter *splitter,
-                       im_loading *loading)
+static bool read_split(const json_t *description, im_splitter *splitter, im_loading *loading)
 {
     const json_t *pattern = json_object_get(description, "pattern");
     const im_split_pattern *known =
@@ -93,7 +92,8 @@ static bool read_punctuation(const json_t *description, im_splitter *splitter, i
     return true;
 }
 
-/* The model does the work; the steps that are added here only cut text small enough to be cached. */
+/* The model does the work; the steps that are added here only cut text small enough to be cached.
+ */
 static bool read_metaspace(const json_t *description, im_splitter *splitter, im_loading *loading)
 {
     const char *scheme = im_json_text(description, "prepend_scheme", "always");
@@ -119,7 +119,7 @@ static bool read_metaspace(const json_t *description, im_splitter *splitter, im_
     return read_character(description, "replacement", &metaspace->mark, loading);
 }
 
-static void add_byte_level(const json_t *description,  im_splitter *splitter)
+static void add_byte_level(const json_t *description, im_splitter *splitter)
 {
     splitter->byte_level = true;
     if (im_json_flag(description, "add_prefix_space")) {
@@ -154,8 +154,8 @@ static bool add_class_step(const char *type, const json_t *description, im_split
     return true;
 }
 
-static bool read_step(const char *type, const json_t *description, 
-                      im_splitter *splitter, im_loading *loading)
+static bool read_step(const char *type, const json_t *description, im_splitter *splitter,
+                      im_loading *loading)
 {
     if (im_str_equal(type, "ByteLevel")) {
         add_byte_level(description, splitter);
@@ -180,8 +180,7 @@ static bool read_step(const char *type, const json_t *description,
         || im_lacks(loading, "the pre-tokenizer %.40s", type);
 }
 
-bool im_splitter_read(const json_t *description,  im_splitter *splitter,
-                      im_loading *loading)
+bool im_splitter_read(const json_t *description, im_splitter *splitter, im_loading *loading)
 {
     const char *type = im_json_text(description, "type", NULL);
     if (!type) {

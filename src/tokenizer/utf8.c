@@ -1,5 +1,12 @@
 #include "tokenizer/utf8.h"
 
+#include "tokenizer/tiers.h"
+
+enum {
+    BLOCK = 256,
+    BEHIND = 3 /* the bytes before one that decide what it may be */
+};
+
 /* How many bytes at the start are a character, or else the most that could have begun one. */
 static size_t measure(const uint8_t *at, const uint8_t *end, bool *complete)
 {
@@ -20,54 +27,64 @@ static size_t measure(const uint8_t *at, const uint8_t *end, bool *complete)
     return size;
 }
 
-/* Marks the lanes that cannot follow the three bytes before them. */
-static inline im_lanes faults(const uint8_t *at)
+/* Compilers turn these loops into vector code of the caller's width. */
+IM_ALWAYS_INLINE bool is_faulty(const uint8_t *block)
 {
-    im_lanes byte = im_lanes_load(at);
-    im_lanes back1 = im_lanes_load(at - 1);
-    im_lanes back2 = im_lanes_load(at - 2);
-    im_lanes back3 = im_lanes_load(at - 3);
-    return (
-        im_lanes)((((back1 >= 0xC0) | (back2 >= 0xE0) | (back3 >= 0xF0)) ^ ((byte & 0xC0) == 0x80))
-                  | ((byte & 0xFE) == 0xC0) | (byte >= 0xF5) | ((back1 == 0xE0) & (byte <= 0x9F))
-                  | ((back1 == 0xED) & (byte >= 0xA0)) | ((back1 == 0xF0) & (byte <= 0x8F))
-                  | ((back1 == 0xF4) & (byte >= 0x90)));
-}
-
-static inline im_lanes block_faults(const uint8_t *at)
-{
-    im_lanes any = im_lanes_load(at - 3) | im_lanes_load(at) | im_lanes_load(at + 16)
-                 | im_lanes_load(at + 32) | im_lanes_load(at + 48);
-    if (im_lanes_first(any) == 16) {
-        return (im_lanes){0};
+    uint8_t any = block[-1] | block[-2] | block[-3];
+    for (int i = 0; i < BLOCK; i++) {
+        any |= block[i];
     }
-    return faults(at) | faults(at + 16) | faults(at + 32) | faults(at + 48);
+    if (any < 0x80) {
+        return false;
+    }
+    uint8_t faults = 0;
+    for (int i = 0; i < BLOCK; i++) {
+        uint8_t byte = block[i];
+        uint8_t before = block[i - 1];
+        uint8_t must_continue = (before >= 0xC0) | (block[i - 2] >= 0xE0) | (block[i - 3] >= 0xF0);
+        faults |= (must_continue ^ ((byte & 0xC0) == 0x80)) | ((byte & 0xFE) == 0xC0)
+                | (byte >= 0xF5) | ((before == 0xE0) & (byte < 0xA0))
+                | ((before == 0xED) & (byte >= 0xA0)) | ((before == 0xF0) & (byte < 0x90))
+                | ((before == 0xF4) & (byte >= 0x90));
+    }
+    return faults;
 }
 
-/* For the blocks at either end, which are checked as if NULs surrounded the text. */
-static im_lanes edge_faults(im_bytes text, size_t offset)
+/* The blocks at either end are checked in a copy, as if NULs surrounded the text. */
+IM_ALWAYS_INLINE bool is_valid(im_bytes text)
 {
-    uint8_t block[3 + 64] = {0};
-    size_t before = IM_MIN(offset, 3);
-    memcpy(block + 3 - before, text.data + offset - before,
-           before + IM_MIN(text.size - offset, 64));
-    return block_faults(block + 3);
+    uint8_t copy[BEHIND + BLOCK];
+    for (size_t offset = 0; offset <= text.size; offset += BLOCK) {
+        const uint8_t *block = text.data + offset;
+        if (offset == 0 || text.size - offset < BLOCK) {
+            size_t behind = IM_MIN(offset, BEHIND);
+            memset(copy, 0, sizeof copy);
+            memcpy(copy + BEHIND - behind, block - behind,
+                   behind + IM_MIN(text.size - offset, BLOCK));
+            block = copy + BEHIND;
+        }
+        if (is_faulty(block)) {
+            return false;
+        }
+    }
+    return true;
 }
+
+#if defined(__x86_64__)
+IM_AVX2 static bool is_valid_avx2(im_bytes text)
+{
+    return is_valid(text);
+}
+#endif
 
 bool im_utf8_valid(im_bytes text)
 {
-    if (text.size == 0) {
-        return true;
+#if defined(__x86_64__)
+    if (text.size >= BLOCK && im_simd_supported(IM_SIMD_AVX2)) {
+        return is_valid_avx2(text);
     }
-    im_lanes found = edge_faults(text, 0);
-    size_t offset = 64;
-    for (; offset + 64 <= text.size; offset += 64) {
-        found |= block_faults(text.data + offset);
-    }
-    if (offset <= text.size) {
-        found |= edge_faults(text, offset);
-    }
-    return im_lanes_first(found) == 16;
+#endif
+    return text.size == 0 || is_valid(text);
 }
 
 void im_utf8_repair(im_bytes text, im_scratch *out)

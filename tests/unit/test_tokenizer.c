@@ -10,9 +10,9 @@
 #include <pcre2.h>
 
 static const char *const parts[] = {
-    " ",  " ",  "\n", "\r", "\t", "\xc2\xa0", "\u3000", "a",  "the", "B",  "É",   "é", "中",  "ʰ",
-    "ǅ",  "𝐀",  "7",  "42", "٣",  "𝟗",        "\u0301", "'",  "'s",  "'T", "'lL", "'ſ", "'re", "'ve",
-    "'l", "'d", ".",  "/",  "…",  "😀",       "\ufe0f", "\x1c",
+    " ",   " ",  "\n",  "\r",  "\t", "\xc2\xa0", "\u3000", "a", "the",    "B",  "É",      "é",
+    "中",  "ʰ",  "ǅ",   "𝐀",   "7",  "42",       "٣",      "𝟗", "\u0301", "'",  "'s",     "'T",
+    "'lL", "'ſ", "'re", "'ve", "'l", "'d",       ".",      "/", "…",      "😀", "\ufe0f", "\x1c",
 };
 
 /* Each text favours a few of the parts, which makes long runs and rare meetings likely. */
@@ -26,9 +26,10 @@ static void make_text(im_random *random, im_buffer *text)
     size_t variety = 1 + im_random_below(random, IM_COUNT(favoured));
     size_t rarity = 1 + im_random_below(random, 8) * im_random_below(random, 8);
     for (size = 1 + im_random_below(random, size); text->size < size;) {
-        im_buffer_puts(text, parts[im_random_below(random, rarity)
-                                       ? favoured[im_random_below(random, variety)]
-                                       : im_random_below(random, IM_COUNT(parts))]);
+        im_buffer_puts(
+            text,
+            parts[im_random_below(random, rarity) ? favoured[im_random_below(random, variety)]
+                                                  : im_random_below(random, IM_COUNT(parts))]);
     }
 }
 
@@ -42,7 +43,8 @@ static void assert_cut_as_by_pcre2(const im_scanner *scanner, const pcre2_code *
         assert_int_equal(cuts->used, cuts->ends[cuts->count - 1]);
         for (size_t i = 0; i < cuts->count; i++) {
             size_t start = at + cuts->starts[i];
-            int found = pcre2_match(code, text.data, text.size, start, PCRE2_NO_UTF_CHECK, match, NULL);
+            int found =
+                pcre2_match(code, text.data, text.size, start, PCRE2_NO_UTF_CHECK, match, NULL);
             if (found < 0 || span[0] != start || span[1] != at + cuts->ends[i]) {
                 fail_msg("%s, %s: %u bytes, not %zu, of \"%.*s\"", scanner->pattern->regex,
                          im_simd_name(scanner->tier), cuts->ends[i] - cuts->starts[i],
@@ -63,8 +65,9 @@ TEST(scanners_cut_where_their_patterns_match)
     for (size_t p = 0; p < IM_COUNT(patterns); p++) {
         int error = 0;
         PCRE2_SIZE offset = 0;
-        pcre2_code *code = pcre2_compile((PCRE2_SPTR)patterns[p]->regex, PCRE2_ZERO_TERMINATED,
-                                         PCRE2_UTF | PCRE2_UCP | PCRE2_DOLLAR_ENDONLY, &error, &offset, NULL);
+        pcre2_code *code =
+            pcre2_compile((PCRE2_SPTR)patterns[p]->regex, PCRE2_ZERO_TERMINATED,
+                          PCRE2_UTF | PCRE2_UCP | PCRE2_DOLLAR_ENDONLY, &error, &offset, NULL);
         assert_non_null(code);
         pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
         for (size_t round = 0; round < 8000; round++) {
@@ -97,10 +100,10 @@ TEST(utf8_is_checked_alike_at_every_place_in_a_block)
 {
     static const uint8_t bytes[] = {'a',  0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC1,
                                     0xC2, 0xE0, 0xE1, 0xED, 0xF0, 0xF1, 0xF4, 0xF5};
-    uint8_t text[140];
+    uint8_t text[540];
     for (size_t choice = 0; choice < 1 << 16; choice++) {
         for (size_t round = 0; round < 4; round++) {
-            size_t at = (choice * 7 + round) % 5 + (size_t[]){0, 60, 60, 124}[round];
+            size_t at = (choice * 7 + round) % 5 + (size_t[]){0, 60, 252, 508}[round];
             memset(text, 'a', sizeof text);
             for (size_t i = 0; i < 4; i++) {
                 text[at + i] = bytes[choice >> 4 * i & 15];
@@ -122,7 +125,8 @@ TEST(pairs_survive_full_lines_and_replacement)
         im_pairs_set(&pairs, im_pair(i % COUNT / 70, i % COUNT % 70), i);
     }
     for (uint32_t i = 0; i < 2 * COUNT; i++) {
-        assert_int_equal(im_pairs_rank(&pairs, im_pair(i / 70, i % 70)), i < COUNT ? i + COUNT : IM_NO_ID);
+        assert_int_equal(im_pairs_rank(&pairs, im_pair(i / 70, i % 70)),
+                         i < COUNT ? i + COUNT : IM_NO_ID);
     }
     im_pairs_free(&pairs);
 }
@@ -140,7 +144,8 @@ TEST(opening_tells_a_lack_from_a_missing_file_and_encoding_reuses_its_output)
     assert_true(unsupported);
     assert_contains(err.message, "lacking.json: the native tokenizer lacks the model WordLevel");
 
-    assert_true(im_tokenizer_open("fuzz/corpus/tokenizer_json/wordpiece.json", NULL, &tokenizer, NULL, &err));
+    assert_true(im_tokenizer_open("fuzz/corpus/tokenizer_json/wordpiece.json", NULL, &tokenizer,
+                                  NULL, &err));
     assert_int_equal(im_tokenizer_template_size(tokenizer), 2);
     im_token_ids first = {0};
     im_token_ids again = {0};
