@@ -75,7 +75,8 @@ def against_real_text(folder: Path, pairs: int) -> None:
         end="",
     )
     print(
-        f" ratio {statistics.median(ratios):.3f} ({ratios[0]:.3f} to {ratios[-1]:.3f} over {pairs} pairs)"
+        f" ratio {statistics.median(ratios):.3f}",
+        f"({ratios[0]:.3f} to {ratios[-1]:.3f} over {pairs} pairs)",
     )
 
 

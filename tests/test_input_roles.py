@@ -167,6 +167,15 @@ def test_a_convolution_tells_what_its_axes_count(tmp_path, declared, kernel, exp
     assert first_choice(write(tmp_path, text, kernel=kernel), tmp_path)["a"].shape == expected
 
 
+def test_many_free_axes_do_not_multiply_without_end(tmp_path):
+    text = """g (int64[?,?,?] a, float[?,?,?,?,?] b) => (float[] y, float[] z) {
+        y = Gather(table, a)
+        z = Relu(b)
+    }"""
+    got = first_choice(write(tmp_path, text, table=(9, 2)), tmp_path)
+    assert shapes(got) == {"a": (1, 1, 128), "b": (1, 16, 16, 16, 16)}
+
+
 def test_a_size_is_solved_back_through_a_stride(tmp_path):
     text = """g (float[?,8,?] a) => (float[?,4,?] y) {
         x = Conv<strides=[2], pads=[1,1]>(a, kernel)
@@ -291,6 +300,7 @@ def test_a_failed_search_names_the_cause_the_trials_and_the_flag(tmp_path):
     for part in ('cause is "odd"', "other sizes", "--shape odd:", "cannot be reshaped"):
         assert part in error
     measure(model, *BRIEF, "--shape", "odd:1009x1013")
+    assert 'the size given for "odd"' in failure(model, "--shape", "odd:9x9")
 
 
 def test_what_the_user_gave_is_blamed_when_it_overruns_a_table(tmp_path):

@@ -49,9 +49,25 @@ bool im_has_guessed_size(const im_inputs *inputs, size_t input)
     return false;
 }
 
+static bool has_given_size(const im_inputs *inputs, size_t input)
+{
+    for (size_t i = 0; i < inputs->first.shapes[input].rank; i++) {
+        im_axis_id axis = IM_AXIS_ID(input, i);
+        bool lone_batch = inputs->study.axes[axis].kind == IM_AXIS_BATCH
+                       && inputs->first.shapes[input].dims[i] == 1;
+        if (inputs->first.sizings[axis].by == IM_SIZED_BY_USER && !lone_batch) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void suspect(im_blame *blame, size_t input)
 {
     bool listed = false;
+    if (!blame->sized && has_given_size(blame->inputs, input)) {
+        blame->sized = &blame->inputs->given.ports[input];
+    }
     for (size_t i = 0; i < blame->count; i++) {
         listed = listed || blame->suspects[i] == input;
     }
@@ -163,9 +179,7 @@ bool im_blame_clears_user(const im_inputs *inputs, im_error *err)
     bool sized = false;
     for (size_t i = 0; ok && i < inputs->given.count; i++) {
         ok = check_indices(inputs, i, err);
-        for (size_t k = 0; k < inputs->first.shapes[i].rank; k++) {
-            sized = sized || inputs->first.sizings[IM_AXIS_ID(i, k)].by == IM_SIZED_BY_USER;
-        }
+        sized = sized || has_given_size(inputs, i);
     }
     for (size_t i = 0; ok && sized && i < inputs->study.link_count; i++) {
         ok = check_limit(inputs, &inputs->study.links[i], err);

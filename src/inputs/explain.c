@@ -197,6 +197,16 @@ static void pin_shape(json_t *words, const im_inputs *inputs, size_t input, cons
     im_buffer_free(&argument);
 }
 
+/* Pinning these would leave them behind when the user then changes a size. */
+static bool follows_sizes(const im_inputs *inputs, size_t input)
+{
+    im_role role = inputs->study.clues[input].role;
+    return (role == IM_ROLE_LENGTH || role == IM_ROLE_POSITION
+            || (role == IM_ROLE_SWITCH && inputs->study.past))
+        && !im_given_has_values(&inputs->given, input)
+        && !im_guess_value(&inputs->guess, input, inputs->given.ports[input].dtype);
+}
+
 static void pin_values(json_t *words, const im_inputs *inputs, size_t input)
 {
     const im_port *port = &inputs->given.ports[input];
@@ -230,7 +240,9 @@ json_t *im_inputs_flags(const im_inputs *inputs)
     }
     for (size_t i = 0; i < inputs->given.count; i++) {
         pin_shape(words, inputs, i, symbols);
-        pin_values(words, inputs, i);
+        if (!follows_sizes(inputs, i)) {
+            pin_values(words, inputs, i);
+        }
     }
     json_decref(symbols);
     return words;

@@ -29,7 +29,7 @@ bool im_flow_numbers(const im_flow *flow, const char *attribute, size_t position
     const im_fact *fact = im_flow_input(flow, position);
     bool known =
         list ? list->count <= IM_MAX_ITEMS : fact->items || !im_onnx_input(flow->node, position);
-    *count = !known ? 0 : list ? list->count : fact->item_count;
+    *count = !known ? 0 : list ? list->count : fact->items ? fact->item_count : 0;
     for (size_t i = 0; i < *count; i++) {
         im_size size = list ? im_size_of(list->numbers[i]) : fact->items[i];
         numbers[i] = size.offset;
@@ -234,31 +234,23 @@ static void join(im_flow *flow)
     }
 }
 
-static const im_flow_rule *rule_in(const im_flow_rule *rules, const im_onnx_node *node)
+static const im_flow_rule *find_rule(const im_onnx_node *node)
 {
-    while (rules->ops && !im_onnx_op_in(node, rules->ops)) {
-        rules++;
+    static const im_flow_rule *const tables[] = {im_flow_arithmetic, im_flow_plumbing,
+                                                 im_flow_layers};
+    for (size_t i = 0; i < IM_COUNT(tables); i++) {
+        for (const im_flow_rule *rule = tables[i]; rule->ops; rule++) {
+            if (im_onnx_op_in(node, rule->ops)) {
+                return rule;
+            }
+        }
     }
-    return rules;
+    return NULL;
 }
 
-/* `places` remembers each operator's row: in the plumbing from 0 up, in the layers from -1 down. */
-static const im_flow_rule *rule_for(const im_onnx_node *node, json_t *places)
+static void follow_node(im_study *study, const im_onnx_node *node, im_flow *flow)
 {
-    const json_t *known = json_object_get(places, node->op);
-    json_int_t place = json_integer_value(known);
-    if (!known) {
-        const im_flow_rule *rule = rule_in(im_flow_plumbing, node);
-        place = rule->ops ? rule - im_flow_plumbing
-                          : -1 - (rule_in(im_flow_layers, node) - im_flow_layers);
-        json_object_set_new_nocheck(places, node->op, json_integer(place));
-    }
-    return place >= 0 ? &im_flow_plumbing[place] : &im_flow_layers[-1 - place];
-}
-
-static void follow_node(im_study *study, const im_onnx_node *node, json_t *places, im_flow *flow)
-{
-    const im_flow_rule *rule = rule_for(node, places);
+    const im_flow_rule *rule = find_rule(node);
     prospect outlook = prospect_of(study, node);
     if (outlook == NEVER_RUNS) {
         return;
@@ -267,12 +259,12 @@ static void follow_node(im_study *study, const im_onnx_node *node, json_t *place
     flow->sure = outlook == RUNS;
     if (node->implied) {
         join(flow);
-    } else if (rule->ops) {
+    } else if (rule) {
         rule->apply(flow);
     }
     for (size_t i = 0; i < node->output_count; i++) {
         const im_onnx_value *value = node->outputs[i];
-        if (value && (node->implied || rule->ops) && (i == 0 || flow->for_all)) {
+        if (value && (node->implied || rule) && (i == 0 || flow->for_all)) {
             store(study, value, flow);
         }
         if (value) {
@@ -284,7 +276,7 @@ static void follow_node(im_study *study, const im_onnx_node *node, json_t *place
 void im_study_follow_sizes(im_study *study)
 {
     const im_onnx_graph *graph = study->graph;
-    json_t *places = json_object();
+
     im_flow flow;
     study->facts = im_alloc(graph->value_count, sizeof *study->facts);
     for (size_t i = 0; i < graph->value_count; i++) {
@@ -296,7 +288,6 @@ void im_study_follow_sizes(im_study *study)
         learn_input(study, i, &flow);
     }
     for (size_t i = 0; i < graph->node_count; i++) {
-        follow_node(study, graph->nodes[i], places, &flow);
+        follow_node(study, graph->nodes[i], &flow);
     }
-    json_decref(places);
 }

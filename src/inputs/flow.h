@@ -30,7 +30,8 @@ typedef struct {
 } im_flow_rule;
 
 /* Each ends with an empty row. */
-extern const im_flow_rule im_flow_plumbing[]; /* operators that rearrange, and compute shapes */
+extern const im_flow_rule im_flow_arithmetic[];
+extern const im_flow_rule im_flow_plumbing[]; /* operators that rearrange */
 extern const im_flow_rule im_flow_layers[];   /* operators that do a model's work */
 
 /* Of the node's input; an empty fact if it has none. */

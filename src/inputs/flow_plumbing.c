@@ -1,7 +1,5 @@
-/* Sizes through the operators that rearrange tensors, and through arithmetic on shapes. */
+/* Sizes through the operators that rearrange tensors. */
 #include "inputs/flow.h"
-
-#include <string.h>
 
 enum {
     CACHE_REACH = 5 /* nodes between a cache's Concat and the output that returns it */
@@ -26,78 +24,6 @@ static void shape(im_flow *flow)
         im_flow_add_item(flow, data->dims[i]);
     }
     im_flow_add_dim(flow, data->dims ? im_size_of((double)flow->item_count) : (im_size){0});
-}
-
-static im_size equality(im_size x, im_size y)
-{
-    if (im_size_is_number(x) && im_size_is_number(y)) {
-        return im_size_of(x.offset == y.offset);
-    }
-    /* Exporters ask whether a size is -1, which none is. */
-    return im_size_is(y, -1) || im_size_is(x, -1) ? im_size_of(0) : (im_size){0};
-}
-
-static im_size compute(const char *op, const im_size *x)
-{
-    switch (op[0]) {
-    case 'A': return im_size_plus(x[0], x[1]);
-    case 'S': return im_size_minus(x[0], x[1]);
-    case 'M': return im_size_times(x[0], x[1]);
-    case 'D': return im_size_over(x[0], x[1]);
-    case 'E': return equality(x[0], x[1]);
-    default: return im_size_is_number(x[0]) ? x[x[0].offset ? 1 : 2] : im_size_vague(x[2]);
-    }
-}
-
-static void compute_items(im_flow *flow)
-{
-    size_t operands = im_onnx_op_in(flow->node, "Where") ? 3 : 2;
-    size_t count = 1;
-    for (size_t k = 0; k < operands; k++) {
-        const im_fact *fact = im_flow_input(flow, k);
-        if (!fact->item_count || fact->rank > 1
-            || (fact->item_count > 1 && count > 1 && fact->item_count != count)) {
-            return;
-        }
-        count = IM_MAX(count, fact->item_count);
-    }
-    for (size_t i = 0; i < count; i++) {
-        im_size x[3] = {0};
-        for (size_t k = 0; k < operands; k++) {
-            const im_fact *fact = im_flow_input(flow, k);
-            x[k] = fact->items[i % fact->item_count];
-        }
-        im_flow_add_item(flow, compute(flow->node->op, x));
-    }
-}
-
-/* An operand that was lost track of is taken to be no larger than a known one of rank 3 or more. */
-static void broadcast(im_flow *flow)
-{
-    bool lost = false;
-    for (size_t i = 0; i < flow->node->input_count; i++) {
-        const im_fact *fact = im_flow_input(flow, i);
-        lost = lost || !fact->dims;
-        if (fact->dims) {
-            im_flow_broadcast(flow, fact->dims, fact->rank);
-        }
-    }
-    flow->has_rank = flow->has_rank && (!lost || flow->rank >= 3);
-    for (size_t i = 0; lost && i < flow->rank; i++) {
-        flow->dims[i] = im_size_is(flow->dims[i], 1) ? (im_size){0} : flow->dims[i];
-    }
-}
-
-static void arithmetic(im_flow *flow)
-{
-    const im_fact *left = im_flow_input(flow, 0);
-    const im_fact *right = im_flow_input(flow, 1);
-    broadcast(flow);
-    compute_items(flow);
-    if (left->counts && right->item_count == 1 && im_onnx_op_in(flow->node, "Add Sub")) {
-        flow->counts = true;
-        flow->top = compute(flow->node->op, (im_size[]){left->top, right->items[0]});
-    }
 }
 
 static void gather(im_flow *flow)
@@ -336,7 +262,8 @@ static im_size remainder_of(const im_fact *data, const im_size *dims, size_t ran
     im_size rest = data->dims ? im_size_of(1) : (im_size){0};
     for (size_t i = 0; i < rank; i++) {
         size_t k = 0;
-        while (k < data->rank && (cancelled[k] || !im_size_same(dims[i], data->dims[k]))) {
+        while (data->dims && k < data->rank
+               && (cancelled[k] || !im_size_same(dims[i], data->dims[k]))) {
             k++;
         }
         if (i != open && k < data->rank) {
@@ -345,7 +272,7 @@ static im_size remainder_of(const im_fact *data, const im_size *dims, size_t ran
             divisor = im_size_times(divisor, dims[i]);
         }
     }
-    for (size_t k = 0; k < data->rank; k++) {
+    for (size_t k = 0; data->dims && k < data->rank; k++) {
         rest = cancelled[k] ? rest : im_size_times(rest, data->dims[k]);
     }
     rest = im_size_over(rest, divisor);
@@ -404,7 +331,7 @@ static void transpose(im_flow *flow)
                                           im_onnx_integer(flow->node, "perm", i,
                                                           (int64_t)(data->rank - 1 - i))));
     }
-    size_t rows = data->rank == 2 && im_onnx_integer(flow->node, "perm", 0, 1)
+    size_t rows = data->dims && data->rank == 2 && im_onnx_integer(flow->node, "perm", 0, 1)
                     ? (size_t)data->dims[0].offset
                     : 0;
     for (size_t i = 0; rows && data->item_count % rows == 0 && i < data->item_count; i++) {
@@ -431,21 +358,6 @@ static void constant_of_shape(im_flow *flow)
     for (int64_t i = 0; flow->has_items && i < flow->dims[0].offset; i++) {
         im_flow_add_item(flow, im_size_of((double)im_onnx_integer(flow->node, "value", 0, 0)));
     }
-}
-
-static im_size scalar(const im_flow *flow, size_t position)
-{
-    const im_fact *fact = im_flow_input(flow, position);
-    return fact->item_count == 1 ? fact->items[0] : (im_size){0};
-}
-
-static void range(im_flow *flow)
-{
-    bool plain = im_size_is(scalar(flow, 2), 1);
-    im_size length = im_size_minus(scalar(flow, 1), scalar(flow, 0));
-    flow->counts = true;
-    flow->top = plain ? scalar(flow, 1) : (im_size){0};
-    im_flow_add_dim(flow, plain ? length : im_size_vague(length));
 }
 
 static void split(im_flow *flow)
@@ -487,10 +399,6 @@ static void like_indices(im_flow *flow)
 const im_flow_rule im_flow_plumbing[] = {
     {"Identity Cast CastLike Floor OptionalGetElement", keep},
     {"Shape", shape},
-    {"Add Sub Mul Div Equal Where", arithmetic},
-    {"Pow Mod And Or Xor Less Greater LessOrEqual GreaterOrEqual Max Min Sum Mean PRelu BitShift "
-     "BitwiseAnd BitwiseOr BitwiseXor",
-     broadcast},
     {"Gather", gather},
     {"GatherElements", like_indices},
     {"Slice", slice},
@@ -505,7 +413,6 @@ const im_flow_rule im_flow_plumbing[] = {
     {"Transpose", transpose},
     {"Expand", expand},
     {"ConstantOfShape", constant_of_shape},
-    {"Range", range},
     {"Split", split},
     {"Pad", pad},
     {"Tile Resize Upsample SpaceToDepth DepthToSpace TopK", blur},

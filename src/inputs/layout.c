@@ -149,6 +149,23 @@ static int64_t chunk_size(const im_axis *axis)
     return CHUNK_SAMPLES + (over > 0 ? windows.divisor - over : 0);
 }
 
+/* Several long axes in one input would multiply into a size that nobody uses. */
+static int64_t crowded_size(const im_study *study, im_axis_id id)
+{
+    size_t input = IM_AXIS_INPUT(id);
+    im_axis_kind kind = study->axes[id].kind;
+    size_t alike = 0;
+    im_axis_id last = id;
+    for (im_axis_id axis = IM_AXIS_ID(input, 0); axis < IM_AXIS_ID(input + 1, 0); axis++) {
+        alike += study->axes[axis].kind == kind;
+        last = study->axes[axis].kind == kind ? axis : last;
+    }
+    if (kind == IM_AXIS_TOKENS && study->clues[input].role == IM_ROLE_INDEX && id != last) {
+        return 1;
+    }
+    return kind != IM_AXIS_OTHER || alike <= 2 ? usual_sizes[kind] : alike <= 4 ? 16 : 4;
+}
+
 /* A decoder makes one token after a long past, or reads a long prompt after none. */
 static int64_t usual_size(const solver *s, im_axis_id id)
 {
@@ -167,7 +184,7 @@ static int64_t usual_size(const solver *s, im_axis_id id)
         return 0;
     }
     return axis->kind == IM_AXIS_SAMPLES && study->streams ? chunk_size(axis)
-                                                           : usual_sizes[axis->kind];
+                                                           : crowded_size(study, id);
 }
 
 /* A table or buffer that one of the axes settled since `start` runs past. */
@@ -177,7 +194,8 @@ static const im_link *broken_limit(const solver *s, size_t start, int64_t *exces
         const im_axis *axis = &s->study->axes[s->settled[i]];
         for (size_t k = 0; k < axis->link_count; k++) {
             const im_link *link = &s->study->links[axis->links[k]];
-            if (is_trusted(s, link) && (*excess = im_link_excess(link, s->layout->shapes)) > 0) {
+            *excess = is_trusted(s, link) ? im_link_excess(link, s->layout->shapes) : 0;
+            if (*excess > 0) {
                 return link;
             }
         }

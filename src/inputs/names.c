@@ -125,6 +125,7 @@ static void read_name(im_clue *clue, const im_port *port)
                || (clue->role == IM_ROLE_INDEX && hint.role == IM_ROLE_MASK
                    && im_size_is(clue->extent, 2))
                || (vague && (hint.role == IM_ROLE_LENGTH || hint.role == IM_ROLE_POSITION))
+               || (clue->role == IM_ROLE_CONSTANT && hint.role == IM_ROLE_MASK)
                || (clue->role == IM_ROLE_MASK && hint.role > IM_ROLE_MASK)) {
         *clue = hint;
     }

@@ -16,8 +16,13 @@ typedef struct {
 
 static double dim_or(const im_shape *shape, int64_t axis, double fallback)
 {
-    size_t at = (size_t)(axis < 0 ? axis + (int64_t)shape->rank : axis);
-    return at < shape->rank && shape->dims[at] >= 0 ? (double)shape->dims[at] : fallback;
+    int64_t at = axis < 0 ? axis + (int64_t)shape->rank : axis;
+    for (size_t i = 0; i < shape->rank; i++) {
+        if ((int64_t)i == at && shape->dims[i] >= 0) {
+            return (double)shape->dims[i];
+        }
+    }
+    return fallback;
 }
 
 /* The size wanted on an axis: the result's, else the data's. */

@@ -202,49 +202,60 @@ static bool climb(search *s, json_t *tried)
     return false;
 }
 
-static bool give_up(const search *s, size_t input, im_error *err)
+static void blame_guess(const im_inputs *inputs, size_t input, im_buffer *cause, im_buffer *remedy)
 {
-    const im_inputs *inputs = s->inputs;
     const im_port *port = &inputs->given.ports[input];
     im_fill fill = im_layout_fill(inputs, &inputs->first, input);
-    im_buffer choice = {0};
-    im_buffer flags = {0};
-    im_shape_print(&choice, &inputs->first.shapes[input]);
-    im_buffer_putc(&choice, ' ');
-    im_fill_describe(&choice, &fill);
+    im_buffer_printf(cause, "\"%s\", first made as %s", port->name, im_dtype_name(port->dtype));
+    im_shape_print(cause, &inputs->first.shapes[input]);
+    im_buffer_putc(cause, ' ');
+    im_fill_describe(cause, &fill);
     if (im_has_guessed_size(inputs, input)) {
-        im_buffer_printf(&flags, "--shape %s:SIZES or ", port->name);
+        im_buffer_printf(remedy, "--shape %s:SIZES or ", port->name);
     }
-    im_error_write(err,
-                   "no inputs were found that run. The likely cause is \"%s\", first made as %s%s; "
-                   "%zu other sizes and %zu other values were tried. Pass %s--input "
-                   "%s=FILE|VALUE|LOW..HIGH. The runtime said: %s",
-                   port->name, im_dtype_name(port->dtype), choice.data, s->size_trials,
-                   s->value_trials, im_buffer_text(&flags), port->name, err->message);
-    im_buffer_free(&choice);
-    im_buffer_free(&flags);
-    return false;
+    im_buffer_printf(remedy, "--input %s=FILE|VALUE|LOW..HIGH", port->name);
+}
+
+/* Where no other values helped, a size that the user gave is likelier to be at fault. */
+static void give_up(const search *s, const im_blame *blame, im_error *err)
+{
+    im_buffer cause = {0};
+    im_buffer remedy = {0};
+    if (blame->sized) {
+        im_buffer_printf(&cause, "the size given for \"%s\"", blame->sized->name);
+        im_buffer_puts(&remedy, "another, or none");
+    } else if (blame->count) {
+        blame_guess(s->inputs, blame->suspects[0], &cause, &remedy);
+    }
+    if (cause.size) {
+        im_error_write(err,
+                       "no inputs were found that run. The likely cause is %s; %zu other sizes and "
+                       "%zu other values were tried. Pass %s. The runtime said: %s",
+                       cause.data, s->size_trials, s->value_trials, remedy.data, err->message);
+    }
+    im_buffer_free(&cause);
+    im_buffer_free(&remedy);
 }
 
 bool im_inputs_search(im_inputs *inputs, im_input_trial *trial, void *context, im_error *err)
 {
+    const im_guess first = inputs->guess;
+    search s = {inputs, trial, context, .failure = *err};
     if (!im_blame_clears_user(inputs, err)) {
         return false;
     }
-    search s = {inputs, trial, context, .failure = *err};
     json_t *tried = json_object();
-    s.base = inputs->guess.count < IM_MAX_CHANGES ? inputs->guess : s.base;
-    const im_guess first = inputs->guess;
+    s.base = first.count < IM_MAX_CHANGES ? first : s.base;
     is_new(inputs, tried);
     propose_all(&s);
-    size_t likeliest = s.blame.suspects[0];
-    bool guessed = s.blame.count > 0;
+    const im_blame blame = s.blame;
     bool found = climb(&s, tried);
+    if (!found && im_inputs_settle(inputs, &first, &(im_error){0})) {
+        give_up(&s, &blame, err);
+    }
     json_decref(tried);
     free(s.changes);
-    im_error ignored;
-    return found
-        || (im_inputs_settle(inputs, &first, &ignored) && guessed && give_up(&s, likeliest, err));
+    return found;
 }
 
 bool im_inputs_searched(const im_inputs *inputs)

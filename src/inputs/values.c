@@ -8,6 +8,7 @@
 enum {
     SENTENCE_WORDS = 16,
     PLAIN_EXTENT = 16,
+    PICTURE_SIDE = 224,
 };
 
 /* Waveforms lie within -1 to 1, and speech well within. */
@@ -67,8 +68,8 @@ static double length_for(const im_study *study, const im_shape *shapes, size_t i
 {
     const im_clue *clue = &study->clues[input];
     int64_t length = 0;
-    if (clue->extent.a) {
-        return (double)shapes[IM_AXIS_INPUT(clue->extent.a)].dims[IM_AXIS_POSITION(clue->extent.a)];
+    if (clue->extent.a && im_size_evaluate(im_size_of_axis(clue->extent.a), shapes, &length)) {
+        return (double)length;
     }
     if (clue->scale == 1 && clue->offset == 0 && im_size_evaluate(clue->extent, shapes, &length)) {
         return (double)length;
@@ -84,12 +85,15 @@ static double length_for(const im_study *study, const im_shape *shapes, size_t i
 }
 
 /* As large as the model's images or sequences, if it has any. */
-static double extent_for(const im_study *study, const im_shape *shapes)
+static double extent_for(const im_study *study, const im_shape *shapes, const im_clue *clue)
 {
     for (size_t i = 0; i < study->count; i++) {
         if (shapes[i].rank == 4 && (shapes[i].dims[1] == 3 || shapes[i].dims[3] == 3)) {
             return (double)shapes[i].dims[2];
         }
+    }
+    if (clue->node && im_onnx_op_in(clue->node, "Resize")) {
+        return PICTURE_SIDE;
     }
     for (size_t i = 0, position = 0; i < study->count; i++) {
         if (has_axis(study, i, IM_AXIS_TOKENS, &position)) {
@@ -151,8 +155,9 @@ static im_fill role_fill(const im_study *study, const im_shape *shapes, size_t i
     case IM_ROLE_SWITCH:
         return im_fill_constant((!study->past || past_of(study, shapes) > 0)
                                 == (clue->scale >= 0 || !study->past));
-    case IM_ROLE_EXTENT: return im_fill_constant(extent_for(study, shapes));
-    case IM_ROLE_OPERAND: return im_operand_fill(study, shapes, input, extent_for(study, shapes));
+    case IM_ROLE_EXTENT: return im_fill_constant(extent_for(study, shapes, clue));
+    case IM_ROLE_OPERAND:
+        return im_operand_fill(study, shapes, input, extent_for(study, shapes, clue));
     case IM_ROLE_CATEGORY:
         return (im_fill){.kind = IM_FILL_CHOICE,
                          .choices = &clue->node->attributes[clue->position]};

@@ -82,7 +82,8 @@ im_bytes im_onnx_string(const im_onnx_attribute *attribute, size_t index)
 bool im_onnx_op_in(const im_onnx_node *node, const char *names)
 {
     size_t length = strlen(node->op);
-    for (const char *at = names; length && (at = strstr(at, node->op)); at++) {
+    for (const char *at = length ? strstr(names, node->op) : NULL; at;
+         at = strstr(at + 1, node->op)) {
         if ((at == names || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0')) {
             return true;
         }

@@ -5,14 +5,6 @@
 #include <string.h>
 
 enum {
-    MODEL_VERSION = 1,
-    MODEL_PRODUCER = 2,
-    MODEL_PRODUCER_VERSION = 3,
-    MODEL_GRAPH = 7,
-    MODEL_OPSET = 8,
-    MODEL_FUNCTION = 25,
-    OPSET_DOMAIN = 1,
-    OPSET_VERSION = 2,
     GRAPH_NODE = 1,
     GRAPH_INITIALIZER = 5,
     GRAPH_INPUT = 11,
@@ -30,13 +22,10 @@ enum {
     NODE_OVERLOAD = 8,
     ATTRIBUTE_GRAPH = 6,
     ATTRIBUTE_REFERENCE = 21,
-    FUNCTION_NAME = 1,
     FUNCTION_INPUT = 4,
     FUNCTION_OUTPUT = 5,
     FUNCTION_NODE = 7,
-    FUNCTION_DOMAIN = 10,
     FUNCTION_DEFAULT = 11,
-    FUNCTION_OVERLOAD = 13,
     MAX_ATTRIBUTES = 256,
     /* Functions that call functions can multiply without end. Past this, a call stays a call. */
     MAX_INLINED_BYTES = 4 << 20,
@@ -67,14 +56,6 @@ static bool damaged(im_onnx_reader *reader)
     return im_fail(reader->err, "the model is damaged; export or download it again");
 }
 
-static bool count_parts(im_onnx_reader *reader, size_t count)
-{
-    reader->part_count += count;
-    return reader->part_count <= IM_ONNX_MAX_PARTS
-        || im_fail(reader->err, "the graph has over %d nodes, attributes and values, the limit",
-                   IM_ONNX_MAX_PARTS);
-}
-
 static void close_scope(scope *here)
 {
     json_decref(here->names);
@@ -99,7 +80,8 @@ static im_onnx_value *value_named(im_onnx_reader *reader, scope *here, im_bytes 
     for (const scope *at = here; at; at = local ? NULL : at->outer) {
         const json_t *id = json_object_getn(at->names, (const char *)name.data, name.size);
         if (id) {
-            return json_is_integer(id) ? graph->values[json_integer_value(id)] : NULL;
+            size_t place = json_is_integer(id) ? (size_t)json_integer_value(id) : SIZE_MAX;
+            return place < graph->value_count ? graph->values[place] : NULL;
         }
     }
     im_onnx_value *value = im_onnx_keep(reader, 1, sizeof *value);
@@ -163,7 +145,7 @@ static bool read_operands(im_onnx_reader *reader, scope *here, im_bytes message,
 {
     im_wire wire = {.rest = message};
     size_t total = count_fields(message, number);
-    if (!count_parts(reader, total)) {
+    if (!im_onnx_count(reader, total)) {
         return false;
     }
     *values = im_onnx_keep(reader, total, sizeof(im_onnx_value *));
@@ -207,7 +189,7 @@ static bool read_attributes(im_onnx_reader *reader, const scope *here, im_bytes 
         im_onnx_read_attribute(reader, field.bytes, attribute);
         node->attribute_count += resolve(reader, here, attribute);
     }
-    return count_parts(reader, total);
+    return im_onnx_count(reader, total);
 }
 
 /* A Scan's other operands lose an axis on the way in and gain one on the way out. */
@@ -235,7 +217,7 @@ static void join_outputs(im_onnx_reader *reader, const scope *body)
     size_t skipped = im_onnx_op_in(node, "Loop");
     size_t count = im_onnx_op_in(node, "If") ? node->output_count : carried_count(node);
     for (size_t i = 0; i + 2 * skipped < count && i < node->output_count; i++) {
-        if (i + skipped < body->output_count) {
+        if (body->outputs && i + skipped < body->output_count) {
             join(reader, body, body->outputs[i + skipped], node->outputs[i]);
         }
     }
@@ -244,7 +226,7 @@ static void join_outputs(im_onnx_reader *reader, const scope *body)
 static bool read_subgraphs(im_onnx_reader *reader, const scope *here, const im_onnx_node *node)
 {
     bool ok = true;
-    for (size_t i = 0; ok && i < node->attribute_count; i++) {
+    for (size_t i = 0; ok && node->attributes && i < node->attribute_count; i++) {
         im_field graph = im_wire_find(node->attributes[i].message, ATTRIBUTE_GRAPH);
         if (graph.number && (!here->call || reader->inlined_bytes <= MAX_INLINED_BYTES)) {
             scope body = {here,
@@ -262,12 +244,6 @@ static bool read_subgraphs(im_onnx_reader *reader, const scope *here, const im_o
     return ok;
 }
 
-static char *function_key(im_onnx_reader *reader, const char *domain, const char *name,
-                          im_bytes overload)
-{
-    return im_str_format("%s:%s:%s", domain, name, im_onnx_keep_text(reader, overload));
-}
-
 /* The function that the node calls, if it is one of the model's and there is room for it. */
 static const im_bytes *function_of(im_onnx_reader *reader, const scope *here,
                                    const im_onnx_node *node, im_bytes message)
@@ -276,8 +252,8 @@ static const im_bytes *function_of(im_onnx_reader *reader, const scope *here,
         || reader->inlined_bytes > MAX_INLINED_BYTES) {
         return NULL;
     }
-    char *key =
-        function_key(reader, node->domain, node->op, im_wire_find(message, NODE_OVERLOAD).bytes);
+    char *key = im_onnx_function_key(reader, node->domain, node->op,
+                                     im_wire_find(message, NODE_OVERLOAD).bytes);
     int64_t place = im_json_int(reader->functions, key, -1);
     free(key);
     return place < 0 ? NULL : &reader->bodies[place];
@@ -299,7 +275,7 @@ static bool inline_call(im_onnx_reader *reader, const scope *here, const im_onnx
     }
     bool ok = read_attributes(reader, &(scope){0}, function, FUNCTION_DEFAULT, &defaults);
     while (ok && im_wire_seek(&nodes, FUNCTION_NODE, &field)) {
-        ok = count_parts(reader, 1) && read_node(reader, &body, field.bytes);
+        ok = im_onnx_count(reader, 1) && read_node(reader, &body, field.bytes);
     }
     for (size_t i = 0;
          ok && i < call->output_count && im_wire_seek(&outputs, FUNCTION_OUTPUT, &field); i++) {
@@ -313,8 +289,9 @@ static bool inline_call(im_onnx_reader *reader, const scope *here, const im_onnx
 static void read_literal(im_onnx_reader *reader, im_onnx_node *node)
 {
     im_onnx_constant *constant = im_onnx_read_literal(reader, &node->attributes[0]);
-    if (constant && im_onnx_op_in(node, "Constant") && im_onnx_output(node, 0)) {
-        node->outputs[0]->constant = constant;
+    im_onnx_value *value = node->output_count ? node->outputs[0] : NULL;
+    if (constant && value && im_onnx_op_in(node, "Constant")) {
+        value->constant = constant;
         if (constant->count > 1 && constant->dtype != IM_INT64) {
             reader->graph->parameter_count += constant->count;
         }
@@ -342,7 +319,8 @@ static bool read_node(im_onnx_reader *reader, scope *here, im_bytes message)
     if (function) {
         return inline_call(reader, here, node, *function);
     }
-    if (node->attribute_count && im_onnx_op_in(node, "Constant ConstantOfShape")) {
+    if (node->attributes && node->attribute_count
+        && im_onnx_op_in(node, "Constant ConstantOfShape")) {
         read_literal(reader, node);
     }
     bool ok = read_subgraphs(reader, here, node);
@@ -391,11 +369,11 @@ static bool read_sources(im_onnx_reader *reader, scope *here, im_bytes message)
     bool ok = true;
     for (im_field field; ok && im_wire_next(&wire, &field);) {
         if (field.number == GRAPH_INITIALIZER || field.number == GRAPH_SPARSE) {
-            ok = count_parts(reader, 1) && read_initializer(reader, here, &field);
+            ok = im_onnx_count(reader, 1) && read_initializer(reader, here, &field);
         } else if (field.number == GRAPH_INPUT) {
-            ok = count_parts(reader, 1) && read_declaration(reader, here, &field);
+            ok = im_onnx_count(reader, 1) && read_declaration(reader, here, &field);
         } else {
-            ok = count_parts(reader, 1);
+            ok = im_onnx_count(reader, 1);
             *IM_PUSH(here->rest, here->rest_count) = field;
             im_onnx_pass(reader, field.bytes.size);
         }
@@ -426,53 +404,6 @@ static bool read_graph(im_onnx_reader *reader, scope *here, im_bytes message)
     return ok;
 }
 
-static void read_function(im_onnx_reader *reader, im_bytes body)
-{
-    char *key =
-        function_key(reader, im_onnx_keep_text(reader, im_wire_find(body, FUNCTION_DOMAIN).bytes),
-                     im_onnx_keep_text(reader, im_wire_find(body, FUNCTION_NAME).bytes),
-                     im_wire_find(body, FUNCTION_OVERLOAD).bytes);
-    json_object_set_new_nocheck(reader->functions, key,
-                                json_integer((json_int_t)reader->body_count));
-    *IM_PUSH(reader->bodies, reader->body_count) = body;
-    free(key);
-}
-
-static void read_opset(im_onnx_reader *reader, im_bytes opset)
-{
-    const char *domain = im_onnx_keep_text(reader, im_wire_find(opset, OPSET_DOMAIN).bytes);
-    json_object_set_new(reader->graph->opsets, *domain ? domain : "ai.onnx",
-                        json_integer((json_int_t)im_wire_find(opset, OPSET_VERSION).integer));
-}
-
-static bool read_header(im_onnx_reader *reader, im_bytes bytes, im_bytes *graph)
-{
-    im_wire wire = {.rest = bytes};
-    im_field first = {0};
-    const char *producer = "";
-    const char *version = "";
-    for (im_field field; im_wire_next(&wire, &field) && count_parts(reader, 1);) {
-        first = first.number ? first : field;
-        switch (field.number) {
-        case MODEL_PRODUCER: producer = im_onnx_keep_text(reader, field.bytes); break;
-        case MODEL_PRODUCER_VERSION: version = im_onnx_keep_text(reader, field.bytes); break;
-        case MODEL_GRAPH: *graph = field.bytes; break;
-        case MODEL_OPSET: read_opset(reader, field.bytes); break;
-        case MODEL_FUNCTION: read_function(reader, field.bytes); break;
-        default: break;
-        }
-    }
-    reader->graph->producer = im_str_format("%s%s%s", producer, *version ? " " : "", version);
-    *IM_PUSH(reader->graph->blocks, reader->graph->block_count) = reader->graph->producer;
-    if (!wire.broken && graph->data) {
-        return count_parts(reader, 0);
-    }
-    return wire.broken && first.number == MODEL_VERSION && first.type == IM_WIRE_VARINT
-             ? im_fail(reader->err, "the model is cut short; export or download it again")
-             : im_fail(reader->err, "%s not an ONNX model",
-                       bytes.size ? "this is" : "it is empty,");
-}
-
 static void list_ports(im_onnx_graph *graph, const scope *top)
 {
     for (size_t i = 0; i < top->input_count; i++) {
@@ -495,7 +426,7 @@ bool im_onnx_graph_read(im_bytes bytes, bool mapped, im_onnx_graph *graph, im_er
     scope top = {.names = json_object()};
     im_bytes message = {0};
     *graph = (im_onnx_graph){.opsets = json_object(), .externals = json_object()};
-    bool ok = read_header(&reader, bytes, &message) && read_graph(&reader, &top, message);
+    bool ok = im_onnx_read_header(&reader, bytes, &message) && read_graph(&reader, &top, message);
     list_ports(graph, &top);
     close_scope(&top);
     json_decref(reader.functions);

@@ -1,4 +1,5 @@
-/* What the two halves of the graph reader share: reader.c reads structure, weights.c reads data. */
+/* What the parts of the graph reader share: header.c reads what stands around the graph, reader.c
+ * its structure, and weights.c its data. */
 #pragma once
 
 #include "onnx/graph.h"
@@ -17,6 +18,14 @@ typedef struct {
     size_t room_bytes;
     im_error *err;
 } im_onnx_reader;
+
+/* Reads the opsets and lists the functions, and finds the graph's message. */
+bool im_onnx_read_header(im_onnx_reader *reader, im_bytes bytes, im_bytes *graph);
+/* The caller frees it. */
+char *im_onnx_function_key(im_onnx_reader *reader, const char *domain, const char *name,
+                           im_bytes overload);
+/* Counts parts of the graph against the limit. */
+bool im_onnx_count(im_onnx_reader *reader, size_t count);
 
 /* Zeroed memory that lasts as long as the graph. */
 void *im_onnx_keep(im_onnx_reader *reader, size_t count, size_t size) IM_NEVER_NULL;

@@ -130,7 +130,8 @@ static im_feeding *next_to_make(im_feeding *feedings, size_t count)
 bool im_feedings_make(im_feeding *feedings, size_t count, im_error *err)
 {
     bool ok = true;
-    for (im_feeding *maker; ok && (maker = next_to_make(feedings, count));) {
+    for (im_feeding *maker = next_to_make(feedings, count); ok && maker;
+         maker = next_to_make(feedings, count)) {
         ok = im_feeding_make(maker, err);
         maker->lineage = (size_t)(maker - feedings) + 1;
         for (size_t i = 0; ok && i < count; i++) {

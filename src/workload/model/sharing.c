@@ -98,9 +98,9 @@ bool im_sharing_lend(const im_feeding *lender, im_feeding *borrower, im_error *e
         const im_tensors *tensors = &lender->sets.sets[set];
         im_tensors *copies = IM_PUSH(borrower->sets.sets, borrower->sets.count);
         for (size_t i = 0; i < tensors->count; i++) {
+            im_tensor *copy = IM_PUSH(copies->items, copies->count);
             if (!copy_for(&tensors->items[source_of(tensors, signature, i)],
-                          signature ? &signature->inputs[i] : NULL,
-                          IM_PUSH(copies->items, copies->count), err)) {
+                          signature ? &signature->inputs[i] : NULL, copy, err)) {
                 return false;
             }
         }
