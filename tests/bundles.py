@@ -28,7 +28,9 @@ def write_packages(folder):
         size = get_new_symbol()
         specs = [Builder.TensorSpec((1, size), dtype=types.int32) for _ in range(2)]
 
-        @Builder.program([*specs, Builder.TensorSpec((1, 4))], opset_version=ct.target.iOS18)
+        @Builder.program(
+            [*specs, Builder.TensorSpec((1, 4), dtype=types.fp16)], opset_version=ct.target.iOS18
+        )
         def program(tokens, mask, style):
             kept = Builder.cast(x=Builder.mul(x=tokens, y=mask), dtype="fp32")
             return Builder.add(x=kept, y=1.0, name="hidden"), Builder.tanh(x=style, name="gain")

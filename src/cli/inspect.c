@@ -232,20 +232,32 @@ static json_t *value_row(const json_t *input)
     return row;
 }
 
-static void print_reasons(const im_inputs *choice, const im_screen *screen)
+/* A Core ML model's defaults reach the chooser as if the user had given them. */
+static void credit_default(json_t *item, const im_feeding *feeding, const char *flag)
 {
-    json_t *inputs = im_inputs_explain(choice);
+    if (feeding->model->coreml && !im_spec_given(feeding->spec, flag)
+        && !im_spec_given(feeding->spec, "inputs") && !im_spec_given(feeding->spec, "input")
+        && im_str_equal(im_json_text(item, "reason", NULL), "given")) {
+        im_json_set_text(item, "reason", "the default for Core ML");
+    }
+}
+
+static void print_reasons(const im_feeding *feeding, const im_screen *screen)
+{
+    json_t *inputs = im_inputs_explain(feeding->choice);
     json_t *sizes = json_array();
     json_t *values = json_array();
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         const json_t *axes = json_object_get(json_array_get(inputs, i), "axes");
         for (size_t k = 0; k < json_array_size(axes); k++) {
-            const json_t *axis = json_array_get(axes, k);
+            json_t *axis = json_array_get(axes, k);
+            credit_default(axis, feeding, "shape");
             json_array_append_new(sizes,
                                   json_pack("[OoO]", json_object_get(axis, "name"),
                                             json_sprintf("%" PRId64, im_json_int(axis, "size", 0)),
                                             json_object_get(axis, "reason")));
         }
+        credit_default(json_array_get(inputs, i), feeding, "input");
         json_array_append_new(values, value_row(json_array_get(inputs, i)));
     }
     print_rows(sizes, "sizes chosen", screen);
@@ -283,7 +295,7 @@ static bool print_choice(const im_spec *spec, const im_model *model, const json_
         heading(screen, im_json_text(point, "label", ""));
     }
     if (ok) {
-        print_reasons(feeding.choice, screen);
+        print_reasons(&feeding, screen);
         print_flags(feeding.choice, screen);
     }
     im_feeding_free(&feeding);

@@ -42,7 +42,12 @@ class Adapter(BaseAdapter):
 
     def describe(self) -> Json:
         version = self.tools.__version__
-        return {"runtime": {"name": "coreml", "version": version, "device": self.stage["units"]}}
+        runtime = {"name": "coreml", "version": version, "device": self.stage["units"]}
+        unused = [
+            {"code": "unknown_setting", "message": f'Core ML has no setting "{key}"; leave it out'}
+            for key in self.params.get("set", {})
+        ]
+        return {"runtime": runtime, "warnings": unused}
 
     def convert(self, tensor: Tensor) -> Any:
         value = to_numpy(tensor)

@@ -62,8 +62,9 @@ static void print_search(const im_result *result, const im_screen *screen)
     im_table table = {.columns = IM_COUNT(headings), .left_aligned = 3U | 3U << 4};
     add_headings(&table, headings);
     for (size_t i = 0; i + 1 < result->group_count; i++) {
-        for (size_t j = 0; j < result->groups[i]->case_count; j++) {
-            add_candidate(&table, result->groups[i], &result->groups[i]->cases[j]);
+        const im_group *group = result->groups[i];
+        for (size_t j = 0; group->case_count > 1 && j < group->case_count; j++) {
+            add_candidate(&table, group, &group->cases[j]);
         }
     }
     im_table_print(&table, screen);

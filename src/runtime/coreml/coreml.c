@@ -16,14 +16,6 @@ const im_compute_units *im_coreml_units(const char *device, im_error *err)
     return units;
 }
 
-static bool plan(const json_t *stage, json_t *command, im_error *err)
-{
-    const json_t *params = json_object_get(stage, "params");
-    return (!json_object_size(json_object_get(params, "set"))
-            || im_fail(err, "Core ML takes no --set; choose its compute units with --device"))
-        && im_python_plan(stage, command, err);
-}
-
 static bool start(const json_t *stage, void **session, im_error *err)
 {
     const char *device = im_json_text(json_object_get(stage, "params"), "device", "ALL");
@@ -44,7 +36,7 @@ const im_runtime im_coreml = {
     .name = "coreml",
     .host_options = &im_python_options,
     .accepts = im_coreml_is_model,
-    .plan = plan,
+    .plan = im_python_plan,
     .start = start,
     .survey = im_python_survey,
     .load = im_python_load,

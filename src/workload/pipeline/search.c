@@ -55,6 +55,11 @@ static bool prepare_confirmation(im_contest *contest, im_error *err)
         const im_pipeline_stage *stage = &pipeline->stages[i];
         changed |= im_pipeline_is_wired(stage) && stage->chosen != stage->first;
     }
+    if (!changed && !im_pipeline_may_spin(pipeline)) {
+        im_case_fail(contest->group->cases, IM_STATUS_SKIPPED,
+                     "they won at every stage, so there is nothing to compare them with");
+        return true;
+    }
     contest->jobs->lineage = 1;
     return im_pipeline_add_sequence(pipeline, (im_placing){true, true}, contest->jobs, err)
         && (!changed || add_rival(contest, "winners", (im_placing){false, true}, err))

@@ -40,6 +40,11 @@ static json_t *values_for(const im_spec *spec, const json_t *own, const im_runti
     }
     const char *key = NULL;
     json_t *value = NULL;
+    json_object_foreach (json_object_get(spec->values, "set"), key, value) {
+        if (runtime != &im_onnxruntime && im_str_starts(key, "session.")) {
+            json_object_del(json_object_get(values, "set"), key);
+        }
+    }
     json_object_foreach (json_object_get(own, "set"), key, value) {
         json_object_update_missing_new(im_json_child_object(values, "set"),
                                        json_pack("{s[o]}", key, setting_text(value)));
