@@ -4,7 +4,9 @@
 #include "cli/inspect.h"
 #include "cli/saved.h"
 #include "diagnosis/diagnosis.h"
+#include "report/flat/graded.h"
 #include "report/report.h"
+#include "workload/kernel/workload.h"
 #include "workload/model/workload.h"
 #include "workload/pipeline/workload.h"
 #include "workload/tokenizer/workload.h"
@@ -19,6 +21,15 @@ static void add_run_options(im_options *options)
 {
     im_model_add_options(options);
     im_options_add(options, &im_diagnosis_options);
+}
+
+/* To a grading script, a wrong kernel is a verdict and not a failure. */
+static im_exit fail_without_verdict(const im_spec *spec, const im_result *result, im_exit usual)
+{
+    if (!json_object_get(spec->values, "solution_path") || usual > IM_EXIT_FAILED) {
+        return usual;
+    }
+    return im_graded_has_verdict(result) ? IM_EXIT_OK : IM_EXIT_FAILED;
 }
 
 static const im_command commands[] = {
@@ -44,6 +55,12 @@ static const im_command commands[] = {
      "tokenizers tiktoken:o200k_base native:o200k_base --text book.txt\ttwo on your own text\n"
      "tokenizers hf:gpt2 native:gpt2 crayon:cpu:lite python:mine:make\tevery kind of IMPL\n",
      im_tokenizer_add_options, .plan = im_tokenizer_plan, .settle = fail_if_all_skipped},
+    {"kernel", "[SUBMISSION...]", "check, time and score kernels in C, OpenCL, CUDA or Python",
+     "kernel add.c\tvector add, against a naive and a tuned baseline\n"
+     "kernel add.c add.cl --size 2^20,2^24\ttwo submissions at two sizes\n"
+     "kernel fast.c --problem examples/softmax\ta problem of your own\n"
+     "kernel --solution-path solution.py\twrite result.json, and print the score last\n",
+     im_kernel_add_options, .plan = im_kernel_plan, .settle = fail_without_verdict},
     {"report", "RESULT...", "rebuild any report from saved results",
      "report out.json\tprint it again\n"
      "report a.json b.json --export-html page.html\tone page from several runs\n"

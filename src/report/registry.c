@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "report/csv/csv.h"
+#include "report/flat/graded.h"
 #include "report/flat/output.h"
 #include "report/flat/suite.h"
 #include "report/html/html.h"
@@ -10,9 +11,10 @@
 #include "report/manifest/manifest.h"
 #include "report/markdown/markdown.h"
 
+/* A kernel's score is the last line of standard output, so its report comes last. */
 static const im_report *const reports[] = {
     &im_json_report,   &im_csv_report,   &im_markdown_report, &im_html_report,
-    &im_output_report, &im_suite_report, &im_manifest_report,
+    &im_output_report, &im_suite_report, &im_manifest_report, &im_graded_report,
 };
 
 static bool serves(const im_report *report, const char *command)

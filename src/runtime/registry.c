@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "runtime/coreml/coreml.h"
+#include "runtime/kernel/kernel.h"
 #include "runtime/logmel/logmel.h"
 #include "runtime/onnxruntime/onnxruntime.h"
 #include "runtime/python/host.h"
@@ -9,8 +10,17 @@
 
 /* ONNX Runtime takes whatever no other accepts, so it comes last. */
 static const im_runtime *const runtimes[] = {
-    &im_logmel_runtime, &im_tokenizer_runtime, &im_python_tokenizer, &im_python_packages,
-    &im_python,         &im_pytorch,           &im_coreml,           &im_onnxruntime,
+    &im_kernel,
+    &im_python_kernel,
+    &im_python_solution,
+    &im_logmel_runtime,
+    &im_tokenizer_runtime,
+    &im_python_tokenizer,
+    &im_python_packages,
+    &im_python,
+    &im_pytorch,
+    &im_coreml,
+    &im_onnxruntime,
 };
 
 const im_option_set im_runtime_options = {

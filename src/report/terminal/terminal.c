@@ -13,6 +13,7 @@ static const struct {
     {"tokenizer", im_terminal_tokenizers, NULL},
     {"placement", im_terminal_pipeline, im_terminal_stage_count},
     {"stage", im_terminal_pipeline, im_terminal_stage_count},
+    {"kernel", im_terminal_kernels, im_terminal_scores},
     {"model", im_terminal_latency, NULL},
 };
 

@@ -1,0 +1,70 @@
+/* Kernels that are Python functions, by way of the host and its adapter python_kernel.py. */
+#include "host/custody.h"
+#include "runtime/kernel/harness.h"
+#include "runtime/kernel/kernel.h"
+#include "runtime/python/host.h"
+
+static bool start(im_harness *h, im_error *err)
+{
+    return im_python_start(h->stage, &h->state, err);
+}
+
+static bool load(im_harness *h, im_error *err)
+{
+    return im_python_load(h->state, err);
+}
+
+static bool describe(im_harness *h, json_t *facts, im_error *err)
+{
+    return im_python_describe(h->state, facts, err);
+}
+
+/* Binding also releases the last result, off the clock. */
+static bool bind(im_harness *h, im_error *err)
+{
+    json_t *request = im_layout_to_json(&h->layout);
+    json_t *reply = json_object();
+    for (size_t i = 0; i < h->layout.count; i++) {
+        json_array_append_new(im_json_child_array(request, "places"),
+                              json_integer((json_int_t)h->places[i]));
+    }
+    im_json_set_int(request, "results", (int64_t)(uintptr_t)h->mailbox->results);
+    bool ok = im_python_control(h->state, request, reply, err)
+           && im_python_bind(h->state, 0, &(im_tensors){0}, err);
+    json_decref(reply);
+    json_decref(request);
+    return ok;
+}
+
+static bool run(im_harness *h, im_error *err)
+{
+    return im_python_run(h->state, 0, err);
+}
+
+static bool add_remarks(im_harness *h, json_t *reply, im_error *err)
+{
+    json_t *request = json_object();
+    bool ok = im_python_control(h->state, request, reply, err);
+    json_decref(request);
+    return ok;
+}
+
+const im_backend im_python_backend = {
+    "python", start, load, describe, .bind = bind, .run = run, .add_remarks = add_remarks};
+
+static bool start_solution(const json_t *stage, void **session, im_error *err)
+{
+    im_custody_enter();
+    return im_python_start(stage, session, err);
+}
+
+const im_runtime im_python_solution = {
+    .name = "python-solution",
+    .plan = im_python_plan,
+    .start = start_solution,
+    .load = im_python_load,
+    .describe = im_python_describe,
+    .bind = im_python_bind,
+    .run = im_python_run,
+    .outputs = im_python_outputs,
+};

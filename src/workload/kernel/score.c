@@ -1,0 +1,202 @@
+#include "workload/kernel/score.h"
+
+#include "analysis/pairing.h"
+#include "base/sha256.h"
+#include "base/str.h"
+#include "workload/kernel/bandwidth.h"
+
+#include <math.h>
+
+double im_score(double speedup, double target)
+{
+    double share = (speedup - 1) / (fmax(target, 1 + 1e-12) - 1);
+    return share > 0 ? 100 * fmin(share, 1) : 0;
+}
+
+static bool has_passed(const im_case *record)
+{
+    return record->status == IM_STATUS_OK && record->summary.sample_count > 0;
+}
+
+/* NaN for a case that has no time that counts. */
+static double time_ns(const im_grading *g, const im_group *group, size_t index)
+{
+    return index != IM_NO_PROGRAM && has_passed(&group->cases[index])
+                && !g->programs[index].interpreted
+             ? fmax(group->cases[index].summary.p50_ns, 1)
+             : NAN;
+}
+
+/* A worker fills the details as it likes, and this one may be a liar. */
+static void reset_details(im_case *record, const im_program *program)
+{
+    json_t *runtime = json_incref(json_object_get(record->details, "runtime"));
+    json_object_clear(record->details);
+    if (runtime) {
+        json_object_set_new(record->details, "runtime", runtime);
+    }
+    im_json_set_text(record->details, "role", im_role_name(program->role));
+    im_sha256 hash;
+    uint64_t bytes = 0;
+    const char *path = program->path;
+    if (path && im_sha256_files(&path, 1, &hash, &bytes, &(im_error){0})) {
+        json_object_set_new(record->details, "artifact",
+                            json_pack("{so sI ss}", "path", im_json_from_text(path), "bytes",
+                                      (json_int_t)bytes, "sha256", hash.hex));
+    }
+    /* OpenCL's driver compiles as it loads, and later processes find the result in its cache. */
+    double compile_ns = program->language == IM_LANGUAGE_OPENCL && record->repeat_count
+                          ? record->repeats[0].whole.load_ns
+                          : program->compile_ns;
+    im_json_set_number(record->details, "compile_ms", compile_ns > 0 ? compile_ns / 1e6 : NAN);
+}
+
+static void add_speedup(const im_grading *g, im_group *group, size_t index, size_t baseline)
+{
+    im_case *record = &group->cases[index];
+    if (isnan(time_ns(g, group, baseline))) {
+        return;
+    }
+    const im_case *other = &group->cases[baseline];
+    im_comparison comparison = im_compare_cases(record, other, group);
+    json_t *json = im_json_child_object(im_json_child_object(record->details, "speedup"),
+                                        im_role_name(g->programs[baseline].role));
+    im_json_set_text(json, "case", other->name);
+    im_json_set_number(json, "ratio", 1 / comparison.estimate.ratio);
+    im_json_set_number(json, "low", 1 / comparison.estimate.high);
+    im_json_set_number(json, "high", 1 / comparison.estimate.low);
+}
+
+static void add_bandwidth(im_grading *g, im_group *group, size_t index, im_work work)
+{
+    im_case *record = &group->cases[index];
+    double ns = time_ns(g, group, index);
+    im_json_set_number(record->details, "bandwidth_gb_per_sec", work.bytes / ns);
+    if (work.flops > 0) {
+        im_json_set_number(record->details, "gflops", work.flops / ns);
+    }
+    im_bandwidth_limit limit = im_bandwidth_limit_for(g, &g->programs[index], record);
+    im_json_set_number(record->details, "bandwidth_share", work.bytes / ns / limit.gb_per_sec);
+    /* The submissions come last, so it is their memory that the group's limit describes. */
+    im_json_set_number(group->details, "bandwidth_limit_gb_per_sec", limit.gb_per_sec);
+    if (!im_bandwidth_is_possible(limit, work.bytes, ns)) {
+        im_case_warn(record, "impossible_bandwidth",
+                     "%.0f GB/s is physically impossible where memory gives %.0f GB/s; distrust "
+                     "this result, or correct the problem's \"bytes\"",
+                     work.bytes / ns, limit.gb_per_sec);
+    }
+}
+
+void im_score_group(im_grading *grading, im_group *group, im_work work)
+{
+    for (size_t i = 0; i < group->case_count; i++) {
+        const im_program *program = &grading->programs[i];
+        reset_details(&group->cases[i], program);
+        if (program->interpreted) {
+            im_case_warn(&group->cases[i], "not_a_timing",
+                         "it ran in Triton's interpreter, which checks results and is not a "
+                         "timing; use a GPU for a score");
+        }
+        if (isnan(time_ns(grading, group, i))) {
+            continue;
+        }
+        add_bandwidth(grading, group, i, work);
+        if (program->role == IM_ROLE_SUBMISSION) {
+            add_speedup(grading, group, i, program->naive);
+            add_speedup(grading, group, i, program->library);
+        }
+    }
+}
+
+/* Sums over the sizes, of speed-ups over naive. */
+typedef struct {
+    size_t passed;
+    double ratios;
+    double log_ratios;
+    double library_log_ratios;
+    const char *error;
+    const im_case *failed_baseline;
+} totals;
+
+static void note_baseline(const im_group *group, size_t baseline, totals *t)
+{
+    if (baseline != IM_NO_PROGRAM && !has_passed(&group->cases[baseline])) {
+        t->failed_baseline = &group->cases[baseline];
+    }
+}
+
+static totals add_up(const im_grading *g, size_t index)
+{
+    const im_result *result = g->plan->result;
+    const im_program *program = &g->programs[index];
+    totals t = {0};
+    for (size_t i = 0; i < result->group_count; i++) {
+        const im_group *group = result->groups[i];
+        const im_case *record = &group->cases[index];
+        double naive_ns = time_ns(g, group, program->naive);
+        bool passed = has_passed(record) && !im_str_equal(group->stopped_by, "interrupt");
+        t.passed += passed;
+        t.ratios += naive_ns / time_ns(g, group, index);
+        t.log_ratios += log(naive_ns / time_ns(g, group, index));
+        t.library_log_ratios += log(naive_ns / time_ns(g, group, program->library));
+        if (!passed && !t.error) {
+            t.error = record->error ? record->error : "the run was interrupted";
+        }
+        note_baseline(group, program->naive, &t);
+        note_baseline(group, program->library, &t);
+    }
+    return t;
+}
+
+static json_t *position(size_t index)
+{
+    return index == IM_NO_PROGRAM ? json_null() : json_integer((json_int_t)index);
+}
+
+static json_t *judge(const im_grading *g, size_t index)
+{
+    const im_program *program = &g->programs[index];
+    const totals t = add_up(g, index);
+    double sizes = (double)g->plan->result->group_count;
+    double speedup = exp(t.log_ratios / sizes);
+    double library = exp(t.library_log_ratios / sizes);
+    double target = g->problem.target_speedup > 0 ? g->problem.target_speedup : 2 * library;
+    json_t *json = json_pack(
+        "{so sb sb sI sO? s{so so so}}", "name", im_json_from_text(program->name), "loaded",
+        program->loaded, "not_a_timing", program->interpreted, "passed_sizes", (json_int_t)t.passed,
+        "artifact", program->artifact, "positions", "submission", position(index), "naive",
+        position(program->naive), "library", position(program->library));
+    im_json_set_number(json, "score", t.error || isnan(target) ? 0 : im_score(speedup, target));
+    im_json_set_text(json, "error", t.error);
+    if (!t.error && t.failed_baseline && (isnan(target) || isnan(speedup))) {
+        char *error = im_str_format("it cannot be scored, as the baseline %s failed: %s",
+                                    t.failed_baseline->name,
+                                    t.failed_baseline->error ? t.failed_baseline->error : "");
+        im_json_set_text(json, "error", error);
+        free(error);
+    }
+    im_json_set_number(json, "speedup", t.error ? NAN : speedup);
+    im_json_set_number(json, "mean_speedup", t.error ? NAN : t.ratios / sizes);
+    im_json_set_number(json, "library_speedup", library);
+    im_json_set_number(json, "target_speedup", target);
+    return json;
+}
+
+void im_score_run(const im_grading *grading)
+{
+    const im_result *result = grading->plan->result;
+    json_t *submissions = json_array();
+    for (size_t i = 0; i < grading->program_count; i++) {
+        if (grading->programs[i].role != IM_ROLE_SUBMISSION) {
+            continue;
+        }
+        json_t *verdict = judge(grading, i);
+        json_array_append_new(submissions, verdict);
+        for (size_t j = 0; j < result->group_count; j++) {
+            json_object_set(result->groups[j]->cases[i].details, "score",
+                            json_object_get(verdict, "score"));
+        }
+    }
+    json_object_set_new(result->details, "submissions", submissions);
+    im_json_set_text(result->details, "problem", grading->problem.name);
+}

@@ -1,0 +1,14 @@
+/* Bandwidths, speed-ups and scores. docs/kernels.md lists the keys that they go under. */
+#pragma once
+
+#include "workload/kernel/grading.h"
+
+/* `speedup` and `target` are over the naive baseline. */
+double im_score(double speedup, double target);
+
+/* Adds each case's figures, once the group is analysed. */
+void im_score_group(im_grading *grading, im_group *group, im_work work);
+
+/* Scores every submission on all the groups as they now stand; one not measured yet is not passed.
+ */
+void im_score_run(const im_grading *grading);
