@@ -17,7 +17,7 @@ ROWS = [" ".join(["the", "ab"][i % 2] for i in range(count)) for count in range(
 MINILM = "Xenova/all-MiniLM-L6-v2"
 
 
-def save_model(path, shape=("batch", "tokens"), kind=TensorProto.INT64, rows=len(VOCABULARY)):
+def save_model(path, shape=("batch", "tokens"), kind=TensorProto.INT64, rows=64):
     names = ["attention_mask", "input_ids", "token_type_ids"]
     tables = {"words": rows, "types": 2}
     nodes = [

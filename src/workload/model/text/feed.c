@@ -222,12 +222,13 @@ static void lengthen(im_buffer *text, const json_t *rows, size_t least_bytes)
 static im_bytes prefix(im_buffer *text, const json_t *rows, size_t size)
 {
     lengthen(text, rows, size + 32);
-    const char *space = memchr(text->data + size, ' ', 24);
-    size = space ? (size_t)(space - text->data) : size;
-    while ((text->data[size] & 0xC0) == 0x80) {
+    const char *start = im_buffer_text(text);
+    const char *space = memchr(start + size, ' ', 24);
+    size = space ? (size_t)(space - start) : size;
+    while ((start[size] & 0xC0) == 0x80) {
         size++;
     }
-    return (im_bytes){(const uint8_t *)text->data, size};
+    return (im_bytes){(const uint8_t *)start, size};
 }
 
 /* Takes about the least text that has enough tokens, so that a timed tokenizer does no more work
