@@ -31,7 +31,12 @@ static void add_row(im_table *table, const im_case *record, const im_group *grou
     im_table_cell(table, IM_BOLD, "%s", im_units_number(figure(record, "mb_per_sec")).text);
     im_table_cell(table, IM_BOLD, "%s",
                   im_units_number(figure(record, "first_pass_mb_per_sec")).text);
-    im_table_cell(table, IM_PLAIN, "%s", im_units_count(figure(record, "tokens_produced")).text);
+    double tokens = figure(record, "tokens_produced");
+    if (tokens < 1000) {
+        im_table_cell(table, IM_PLAIN, "%.0f", tokens);
+    } else {
+        im_table_cell(table, IM_PLAIN, "%s", im_units_count(tokens).text);
+    }
     im_table_cell(table, IM_PLAIN, "%s", im_units_time(record->summary.load_ns).text);
     im_table_cell(table, IM_PLAIN, "%s", im_units_bytes(record->peak_bytes).text);
     im_table_cell(table, IM_DIM, "%s", im_json_text(record->details, "result_type", ""));
