@@ -29,11 +29,10 @@ def script():
         with torch.inference_mode():
             for _ in range(10):
                 start = time.perf_counter_ns()
-                y = model(x)
+                model(x)
                 times.append(time.perf_counter_ns() - start)
         with open("times.txt", "a") as file:
             print(*times, file=file)
-        return y
 
     return piece
 """
@@ -42,7 +41,7 @@ def script():
 def against_script(folder: Path, repeats: int) -> None:
     import torch
 
-    layers = [torch.nn.Conv2d(32, 32, 3, padding=1), torch.nn.ReLU()] * 4
+    layers = [torch.nn.Conv2d(32, 32, 3, padding=1), torch.nn.ReLU()] * 6
     torch.jit.script(torch.nn.Sequential(*layers)).save(str(folder / "model.pt"))
     flags = ("--shape", "0:1x32x40x40", "--repeats", repeats, "--time", f"{6 * repeats}s")
     result = measure(

@@ -292,6 +292,11 @@ def test_everything_onnx_works_with_no_python(tmp_path):
     assert "install Python 3.9" in refusal("python:user:make", env=env)
 
 
+def test_inspect_says_when_nothing_is_declared():
+    write("def make(): return int")
+    assert "--shape" in infermeter("inspect", "python:user:make", *HERE).stdout
+
+
 def test_doctor_names_the_interpreter_and_what_it_lacks(bare):
     text = " ".join(infermeter("doctor", "--python", bare).stdout.split())
     assert f"python {sys.version.split()[0]} at {bare}/bin/python" in text

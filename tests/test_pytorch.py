@@ -78,6 +78,10 @@ def test_all_three_forms_agree_with_the_onnx_export_on_the_stored_example(torch)
         np.testing.assert_array_equal(np.load(path), ids)
     assert list(Path("saved").rglob("ids.npy"))
 
+    described = infermeter("inspect", "program.pt2", *HERE).stdout
+    assert "int64[2,5] stored example" in described
+    assert "--input" not in described
+
 
 def test_silero_gives_what_it_gives_in_pytorch(torch):
     path = DATA / "silero_vad" / "data" / "silero_vad.jit"
