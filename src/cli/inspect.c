@@ -210,6 +210,9 @@ static void print_model(const im_model *model, const char *typed, const im_scree
                     json_object_get(model->coreml, "inputs"), "inputs", screen);
         print_ports(model->signature->outputs, model->signature->output_count, NULL, "outputs",
                     screen);
+    } else {
+        im_screen_print(screen, IM_PLAIN, "  no declared inputs were found; ");
+        im_screen_message(screen, "give them with --shape and --input");
     }
     if (model->graph) {
         print_operators(im_onnx_graph_of(model->graph), screen);

@@ -211,6 +211,10 @@ static void pin_values(json_t *words, const im_inputs *inputs, size_t input)
 {
     const im_port *port = &inputs->given.ports[input];
     const im_data *data = im_given_data(&inputs->given, 0, input);
+    /* What the caller supplied has no file to name. */
+    if (data && inputs->given.request->supplied_count && !inputs->given.wishes[input].file.source) {
+        return;
+    }
     im_fill fill = im_layout_fill(inputs, &inputs->first, input);
     im_buffer argument = {0};
     /* A flag's range is whole only if the type is, and its text is never a number. */
