@@ -73,6 +73,8 @@ def test_shares_and_the_gap_follow_from_the_samples(tmp_path):
     assert cases["s1"]["share"] == pytest.approx(p50["s1"] / (gap["sum_ms"] + p50["apart"]))
     assert "x -> y" in text and "so the gap is" in text
     assert infermeter("report", saved).stdout == text
+    markdown = infermeter("report", saved, "--export-markdown", "-").stdout
+    assert "so the gap is" in markdown and "reference" not in markdown
 
 
 @pytest.mark.parametrize("wired", [False, True])
@@ -195,6 +197,14 @@ def test_the_search_sees_two_modes_in_a_real_placement(tmp_path):
     result = measure("pipeline", manifest(tmp_path, listed[:1]), *flags)
     assert result["groups"][0]["chosen"] == "s0 device=cpu"
     assert result["pipeline"]["manifest"]["stages"][0]["device"] == "cpu"
+
+
+def test_gates_judge_the_pipeline_and_not_its_search(tmp_path):
+    path = manifest(tmp_path, chain(tmp_path, threads=[1, 2]))
+    assert "needs a comparison" in refusal("pipeline", path, "--fail-if-slower", "5")
+    text = infermeter("pipeline", path, "--limit", "peak=10GB", *BRIEF).stdout
+    judged = re.findall(r"^passed +(.+?)  ", text, re.M)
+    assert judged[:3] == ["s0", "s1", "end to end"]
 
 
 def test_flags_outrank_the_manifest(tmp_path):

@@ -96,8 +96,7 @@ static void analyse_case(im_case *record, const im_group *group)
     }
     double *sorted = summarise(record, IM_WHOLE_CALL, &record->summary);
     summarise_resources(record);
-    /* The parts of one job are timed side by side, but are no rivals. */
-    bool rival = ok && !im_json_flag(group->details, "parts");
+    bool rival = ok && !im_group_has_parts(group);
     record->comparison = !rival || record == reference ? (im_comparison){0}
                        : im_group_is_apart(group)      ? im_compare_apart(record, reference, group)
                                                        : im_compare_cases(record, reference, group);

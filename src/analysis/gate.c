@@ -91,8 +91,13 @@ bool im_gate_is_set(const im_gate *gate)
 
 bool im_gate_check(const im_gate *gate, const im_result *result, im_error *err)
 {
-    return im_result_case_count(result) > result->group_count
-        || !(gate->most_ratio > 0 || gate->same_outputs)
+    bool compares = false;
+    for (size_t i = 0; i < result->group_count; i++) {
+        const im_group *group = result->groups[i];
+        compares |=
+            group->case_count > 1 && !im_group_has_parts(group) && !im_group_is_search(group);
+    }
+    return compares || !(gate->most_ratio > 0 || gate->same_outputs)
         || im_fail(err,
                    "--fail-if-%s needs a comparison; name the baseline first and the candidate "
                    "after it in one run, or give two saved results to `infermeter compare`",
@@ -221,10 +226,11 @@ static void judge_case(const im_gate *gate, const im_case *record, const im_case
              im_str_format("its status is \"%s\"", im_status_name(record->status)));
         return;
     }
-    if (record != baseline && gate->most_ratio > 0) {
+    bool rival = record != baseline && !im_group_has_parts(group);
+    if (rival && gate->most_ratio > 0) {
         judge_slowdown(gate, record, group, checks);
     }
-    if (record != baseline && gate->same_outputs) {
+    if (rival && gate->same_outputs) {
         judge_outputs(record, group, checks);
     }
     for (size_t i = 0; i < IM_GATE_LIMITS; i++) {
@@ -236,6 +242,9 @@ static void judge_case(const im_gate *gate, const im_case *record, const im_case
 
 static void judge_group(const im_gate *gate, const im_group *group, json_t *checks)
 {
+    if (im_group_is_search(group)) {
+        return;
+    }
     /* An old result is history: only the new one is judged. */
     const im_case *baseline = im_group_is_apart(group) ? group->cases : NULL;
     for (size_t i = baseline != NULL; i < group->case_count; i++) {

@@ -139,6 +139,25 @@ void im_phrase_agreement(im_buffer *out, const im_agreement *agreement)
     }
 }
 
+void im_phrase_gap(im_buffer *out, const im_case *record)
+{
+    const json_t *gap = json_object_get(record->details, "gap");
+    double gap_ns = 1e6 * im_json_number(gap, "ms", NAN);
+    const im_ratio r = {im_json_number(gap, "ratio", NAN), im_json_number(gap, "low", NAN),
+                        im_json_number(gap, "high", NAN)};
+    if (isnan(gap_ns)) {
+        return;
+    }
+    im_buffer_printf(out, "Alone, its stages sum to %s, so the gap is %s%s",
+                     im_units_time(1e6 * im_json_number(gap, "sum_ms", NAN)).text,
+                     gap_ns < 0 ? "-" : "+", im_units_time(fabs(gap_ns)).text);
+    if (!isnan(r.low)) {
+        im_buffer_printf(out, "; by repeat, %.*fx the sum", decimals(r), r.ratio);
+        add_interval(out, r, "95% interval ");
+    }
+    im_buffer_putc(out, '.');
+}
+
 im_label im_phrase_percentile(const im_summary *summary, double share, double ns)
 {
     im_label label = im_units_time(ns);

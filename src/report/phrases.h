@@ -17,6 +17,8 @@ void im_phrase_verdict(im_buffer *out, const im_case *record, const im_group *gr
 void im_phrase_short_verdict(im_buffer *out, const im_comparison *comparison);
 /* "outputs differ by up to 0.08, cosine 0.994"; nothing if they were not compared. */
 void im_phrase_agreement(im_buffer *out, const im_agreement *agreement);
+/* "Alone, its stages sum to 2 ms, so the gap is +1 ms."; nothing but for a pipeline's sequence. */
+void im_phrase_gap(im_buffer *out, const im_case *record);
 /* The time, with a mark if too few samples support the percentile. */
 im_label im_phrase_percentile(const im_summary *summary, double share, double ns);
 

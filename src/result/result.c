@@ -40,6 +40,16 @@ const im_case *im_group_reference(const im_group *group)
     return NULL;
 }
 
+bool im_group_has_parts(const im_group *group)
+{
+    return im_json_flag(group->details, "parts");
+}
+
+bool im_group_is_search(const im_group *group)
+{
+    return im_json_flag(group->details, "search");
+}
+
 void im_case_add_stage(im_case *record, const char *name)
 {
     im_stage *stage = IM_PUSH(record->stages, record->stage_count);

@@ -130,6 +130,10 @@ im_case *im_group_add_case(im_group *group, const char *name, const char *kind,
                            const json_t *params);
 /* The first case that is ok, or NULL. */
 const im_case *im_group_reference(const im_group *group);
+/* Its details' "parts": the cases are parts of one job, timed side by side but not compared. */
+bool im_group_has_parts(const im_group *group);
+/* Its details' "search": the cases were only tried, in order to choose among them. */
+bool im_group_is_search(const im_group *group);
 void im_group_free(im_group *group);
 
 void im_case_add_stage(im_case *record, const char *name);

@@ -53,9 +53,11 @@ static void the_fastest_steady_placement_wins(void **state)
 static void two_modes_lose_unless_far_ahead(void **state)
 {
     (void)state;
-    check_choice((placement){4000, 8000}, (placement){9000, 9000}, 1, "a has two modes");
-    check_choice((placement){9000, 9000}, (placement){4000, 20000}, 0, "b has two modes");
+    check_choice((placement){4000, 8000}, (placement){9000, 9000}, 1, "a is unsteady");
+    check_choice((placement){9000, 9000}, (placement){4000, 20000}, 0, "b is unsteady");
     check_choice((placement){9000, 9000}, (placement){1000, 3000}, 1, "fastest");
+    check_choice((placement){9000, 9000}, (placement){5000, 6000}, 1, "fastest");
+    check_choice((placement){9000, 9000}, (placement){7000, 8500}, 0, "b is unsteady");
 }
 
 int main(void)

@@ -47,9 +47,10 @@ static void add_case(im_table *table, const im_case *record, const im_group *gro
 
 static void add_stages(im_sections *sections, const im_case *record)
 {
-    im_table *table = &im_sections_add(sections, im_str_format("Stages of %s", record->name),
-                                       "<stage\tp50\tp90\tp99\tshare\tload\t<runtime")
-                           ->table;
+    im_section *section = im_sections_add(sections, im_str_format("Stages of %s", record->name),
+                                          "<stage\tp50\tp90\tp99\tshare\tload\t<runtime");
+    im_table *table = &section->table;
+    im_phrase_gap(&section->note, record);
     for (size_t i = 0; i < record->stage_count; i++) {
         const im_stage *stage = &record->stages[i];
         im_buffer phrase = {0};

@@ -164,23 +164,6 @@ static void print_stages(const im_group *group, const im_screen *screen)
     im_screen_line(screen);
 }
 
-static void print_gap(const json_t *gap, const im_screen *screen)
-{
-    double gap_ns = 1e6 * im_json_number(gap, "ms", NAN);
-    double low = im_json_number(gap, "low", NAN);
-    if (isnan(gap_ns)) {
-        return;
-    }
-    im_screen_print(screen, IM_PLAIN, "  its stages alone sum to %s, so the gap is %s%s",
-                    im_units_time(1e6 * im_json_number(gap, "sum_ms", NAN)).text,
-                    gap_ns < 0 ? "-" : "+", im_units_time(fabs(gap_ns)).text);
-    if (!isnan(low)) {
-        im_screen_print(screen, IM_PLAIN, "; by repeat, %.2fx the sum (95%% interval %.2f to %.2f)",
-                        im_json_number(gap, "ratio", NAN), low, im_json_number(gap, "high", NAN));
-    }
-    im_screen_line(screen);
-}
-
 static void print_sequence(const im_case *record, const im_screen *screen)
 {
     const im_summary *s = &record->summary;
@@ -191,7 +174,13 @@ static void print_sequence(const im_case *record, const im_screen *screen)
                     im_units_bytes(record->peak_bytes).text);
     im_screen_print(screen, IM_DIM, "%zu call%s", s->sample_count, s->sample_count == 1 ? "" : "s");
     im_screen_line(screen);
-    print_gap(json_object_get(record->details, "gap"), screen);
+    im_buffer gap = {0};
+    im_phrase_gap(&gap, record);
+    if (gap.size) {
+        im_screen_print(screen, IM_PLAIN, "  ");
+        im_screen_phrase(screen, IM_PLAIN, &gap);
+        im_screen_line(screen);
+    }
 }
 
 static void print_totals(const im_group *group, const json_t *summary, const im_screen *screen)

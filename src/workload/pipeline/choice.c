@@ -8,8 +8,11 @@
 
 #include <math.h>
 
-/* A placement with two modes wins only if even its slow one is this much faster than the rest. */
-static const double UNSTEADY_FACTOR = 2;
+/* An unsteady placement is judged by its slow calls, and is charged the spread between its slow and
+ * its fast ones on top, up to this factor. */
+static const double MOST_CHARGE = 2;
+/* Without two clear modes, a p90 this far above the median is as unsteady. */
+static const double LONG_TAIL = 2;
 
 typedef struct {
     size_t index;
@@ -43,12 +46,19 @@ static candidate weigh(const im_group *group, size_t index)
     im_stats_sort(samples, count);
     c.unsteady = im_stats_two_modes(samples, count, &c.modes);
     free(samples);
+    const im_summary *summary = &record->summary;
+    if (!c.unsteady && im_summary_supports(summary, 0.95)
+        && summary->p90_ns > LONG_TAIL * summary->p50_ns) {
+        c.unsteady = true;
+        c.modes = (im_modes){summary->p50_ns, summary->p90_ns, 0.1};
+    }
     /* The paired ratio is free of the machine's drift, but says little of a mix of two modes. */
     bool paired = record->comparison.made && !c.unsteady && !has_warning(reference, "two_modes");
     c.typical_ns = c.unsteady ? c.modes.fast
                  : paired     ? record->comparison.estimate.ratio * reference->summary.p50_ns
                               : record->summary.p50_ns;
-    c.cost = c.unsteady ? UNSTEADY_FACTOR * c.modes.slow : c.typical_ns;
+    c.cost =
+        c.unsteady ? c.modes.slow * fmin(c.modes.slow / c.modes.fast, MOST_CHARGE) : c.typical_ns;
     return c;
 }
 
@@ -58,7 +68,7 @@ static json_t *reason_for(const im_group *group, candidate best, candidate faste
         return json_string("the fastest");
     }
     const char *rival = group->cases[fastest.index].name;
-    return fastest.unsteady ? json_sprintf("%s has two modes, %s and %s", rival,
+    return fastest.unsteady ? json_sprintf("%s is unsteady, from %s to %s", rival,
                                            im_units_time(fastest.modes.fast).text,
                                            im_units_time(fastest.modes.slow).text)
                             : json_sprintf("listed before %s, which is not clearly faster", rival);

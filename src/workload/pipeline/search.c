@@ -5,6 +5,14 @@
 
 #define KIND "placement"
 
+static im_contest *add_search(im_plan *plan, const char *label, const im_hooks *hooks,
+                              void *context)
+{
+    im_contest *contest = im_plan_add_contest(plan, label, hooks, context);
+    json_object_set_new(contest->group->details, "search", json_true());
+    return contest;
+}
+
 static void conclude_stage(im_contest *contest)
 {
     im_pipeline_stage *stage = contest->context;
@@ -20,7 +28,7 @@ static const im_hooks stage_hooks = {.conclude = conclude_stage};
 
 static void add_stage_search(im_pipeline_stage *stage, im_plan *plan)
 {
-    im_contest *contest = im_plan_add_contest(plan, stage->plan->name, &stage_hooks, stage);
+    im_contest *contest = add_search(plan, stage->plan->name, &stage_hooks, stage);
     for (size_t i = 0; i < json_array_size(stage->placements); i++) {
         const json_t *point = json_array_get(stage->placements, i);
         char *name = im_str_format("%s %s", stage->plan->name, im_json_text(point, "label", ""));
@@ -94,8 +102,7 @@ void im_pipeline_add_search(im_pipeline *pipeline, im_plan *plan)
         }
     }
     if (in_sequence && !im_pipeline_broken_link(pipeline)) {
-        im_contest *contest =
-            im_plan_add_contest(plan, "end to end", &confirmation_hooks, pipeline);
+        im_contest *contest = add_search(plan, "end to end", &confirmation_hooks, pipeline);
         im_contest_add_case(contest, "first choices", KIND, NULL, &(im_case *){0});
     }
 }
