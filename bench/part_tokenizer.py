@@ -77,7 +77,8 @@ def first_pass(name: str, text: Path, trials: int) -> None:
         call = min((c for c in calls if c.startswith(library)), key=lambda c: medians[c].first_pass)
         peer = medians[call]
         print(
-            f"  {peer.first_pass / ours.first_pass:6.1f}x {call} ({size / peer.first_pass:.1f} MiB/s),"
+            f"  {peer.first_pass / ours.first_pass:6.1f}x {call}"
+            f" ({size / peer.first_pass:.1f} MiB/s),"
             f" {ours.load / peer.load:.2f} of its load ({peer.load * 1e3:.0f} ms)"
             + ("" if peer.checksum == ours.checksum else ", OTHER IDS"),
             flush=True,

@@ -33,6 +33,7 @@ struct im_bpe_work {
     extent unfinished[MOST_PIECES];
     uint32_t chosen[MOST_PIECES];
     question questions[2 * MOST_PIECES];
+    uint8_t kept_bytes[MOST_ROWS * ROW];
     im_scratch long_work;
 };
 
@@ -197,8 +198,8 @@ static void lay_out(const im_bpe *bpe, im_bytes piece, extent where)
         work->symbols[first + 1].id = IM_NO_ID;
         return;
     }
-    uint8_t kept[MOST_ROWS * ROW];
     if (bpe->drops_bytes) {
+        uint8_t *kept = work->kept_bytes;
         size_t size = 0;
         for (size_t i = 0; i < piece.size; i++) {
             kept[size] = piece.data[i];

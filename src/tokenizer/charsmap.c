@@ -140,8 +140,7 @@ static const char *find(const im_charsmap *map, const uint8_t *at, const uint8_t
         place = children(place ^ *at, unit);
         if (unit & 1 << 8) {
             size_t start = unit_at(map, place) & 0x7FFFFFFF;
-            return start < map->replacements.size ? (const char *)map->replacements.data + start
-                                                  : "";
+            return (const char *)&map->replacements.data[IM_MIN(start, map->replacements.size)];
         }
     }
     return NULL;
@@ -214,18 +213,19 @@ bool im_charsmap_open(im_bytes base64, im_charsmap *map, im_loading *loading)
     if (trie_bytes == 0 || trie_bytes % 4 || trie_bytes > map->blob.size - 4) {
         return im_damaged(loading, "precompiled_charsmap is not a character map in base64");
     }
-    *(uint8_t *)im_scratch_room(&map->blob, 1) = 0;
+    uint8_t *end = im_scratch_room(&map->blob, 1);
+    *end = 0;
     map->units = (const uint32_t *)map->blob.data + 1;
     map->unit_count = trie_bytes / 4;
-    map->replacements =
-        (im_bytes){map->blob.data + 4 + trie_bytes, map->blob.size - 4 - trie_bytes};
+    map->replacements = im_bytes_between(end - (map->blob.size - 4 - trie_bytes), end);
     if (!im_utf8_valid(map->replacements)) {
         return im_damaged(loading, "precompiled_charsmap maps to text that is not UTF-8");
     }
     paint_classes(map);
     for (uint8_t c = 1; c < 0x80; c++) {
-        const uint8_t *to = (const uint8_t *)find(map, &c, &c + 1);
-        map->ascii[c] = c == '\r' ? 0 : !to ? c : to[0] && to[0] < 0x80 && !to[1] ? to[0] : 0;
+        const char *to = find(map, &c, &c + 1);
+        bool is_one_byte = !to || (strlen(to) == 1 && (uint8_t)*to < 0x80);
+        map->ascii[c] = c == '\r' || !is_one_byte ? 0 : to ? (uint8_t)*to : c;
     }
     return true;
 }

@@ -8,7 +8,7 @@ enum {
     IM_TAG_SHIFT = 24,
     IM_TAG_SPILLED = 0x80,
     IM_TAG_PENDING = 0xC0,
-    IM_LOOK_AHEAD = 32, /* how many pieces early a bucket is fetched */
+    IM_LOOK_AHEAD = 64, /* how many pieces early a bucket is fetched */
 };
 
 /* A short piece, filled up with 0xFF, which UTF-8 never holds; so all ones is no piece. A long

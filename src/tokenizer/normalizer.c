@@ -19,7 +19,7 @@ enum {
     DOTTED_CAPITAL_I = 0x130,
     DOT_ABOVE = 0x307,
     MOST_GROWTH = 32,
-    MOST_BYTES = 1 << 30,
+    MOST_BYTES = 768 << 20,
 };
 
 typedef enum {
@@ -154,7 +154,7 @@ bool im_normalizer_apply(im_normalizer *normalizer, im_bytes *text, im_error *er
         if (text->size > limit) {
             return im_fail(err,
                            "the tokenizer's normalizer makes the text over %d times as long, "
-                           "or over 1 GB; check the file, or use shorter texts",
+                           "or over 768 MB; check the file, or use shorter texts",
                            MOST_GROWTH);
         }
         turn ^= out->size > 0;

@@ -98,7 +98,7 @@ static bool add_leading_space(const splitting *s, size_t number, im_bytes text)
     im_scratch_add(buffer, text.data, text.size);
     splitting inner = *s;
     inner.readable = buffer->data + buffer->size;
-    return pass_on(&inner, number, im_scratch_bytes(buffer));
+    return pass_on(&inner, number, im_bytes_between(buffer->data, inner.readable));
 }
 
 static bool run_step(const splitting *s, size_t number, im_bytes text)
