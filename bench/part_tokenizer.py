@@ -22,9 +22,10 @@ from tokenizing import DRIVER, ENCODINGS, NAMES, locate, rank_file
 
 PEERS = Path(__file__).with_name("time_tokenizer.py")
 MIB = 1 << 20
-# gigatoken and fastokens have neither WordPiece nor Unigram.
-BYTE_LEVEL = [*ENCODINGS, "gpt2", "llama3-style"]
-TIMED = [*BYTE_LEVEL, "bert-base-uncased", "t5-small", "xlm-roberta-base"]
+# gigatoken and fastokens refuse p50k_base, whose ranks have a gap, and have only BPE.
+RACED = ["cl100k_base", "o200k_base", "gpt2", "qwen2-style"]
+TIMED = ["p50k_base", *RACED, "bert-base-uncased", "t5-small", "xlm-roberta-base"]
+FASTEST = ["gigatoken", "fastokens"]
 ONE_THREAD = {"RAYON_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -66,7 +67,7 @@ def median_of(timings: list[Timing]) -> Timing:
 
 def first_pass(name: str, text: Path, trials: int) -> None:
     libraries = ["tiktoken" if name in ENCODINGS else "tokenizers"]
-    libraries += ["gigatoken", "fastokens"] if name in BYTE_LEVEL else []
+    libraries += FASTEST if name in RACED else []
     calls = ["native", *(call for call in CALLS if call.split(".")[0] in libraries)]
     rounds = [[time_once(call, name, text) for call in calls] for _ in range(trials)]
     medians = {call: median_of([row[i] for row in rounds]) for i, call in enumerate(calls)}
@@ -87,7 +88,7 @@ def first_pass(name: str, text: Path, trials: int) -> None:
 
 def built_in(encoding: str, trials: int) -> None:
     peers = {"tiktoken": f"tiktoken:{encoding}"}
-    peers |= {library: f"python:{PEERS}:{library}" for library in ("gigatoken", "fastokens")}
+    peers |= {library: f"python:{PEERS}:{library}" for library in FASTEST if encoding in RACED}
     counts = ["--repeats", trials, "--iterations", 3, "--warmup", 1]
     printed = output_of(
         *[PROGRAM, "tokenizers", f"native:{encoding}", *peers.values(), *counts],

@@ -24,13 +24,10 @@ def load(library: Any, path: str, encoding: str) -> Any:
     if library.__name__ == "tiktoken":
         return library.get_encoding(encoding)
     if library.__name__ == "gigatoken":
-        scheme = {"p50k_base": "r50k", "cl100k_base": "cl100k", "o200k_base": "o200k"}.get(encoding)
+        scheme = encoding.removesuffix("_base")
         return library.Tokenizer.from_tiktoken(path, scheme) if scheme else library.Tokenizer(path)
     if encoding:
-        constructors = importlib.import_module("tiktoken_ext.openai_public")
-        pattern = {"pattern": constructors.r50k_pat_str}
-        options = pattern if encoding == "p50k_base" else {"encoding": encoding}
-        return library.Tokenizer.from_tiktoken(path, **options)
+        return library.Tokenizer.from_tiktoken(path, encoding=encoding)
     return library.Tokenizer.from_file(path)
 
 
