@@ -20,9 +20,6 @@ import models
 from support import infermeter, measure
 from trials import LAYERS, busy_neighbour, height_for
 
-# Half of the default budget, which can only widen the intervals.
-BUDGET = ("--time", "1.5s")
-
 HOG = """
 import os
 parent = os.getppid()
@@ -44,7 +41,7 @@ def hogs(count: int) -> Iterator[None]:
 
 
 def save(model: Path, result: Path) -> Path:
-    infermeter(model, "--name", "model", *BUDGET, "--export-json", result)
+    infermeter(model, "--name", "model", "--export-json", result)
     return result
 
 

@@ -58,7 +58,9 @@ def test_a_loop_does_not_count_its_body_again(tmp_path):
     )
     loop = helper.make_node("Loop", ["trips", "true", "x"], ["y"], body=body)
     constants = {"trips": np.int64(3), "true": np.bool_(True), **WEIGHTS}
-    path = models.save(tmp_path / "m.onnx", [loop], [port("x", SHAPE)], [port("y", SHAPE)], constants)
+    path = models.save(
+        tmp_path / "m.onnx", [loop], [port("x", SHAPE)], [port("y", SHAPE)], constants
+    )
     operators = measure(path, *BRIEF, "--profile")["cases"][0]["profile"]["operators"]
     shares = {operator["type"]: operator["share"] for operator in operators}
     assert shares["Loop"] < shares["MatMul"] / 2

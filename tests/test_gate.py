@@ -121,16 +121,16 @@ def test_a_slower_machine_is_not_a_slower_model(compare, new, verdict, warned):
     assert ("machine_changed" in codes(result)) == warned
 
 
-def test_the_interval_is_welchs_with_an_allowance(compare):
+def test_the_interval_is_students_with_an_allowance(compare):
     sides = case(repeats=4), case(ns=2e6, repeats=9, seed=1)
     for side in sides:
         for repeat in side["repeats"]:
             repeat["yardstick_ns"] = [60e3] * 10
     slices = (np.reshape(side["samples_ns"], (-1, 10, 10)) for side in sides)
     old, new = (np.median(np.log(np.median(s, axis=2)), axis=1) for s in slices)
-    test = scipy.stats.ttest_ind(new, old, equal_var=False)
+    test = scipy.stats.ttest_ind(new, old)
     centre = new.mean() - old.mean()
-    reach = scipy.stats.t.ppf(0.975, math.floor(test.df)) * centre / test.statistic
+    reach = scipy.stats.t.ppf(0.975, test.df) * centre / test.statistic
     found = compare([sides[0]], [sides[1]])["comparisons"][0]
     assert found["ratio"] == pytest.approx(math.exp(centre))
     assert found["low"] == pytest.approx(math.exp(centre - reach) / 1.03, rel=1e-5)
@@ -173,3 +173,8 @@ def test_compare_gates_only_the_new_side(compare):
     compare([case()], [case()], "--fail-if-different", code=4)
     compare([case(ids_sha256="1")], [case(ids_sha256="1")], "--fail-if-different")
     compare([case(ids_sha256="1")], [case(ids_sha256="2")], "--fail-if-different", code=3)
+
+
+def test_the_parts_of_one_job_are_no_comparison(tmp_path):
+    path = save(tmp_path / "r.json", case("a"), case("b"), groups=[{"parts": True}])
+    assert "needs a comparison" in refusal("report", path, "--fail-if-slower", "5%")

@@ -21,10 +21,10 @@ enum {
     FEWEST_SLICES = 30
 };
 
-/* The mean of one value for each repeat, and the square of its standard error. */
+/* The mean of one value for each repeat, and the sum of their squared distances from it. */
 typedef struct {
     double mean;
-    double variance;
+    double squares;
     size_t count;
 } level;
 
@@ -33,46 +33,37 @@ bool im_group_is_apart(const im_group *group)
     return json_object_get(group->details, "apart") != NULL;
 }
 
-static double log_time(const im_repeat *repeat)
-{
-    return im_repeat_log_ratio(repeat, NULL);
-}
-
-static double log_yardstick(const im_repeat *repeat)
-{
-    return log(im_stats_median(repeat->yardstick_ns, repeat->yardstick_count));
-}
-
-static double log_time_in_yardsticks(const im_repeat *repeat)
-{
-    return log_time(repeat) - log_yardstick(repeat);
-}
-
-static level level_of(const im_case *record, double (*value_of)(const im_repeat *))
+/* Of the log time and the log of the yardstick's, with these weights. */
+static level level_of(const im_case *record, double time_weight, double yardstick_weight)
 {
     double *values = im_alloc(record->repeat_count, sizeof *values);
     size_t count = 0;
     for (size_t i = 0; i < record->repeat_count; i++) {
-        values[count] = value_of(&record->repeats[i]);
+        const im_repeat *repeat = &record->repeats[i];
+        values[count] = time_weight * im_repeat_log_ratio(repeat, NULL);
+        if (yardstick_weight != 0) {
+            values[count] += yardstick_weight
+                           * log(im_stats_median(repeat->yardstick_ns, repeat->yardstick_count));
+        }
         count += isfinite(values[count]) != 0;
     }
-    double deviation = im_stats_deviation(values, count);
-    level found = {im_stats_mean(values, count), deviation * deviation / (double)count, count};
+    double deviation = count > 1 ? im_stats_deviation(values, count) : 0;
+    level found = {im_stats_mean(values, count), deviation * deviation * ((double)count - 1),
+                   count};
     free(values);
     return found;
 }
 
-/* Half the width of Welch's interval for the difference of two levels. */
+/* Half the width of Student's interval for the difference of two levels. */
 static double reach_of(level a, level b, double confidence)
 {
-    double variance = a.variance + b.variance;
-    if (!(variance > 0)) {
-        return variance;
+    if (a.count == 0 || b.count == 0 || a.count + b.count < 3) {
+        return NAN;
     }
-    double freedom = variance * variance
-                   / (a.variance * a.variance / (double)(a.count - 1)
-                      + b.variance * b.variance / (double)(b.count - 1));
-    return im_student_critical(confidence, (size_t)fmax(1, freedom)) * sqrt(variance);
+    size_t freedom = a.count + b.count - 2;
+    double variance = (a.squares + b.squares) / (double)freedom;
+    return im_student_critical(confidence, freedom)
+         * sqrt(variance / (double)a.count + variance / (double)b.count);
 }
 
 /* How many cores the case kept busy while it was timed. */
@@ -105,9 +96,8 @@ im_machine_change im_machine_change_of(const im_case *record, const im_case *ref
         (computes_on_cpu(record, group) || computes_on_cpu(reference, group))
         && im_json_int(record->params, "threads", 1) == im_json_int(reference->params, "threads", 1)
         && isfinite(log(waiting));
-    return (im_machine_change){
-        exp(level_of(record, log_yardstick).mean - level_of(reference, log_yardstick).mean),
-        telling ? waiting : 1};
+    return (im_machine_change){exp(level_of(record, 0, 1).mean - level_of(reference, 0, 1).mean),
+                               telling ? waiting : 1};
 }
 
 /* Sums of squares and products of the slices' log times and the yardstick's, about their means. */
@@ -139,9 +129,15 @@ static void add_moments(const im_case *record, moments *sums)
     sums->count += raw.count;
 }
 
-/* How strongly the cases are seen to have followed the yardstick within their own runs. The
- * yardstick's own noise only flattens this slope, so it errs low. */
-static double least_sensitivity(const im_case *record, const im_case *reference)
+/* By what power of the yardstick's change a case's time changes. */
+typedef struct {
+    double least;
+    double likely;
+} sensitivity;
+
+/* From how the cases followed the yardstick within their own runs. The yardstick's own noise
+ * flattens that slope, so it is evidence only of how much they feel at least. */
+static sensitivity sensitivity_of(const im_case *record, const im_case *reference)
 {
     moments sums = {0};
     add_moments(record, &sums);
@@ -149,7 +145,8 @@ static double least_sensitivity(const im_case *record, const im_case *reference)
     double slope = sums.both / sums.yardstick;
     double error = sqrt((sums.time - slope * sums.both) / sums.yardstick / (double)sums.count);
     bool seen = sums.count >= FEWEST_SLICES && sums.yardstick > 1e-6 && slope > 3 * error;
-    return seen ? fmin(slope - 3 * error, 1) : 0;
+    return seen ? (sensitivity){fmin(slope - 3 * error, 1), fmin(fmax(slope, 1), MOST_SENSITIVITY)}
+                : (sensitivity){0, 1};
 }
 
 im_comparison im_compare_apart(const im_case *record, const im_case *reference,
@@ -159,15 +156,16 @@ im_comparison im_compare_apart(const im_case *record, const im_case *reference,
     bool known = im_json_flag(json_object_get(group->details, "apart"), "same_hardware")
               && isfinite(machine.speed);
     bool corrected = known && computes_on_cpu(record, group) && computes_on_cpu(reference, group);
-    level ours = level_of(record, corrected ? log_time_in_yardsticks : log_time);
-    level theirs = level_of(reference, corrected ? log_time_in_yardsticks : log_time);
+    sensitivity felt = corrected ? sensitivity_of(record, reference) : (sensitivity){0, 0};
+    level ours = level_of(record, 1, -felt.likely);
+    level theirs = level_of(reference, 1, -felt.likely);
     double centre = ours.mean - theirs.mean;
     double reach = reach_of(ours, theirs, group->level);
 
-    double measured = level_of(record, log_time).mean - level_of(reference, log_time).mean;
-    double if_unfelt =
-        corrected ? measured - least_sensitivity(record, reference) * log(machine.speed) : measured;
-    double if_felt = measured - MOST_SENSITIVITY * log(machine.speed);
+    double measured = level_of(record, 1, 0).mean - level_of(reference, 1, 0).mean;
+    double shift = isfinite(machine.speed) ? log(machine.speed) : 0;
+    double if_unfelt = measured - felt.least * shift;
+    double if_felt = measured - MOST_SENSITIVITY * shift;
     double unseen = log(known ? UNSEEN_FACTOR : OTHER_HARDWARE_FACTOR);
     double waiting = log(machine.waiting);
     double low = fmin(centre - reach, fmin(if_unfelt, if_felt)) - unseen - fmax(waiting, 0);

@@ -4,6 +4,7 @@
 #include "analysis/apart.h"
 #include "base/str.h"
 #include "base/units.h"
+#include "result/sources.h"
 
 #include <math.h>
 #include <string.h>
@@ -250,7 +251,7 @@ static void judge_group(const im_gate *gate, const im_group *group, json_t *chec
     for (size_t i = baseline != NULL; i < group->case_count; i++) {
         const im_case *record = &group->cases[i];
         if (record->status != IM_STATUS_SKIPPED) {
-            baseline = baseline ? baseline : record;
+            baseline = baseline && im_group_has_rivals(group) ? baseline : record;
             judge_case(gate, record, baseline, group, checks);
         }
     }

@@ -72,7 +72,8 @@ TEST(at_the_limit_it_spends_the_budget_and_rarely_decides)
 TEST(a_limit_on_p99_waits_for_a_hundred_calls)
 {
     const target slow[] = {{.call_ns = 50e6}, {.call_ns = 50e6}};
-    im_method method = {.precision = 0.01, .budget_ns = 60e9, .gate = {.most_ratio = 1.05, .limits = {[3] = 1e9}}};
+    im_method method = {
+        .precision = 0.01, .budget_ns = 60e9, .gate = {.most_ratio = 1.05, .limits = {[3] = 1e9}}};
     for (int enough = 1; enough >= 0; enough--) {
         begin((weather){0}, 0);
         im_group *group = simulate(slow, 2, method);

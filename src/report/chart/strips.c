@@ -10,14 +10,19 @@ enum {
     MOST_TICKS = 6,
 };
 
-im_scale im_scale_thin(im_scale scale)
+/* Drops ticks until their labels have room, but not one that lies at `kept`. */
+static im_scale thinned(im_scale scale, double kept)
 {
     size_t stride = (scale.tick_count + MOST_TICKS - 1) / MOST_TICKS;
-    size_t kept = 0;
-    for (size_t i = 0; i < scale.tick_count; i += stride) {
-        scale.ticks[kept++] = scale.ticks[i];
+    size_t first = 0;
+    for (size_t i = 0; i < scale.tick_count; i++) {
+        first = fabs(scale.ticks[i] - kept) < 1e-9 ? i % stride : first;
     }
-    scale.tick_count = kept;
+    size_t count = 0;
+    for (size_t i = first; i < scale.tick_count; i += stride) {
+        scale.ticks[count++] = scale.ticks[i];
+    }
+    scale.tick_count = count;
     return scale;
 }
 
@@ -80,7 +85,7 @@ void im_strips_lay_out(const im_strip_chart *chart, im_drawing *drawing)
     const double row = NAME_HEIGHT + marks + 4;
     const im_box plot = {SIDE, NAME_HEIGHT - 2, IM_NARROW_WIDTH - SIDE, row * (double)chart->count};
     im_axis axis = chart->axis;
-    axis.scale = im_scale_thin(axis.scale);
+    axis.scale = thinned(axis.scale, chart->rule);
     *drawing = (im_drawing){.width = IM_NARROW_WIDTH,
                             .height = plot.bottom + IM_AXIS_ROOM_BELOW,
                             .title = im_str_copy(chart->title)};

@@ -34,6 +34,3 @@ typedef struct {
 } im_strip_chart;
 
 void im_strips_lay_out(const im_strip_chart *chart, im_drawing *drawing);
-
-/* Drops ticks until the labels fit side by side in a narrow chart. */
-im_scale im_scale_thin(im_scale scale);

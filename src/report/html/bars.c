@@ -96,8 +96,8 @@ void im_page_ratios(im_page *page, const im_result *result)
     for (im_case_cursor at = {0}; im_result_next_case(result, &at);) {
         const im_comparison *comparison = &at.record->comparison;
         if (comparison->made) {
-            add_strip(&s, at.record->name, at.next_case - 1, comparison->estimate, "%.3gx, %s",
-                      comparison->estimate.ratio, im_verdict_name(comparison->verdict));
+            add_strip(&s, at.record->name, at.next_case - 1, comparison->estimate, "%.3gx the time",
+                      comparison->estimate.ratio);
         }
         bool ends = at.next_case == at.group->case_count;
         bool last = at.group_index + 1 == result->group_count;
@@ -118,6 +118,16 @@ void im_page_ratios(im_page *page, const im_result *result)
 void im_page_stages(im_page *page, const im_result *result)
 {
     im_page_open_charts(page, "Stage shares", NULL);
+    for (size_t i = 0; i < result->group_count; i++) {
+        strips s = {0};
+        for (size_t j = 0; j < result->groups[i]->case_count; j++) {
+            const im_case *record = &result->groups[i]->cases[j];
+            double share = 100 * im_json_number(record->details, "share", NAN);
+            add_strip(&s, record->name, j, plain(share), "%s, %.0f%%",
+                      im_units_time(record->summary.p50_ns).text, share);
+        }
+        add_bars(page, "each stage alone", &s, "% of the sum of their p50s", 0);
+    }
     for (im_case_cursor at = {0}; im_result_next_case(result, &at);) {
         strips s = {0};
         for (size_t i = 0; i < at.record->stage_count; i++) {
@@ -159,7 +169,9 @@ void im_page_throughput(im_page *page, const im_result *result)
     }
     im_page_close_charts(page);
 
-    im_page_open_charts(page, "Bandwidth", "The dashed line is the device's limit, where known.");
+    im_page_open_charts(
+        page, "Bandwidth",
+        "The dashed line is the limit of the device's memory. Data that fits a cache can pass it.");
     for (size_t i = 0; i < result->group_count; i++) {
         const im_group *group = result->groups[i];
         add_rates(page, group, "bandwidth_gb_per_sec", "GB/s", "GB/s",

@@ -5,13 +5,33 @@
 #include "report/phrases.h"
 #include "result/sources.h"
 
+#include <string.h>
+
 enum {
-    MOST_SENTENCES = 6,
+    MOST_SENTENCES = 3,
     MOST_NAMES_IN_TITLE = 3,
     MOST_RUNS = 20,
 };
 
-/* The cases of the first group stand for the whole. */
+/* Without the group's label, so that one group's cases can stand for a whole sweep. */
+static void add_names(im_buffer *title, const im_group *group)
+{
+    size_t count = group->case_count;
+    size_t named = count > MOST_NAMES_IN_TITLE ? MOST_NAMES_IN_TITLE - 1 : count;
+    for (size_t i = 0; i < named; i++) {
+        const char *name = group->cases[i].name;
+        size_t length = strlen(name);
+        if (*group->label && length > strlen(group->label) && im_str_ends(name, group->label)) {
+            length -= strlen(group->label) + 1;
+        }
+        im_buffer_puts(title, !i ? "" : i + 1 < count ? ", " : " and ");
+        im_buffer_add(title, name, length);
+    }
+    if (named < count) {
+        im_buffer_printf(title, " and %zu more", count - named);
+    }
+}
+
 static void add_title(im_buffer *title, const im_result *result)
 {
     const json_t *compare = json_object_get(result->details, "compare");
@@ -24,18 +44,7 @@ static void add_title(im_buffer *title, const im_result *result)
     } else if (runs || count == 0) {
         im_buffer_printf(title, "%zu cases in %zu runs", count, runs);
     } else {
-        size_t named = count > MOST_NAMES_IN_TITLE ? 1 : count;
-        im_case_cursor at = {0};
-        for (size_t i = 0; i < named && im_result_next_case(result, &at); i++) {
-            im_buffer_printf(title, "%s%s",
-                             !i              ? ""
-                             : i + 1 < count ? ", "
-                                             : " and ",
-                             at.record->name);
-        }
-        if (named < count) {
-            im_buffer_printf(title, " and %zu more cases", count - named);
-        }
+        add_names(title, result->groups[0]);
     }
 }
 
@@ -80,6 +89,7 @@ static void add_verdicts(im_page *page, const im_result *result)
 static void add_runs(im_page *page, const im_result *result)
 {
     im_runs runs = im_runs_of(result);
+    im_buffer_puts(page->out, "<section>\n");
     im_page_element(page, "h2", NULL, "System and command");
     for (size_t i = 0; i < IM_MIN(runs.count, MOST_RUNS); i++) {
         if (runs.items[i].file) {
@@ -88,6 +98,7 @@ static void add_runs(im_page *page, const im_result *result)
         im_page_element(page, "p", NULL, runs.items[i].system.data);
         im_page_element(page, "pre", NULL, runs.items[i].command.data);
     }
+    im_buffer_puts(page->out, "</section>\n");
     im_runs_free(&runs);
 }
 

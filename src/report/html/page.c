@@ -13,19 +13,24 @@ enum {
     MOST_BYTES = 1800000,
     /* A column with text this long wraps, and on a phone its table becomes a list. */
     PROSE_BYTES = 48,
+    /* Two tables whose rows are no longer than this fit side by side. */
+    HALF_ROW_BYTES = 48,
 };
 
 static const char style[] =
     "*{box-sizing:border-box}"
     "body{margin:0 auto;padding:1.25rem .75rem 3rem;max-width:66rem;background:var(--chart-paper);"
     "color:var(--chart-text);font:15px/1.45 system-ui,sans-serif;overflow-wrap:anywhere}"
+    "main{display:grid;gap:0 "
+    "2rem;grid-template-columns:repeat(auto-fill,minmax(min(100%,24rem),1fr))}"
+    "main>*{grid-column:1/-1;min-width:0}main>.half:not(:has(figure+figure)){grid-column:auto}"
     "h1{margin:0 0 .75rem;font-size:1.4rem}"
-    "h2{margin:2rem 0 .5rem;font-size:1.1rem}"
+    "h2{margin:1.5rem 0 .5rem;font-size:1.1rem}"
     "p{margin:.4rem 0}"
     ".note,.dim,th{color:var(--chart-muted)}.note{font-size:.875rem}"
     ".bold,.good,.bad{font-weight:600}"
     ".good{color:var(--good)}.bad{color:var(--bad)}.caution{color:var(--caution)}"
-    ".verdict{margin:.5rem 0;padding:.5rem .75rem;border-left:4px solid var(--chart-muted);"
+    ".verdict{margin:.25rem 0;padding:.5rem .75rem;border-left:4px solid var(--chart-muted);"
     "background:var(--shade)}"
     ".verdict p{margin:0}.verdict p:first-child{font-size:1.05rem;font-weight:600}"
     ".verdict.faster{border-color:var(--good)}.verdict.slower{border-color:var(--bad)}"
@@ -92,7 +97,7 @@ void im_page_begin(im_page *page, const char *title)
     im_buffer_puts(out, "}\n@media(prefers-color-scheme:dark){:root{"
                         "--good:#6cbcf0;--bad:#ff9550;--caution:#e3c04d;--shade:#1e232b;");
     im_drawing_css(true, out);
-    im_buffer_printf(out, "}}\n%s\n</style>\n</head>\n<body>\n", style);
+    im_buffer_printf(out, "}}\n%s\n</style>\n</head>\n<body>\n<main>\n", style);
     im_page_element(page, "h1", NULL, title);
 }
 
@@ -101,7 +106,7 @@ void im_page_end(im_page *page)
     if (page->out->size >= MOST_BYTES) {
         im_page_element(page, "p", "note", "The page is full; --export-json holds everything.");
     }
-    im_buffer_puts(page->out, "</body>\n</html>\n");
+    im_buffer_puts(page->out, "</main>\n</body>\n</html>\n");
 }
 
 typedef struct {
@@ -152,10 +157,21 @@ static void add_table(im_buffer *out, const im_table *table)
     free(columns);
 }
 
+static bool is_narrow(const im_table *table)
+{
+    size_t row = 0;
+    for (size_t i = 0; i < table->count && row <= HALF_ROW_BYTES; i++) {
+        row = (i % table->columns ? row : 0) + strlen(table->cells[i].text) + 2;
+    }
+    return row <= HALF_ROW_BYTES;
+}
+
 void im_page_sections(im_page *page, im_sections *sections)
 {
     for (size_t i = 0; i < sections->count && page->out->size < MOST_BYTES; i++) {
         const im_section *section = &sections->items[i];
+        im_buffer_puts(page->out,
+                       is_narrow(&section->table) ? "<section class=\"half\">\n" : "<section>\n");
         im_page_element(page, "h2", NULL, section->title);
         if (section->table.count > section->table.columns) {
             add_table(page->out, &section->table);
@@ -163,6 +179,7 @@ void im_page_sections(im_page *page, im_sections *sections)
         if (section->note.size) {
             im_page_element(page, "p", "note", section->note.data);
         }
+        im_buffer_puts(page->out, "</section>\n");
     }
     im_sections_free(sections);
 }
@@ -176,9 +193,10 @@ void im_page_close_charts(im_page *page)
 {
     im_buffer_puts(page->out, page->charts ? "</div>\n" : "");
     if (page->omitted) {
-        im_buffer_printf(page->out, "<p class=\"note\">Charts left out for room: %zu.</p>\n",
-                         page->omitted);
+        im_buffer_printf(page->out, "<p class=\"note\">%s: %zu more would not fit the page.</p>\n",
+                         page->heading, page->omitted);
     }
+    im_buffer_puts(page->out, page->charts ? "</section>\n" : "");
 }
 
 bool im_page_has_room(im_page *page)
@@ -191,9 +209,8 @@ bool im_page_has_room(im_page *page)
 static void add_figure(im_page *page, const char *caption, im_drawing *drawing)
 {
     if (page->charts++ == 0) {
-        if (page->heading) {
-            im_page_element(page, "h2", NULL, page->heading);
-        }
+        im_buffer_puts(page->out, "<section class=\"half\">\n");
+        im_page_element(page, "h2", NULL, page->heading);
         if (page->note) {
             im_page_element(page, "p", "note", page->note);
         }

@@ -14,7 +14,7 @@ enum {
     MOST_TEXT_BYTES = 400,
     MOST_COMMAND_BYTES = 2000,
     MOST_ROWS = 50,
-    MOST_SENTENCES = 6,
+    MOST_SENTENCES = 3,
 };
 
 /* The text with its control characters made visible, and cut at a character if it is too long. */

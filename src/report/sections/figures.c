@@ -8,6 +8,10 @@
 
 #include <math.h>
 
+enum {
+    MOST_STAGE_TABLES = 3
+};
+
 static void add_phrase(im_table *table, im_buffer *phrase)
 {
     im_table_text(table, im_buffer_text(phrase));
@@ -74,16 +78,19 @@ void im_sections_figures(im_sections *sections, const im_result *result)
         "peak\t<verdict (95% interval)");
     bool weak = false;
     bool batched = false;
+    size_t staged = 0;
     for (im_case_cursor at = {0}; im_result_next_case(result, &at);) {
         add_case(&section->table, at.record, at.group);
         weak |= at.record->summary.sample_count && !im_summary_supports(&at.record->summary, 0.99);
+        staged += at.record->stage_count > 0;
         batched |= at.record->calls_per_sample > 1;
     }
     im_buffer_puts(&section->note,
                    weak ? "A percentile with " IM_WEAK_MARK " rests on too few calls. " : "");
     im_buffer_puts(&section->note, batched ? "The shortest calls were timed in batches. " : "");
     im_buffer_puts(&section->note, result->interrupted ? "The run was interrupted." : "");
-    for (im_case_cursor at = {0}; result->group_count == 1 && im_result_next_case(result, &at);) {
+    for (im_case_cursor at = {0};
+         staged <= MOST_STAGE_TABLES && im_result_next_case(result, &at);) {
         if (at.record->stage_count && at.record->summary.sample_count) {
             add_stages(sections, at.record);
         }

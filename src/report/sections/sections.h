@@ -40,7 +40,7 @@ void im_sections_diagnosis(im_sections *sections, const im_result *result);
 /* Failures, then warnings. */
 void im_sections_remarks(im_sections *sections, const im_result *result);
 
-/* A row for each case of one run and, unless it is a sweep, a table for each case with stages. */
+/* A row for each case of one run and, if only a few have stages, a table of those for each. */
 void im_sections_figures(im_sections *sections, const im_result *result);
 void im_sections_inputs(im_sections *sections, const im_result *result);
 

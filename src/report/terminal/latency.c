@@ -4,6 +4,7 @@
 #include "analysis/analysis.h"
 #include "base/str.h"
 #include "report/phrases.h"
+#include "report/sections/sections.h"
 
 #include <math.h>
 #include <string.h>
@@ -124,24 +125,12 @@ static size_t shared_prefix(const im_result *result)
 
 static void add_verdict_cells(im_table *table, const im_case *record, const im_group *group)
 {
-    im_buffer phrase = {0};
-    im_style style = IM_DIM;
-    if (record->status != IM_STATUS_OK) {
-        im_buffer_puts(&phrase, im_status_name(record->status));
-        style = IM_BAD;
-    } else if (record->comparison.made) {
-        im_phrase_short_verdict(&phrase, &record->comparison);
-        style = im_verdict_style(record->comparison.verdict);
-    } else if (group->case_count > 1 && record == im_group_reference(group)) {
-        im_buffer_puts(&phrase, "reference");
-    }
-    im_table_cell(table, style, "%s", im_buffer_text(&phrase));
-    im_buffer_free(&phrase);
+    im_table_verdict(table, record, group);
     const im_agreement *outputs = &record->outputs;
     im_table_cell(table, IM_PLAIN, "%s",
-                  !outputs->compared ? ""
-                  : outputs->agree   ? "agree"
-                                     : "differ");
+                  !outputs->compared || !record->comparison.made ? ""
+                  : outputs->agree                               ? "agree"
+                                                                 : "differ");
 }
 
 static void add_row(im_table *table, const im_case *record, const im_group *group, size_t skip)
