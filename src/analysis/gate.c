@@ -243,12 +243,10 @@ static void judge_case(const im_gate *gate, const im_case *record, const im_case
 
 static void judge_group(const im_gate *gate, const im_group *group, json_t *checks)
 {
-    if (im_group_is_search(group)) {
-        return;
-    }
     /* An old result is history: only the new one is judged. */
-    const im_case *baseline = im_group_is_apart(group) ? group->cases : NULL;
-    for (size_t i = baseline != NULL; i < group->case_count; i++) {
+    bool apart = im_group_is_apart(group);
+    const im_case *baseline = apart ? group->cases : NULL;
+    for (size_t i = apart ? 1 : 0; i < group->case_count; i++) {
         const im_case *record = &group->cases[i];
         if (record->status != IM_STATUS_SKIPPED) {
             baseline = baseline && im_group_has_rivals(group) ? baseline : record;
@@ -264,7 +262,9 @@ im_gate_outcome im_gate_judge(const im_gate *gate, im_result *result)
     }
     json_t *checks = json_array();
     for (size_t i = 0; i < result->group_count; i++) {
-        judge_group(gate, result->groups[i], checks);
+        if (!im_group_is_search(result->groups[i])) {
+            judge_group(gate, result->groups[i], checks);
+        }
     }
     if (result->interrupted) {
         note(checks, &(im_case){0}, "status", IM_GATE_UNDECIDED,

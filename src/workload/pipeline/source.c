@@ -137,27 +137,38 @@ char *im_pipeline_locate(const char *folder, const char *typed, bool may_be_a_na
                       may_be_a_name);
 }
 
-/* The path that leads from one folder to another. */
+/* The path from one folder to another, each given in full and with a slash at its end. */
+static char *relative_way(const char *from, const char *to)
+{
+    size_t shared = 0;
+    for (size_t i = 0; from[i] && from[i] == to[i]; i++) {
+        shared = from[i] == '/' ? i + 1 : shared;
+    }
+    im_buffer way = {0};
+    for (const char *c = from + shared; *c; c++) {
+        im_buffer_puts(&way, *c == '/' ? "../" : "");
+    }
+    im_buffer_puts(&way, to + shared);
+    char *path = way.size ? im_str_copy_n(way.data, way.size - 1) : im_str_copy(".");
+    im_buffer_free(&way);
+    return path;
+}
+
+static char *in_full(const char *folder)
+{
+    char *real = realpath(folder, NULL);
+    char *full = im_str_format("%s/", real && real[1] ? real : "");
+    free(real);
+    return full;
+}
+
 static char *way_between(const char *from, const char *to)
 {
-    char *ends[] = {realpath(from, NULL), realpath(to, NULL)};
-    im_buffer way = {0};
-    const char *up = ends[0] && ends[1] ? ends[0] + 1 : "";
-    const char *down = ends[0] && ends[1] ? ends[1] + 1 : to;
-    for (size_t length; (length = strcspn(up, "/")) && length == strcspn(down, "/")
-                        && strncmp(up, down, length) == 0;) {
-        up += length + (up[length] == '/');
-        down += length + (down[length] == '/');
-    }
-    for (; *up; up += *up == '/') {
-        up += strcspn(up, "/");
-        im_buffer_separate(&way, "/");
-        im_buffer_puts(&way, "..");
-    }
-    im_buffer_printf(&way, "%s%s", way.size && *down ? "/" : "", way.size || *down ? down : ".");
+    char *ends[] = {in_full(from), in_full(to)};
+    char *way = relative_way(ends[0], ends[1]);
     free(ends[0]);
     free(ends[1]);
-    return im_buffer_take(&way);
+    return way;
 }
 
 static void move_path(json_t *value, const char *folder, const char *way, bool may_be_a_name)
