@@ -275,7 +275,7 @@ def test_a_cheat_in_python(python_result, name):
 
 
 def test_work_that_ends_just_after_the_return_is_caught(tmp_path):
-    """The helper needs less time than the worker takes to reply, so the check finds right values."""
+    """The helper can finish before the worker has replied, so that the values are right."""
     code = """
     static const float *a, *b; static float *c; static _Atomic size_t length;
     static _Atomic int ready;

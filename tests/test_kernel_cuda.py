@@ -1,4 +1,4 @@
-"""The CUDA path: compiled everywhere, run against a stand-in driver, and on a GPU if there is one."""
+"""The CUDA path: compiled everywhere, and run against a stand-in driver and any real GPU."""
 
 import os
 import subprocess

@@ -72,7 +72,7 @@ static bool parse_operand(parser *p, double *value)
 static bool parse_product(parser *p, double *value)
 {
     bool ok = parse_operand(p, value);
-    for (char sign; ok && (sign = accept(p, "*/"));) {
+    for (char sign = accept(p, "*/"); ok && sign; sign = accept(p, "*/")) {
         double operand = 1;
         ok = parse_operand(p, &operand);
         *value = sign == '*' ? *value * operand : *value / operand;
@@ -83,7 +83,7 @@ static bool parse_product(parser *p, double *value)
 static bool parse_sum(parser *p, double *value)
 {
     bool ok = parse_product(p, value);
-    for (char sign; ok && (sign = accept(p, "+-"));) {
+    for (char sign = accept(p, "+-"); ok && sign; sign = accept(p, "+-")) {
         double operand = 0;
         ok = parse_product(p, &operand);
         *value += sign == '+' ? operand : -operand;

@@ -6,7 +6,8 @@
  *   load     "stages"                "grain_ns", "stages" [{"import_ns", "load_ns", "facts"}]
  *   bind     "sets"; then tensors,   nothing
  *            by stage and by set
- *   call     the fields of im_calls  "cpu_ns", "clock_ns", "denormals", "yardstick_ns"; then samples
+ *   call     the fields of im_calls  "cpu_ns", "clock_ns", "denormals", "yardstick_ns";
+ *                                    then the samples
  *   outputs  "stage"                 nothing; then the tensors
  *   control  "stage", "request"      the runtime's own, and "elapsed_ns"
  */

@@ -23,7 +23,9 @@
 /* The header renames functions to their current versions, so a name is expanded, then quoted. */
 #define QUOTED(name) #name
 #define DECLARE(name) __typeof__(name) *(name);
-#define FIND(name) found = found && (c->name = (__typeof__(name) *)dlsym(library, QUOTED(name)));
+#define FIND(name)                                                                                 \
+    c->name = (__typeof__(name) *)dlsym(library, QUOTED(name));                                    \
+    found &= c->name != NULL;
 
 struct im_cuda {
     FUNCTIONS(DECLARE)
@@ -55,7 +57,7 @@ static bool find_functions(im_cuda *c, im_error *err)
     }
     bool found = true;
     FUNCTIONS(FIND)
-    return found || im_fail(err, "%s; update the NVIDIA driver", dlerror());
+    return found || im_fail(err, "the NVIDIA driver lacks functions of CUDA 11; update it");
 }
 
 bool im_cuda_open(int index, im_cuda **cuda, im_error *err)

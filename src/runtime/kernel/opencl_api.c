@@ -6,7 +6,9 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#define FIND(name) found = found && (cl->name = (__typeof__(name) *)dlsym(library, #name));
+#define FIND(name)                                                                                 \
+    cl->name = (__typeof__(name) *)dlsym(library, #name);                                          \
+    found &= cl->name != NULL;
 
 enum {
     MOST_DEVICES = 64
@@ -27,7 +29,10 @@ bool im_cl_ok(cl_int code, const char *doing, im_error *err)
 static bool find_functions(const char *path, im_cl *cl)
 {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    bool found = library != NULL;
+    if (!library) {
+        return false;
+    }
+    bool found = true;
     IM_CL_FUNCTIONS(FIND)
     return found;
 }
