@@ -4,7 +4,6 @@
 #include "analysis/apart.h"
 #include "base/str.h"
 #include "base/units.h"
-#include "result/sources.h"
 
 #include <math.h>
 #include <string.h>
@@ -249,7 +248,7 @@ static void judge_group(const im_gate *gate, const im_group *group, json_t *chec
     for (size_t i = apart ? 1 : 0; i < group->case_count; i++) {
         const im_case *record = &group->cases[i];
         if (record->status != IM_STATUS_SKIPPED) {
-            baseline = baseline && im_group_has_rivals(group) ? baseline : record;
+            baseline = baseline ? baseline : record;
             judge_case(gate, record, baseline, group, checks);
         }
     }

@@ -106,8 +106,3 @@ bool im_result_next_case(const im_result *result, im_case_cursor *at)
     }
     return false;
 }
-
-bool im_group_has_rivals(const im_group *group)
-{
-    return group->case_count > 1 && !im_json_flag(group->details, "parts");
-}

@@ -26,6 +26,3 @@ typedef struct {
 } im_case_cursor;
 
 bool im_result_next_case(const im_result *result, im_case_cursor *at);
-
-/* Whether it has several cases, and they are not the parts of one job. */
-bool im_group_has_rivals(const im_group *group);

@@ -1,7 +1,6 @@
 #include "supervisor/sizing.h"
 
 #include "analysis/pairing.h"
-#include "result/sources.h"
 #include "stats/looks.h"
 
 #include <math.h>
@@ -186,7 +185,7 @@ const char *im_reason_to_stop(const im_contest *contest, im_effort effort, size_
     bool spent =
         (elapsed_ns + last_repeat_ns > budget_ns(contest, effort) || repeats >= MOST_REPEATS)
         && (is_lone(group) || repeats >= LEAST_REPEATS);
-    if (contest->method.gate.most_ratio > 0 && !is_lone(group) && im_group_has_rivals(group)) {
+    if (contest->method.gate.most_ratio > 0 && !is_lone(group) && !im_group_has_parts(group)) {
         if (repeats >= IM_FIRST_LOOK && gate_decides(contest, repeats, spent)) {
             return "gate";
         }

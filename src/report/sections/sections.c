@@ -3,7 +3,6 @@
 #include "base/str.h"
 #include "report/phrases.h"
 #include "report/terminal/terminal.h"
-#include "result/sources.h"
 
 #include <string.h>
 
@@ -80,7 +79,7 @@ void im_table_verdict(im_table *table, const im_case *record, const im_group *gr
     } else if (record->comparison.made) {
         im_phrase_short_verdict(&phrase, &record->comparison);
         style = im_verdict_style(record->comparison.verdict);
-    } else if (im_group_has_rivals(group) && !im_group_has_parts(group)
+    } else if (group->case_count > 1 && !im_group_has_parts(group) && !im_group_has_parts(group)
                && record == im_group_reference(group)) {
         im_buffer_puts(&phrase, "reference");
     }
