@@ -47,7 +47,7 @@ static void add_row(im_table *table, const im_case *record, const im_group *grou
                       isnan(bandwidth) ? "right" : im_units_time(record->summary.p50_ns).text);
     }
     add_number(table, bandwidth, "");
-    im_table_cell(table, IM_PLAIN, isnan(share) ? "" : "%.0f%%", 100 * share);
+    add_number(table, 100 * share, "%");
     add_number(table, im_json_number(details, "gflops", NAN), "");
     add_speedup(table, record, "naive");
     add_speedup(table, record, "library");
