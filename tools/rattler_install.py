@@ -3,11 +3,13 @@
 import asyncio
 import sys
 
-from rattler import VirtualPackage, install, solve
+from rattler import MatchSpec, VirtualPackage, install, solve
 
 
 async def create(prefix: str, specs: list[str]) -> None:
-    records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
+    # Strict parsing refuses the NAME=VERSION=BUILD of environment files.
+    wanted = [MatchSpec(spec, strict=False) for spec in specs]
+    records = await solve(["conda-forge"], wanted, virtual_packages=VirtualPackage.detect())
     await install(records, prefix, show_progress=sys.stderr.isatty())
 
 
