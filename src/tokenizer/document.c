@@ -247,7 +247,7 @@ static bool read_key(parser *p, const json_t *parent)
         && !json_object_getn(parent, (const char *)p->key.data, p->key.size);
 }
 
-static bool key_is(const parser *p, const char *name)
+static bool key_is(parser *p, const char *name)
 {
     return im_bytes_same(im_scratch_bytes(&p->key),
                          (im_bytes){(const uint8_t *)name, strlen(name)});

@@ -261,7 +261,7 @@ bool im_normalizer_read(const json_t *description, im_normalizer *normalizer, im
         return read_content(description, "prepend", add_step(normalizer, PREPEND), loading);
     }
     return add_plain_steps(type, description, normalizer)
-        || im_lacks(loading, "the normalizer %.40s", type);
+        || im_lacks(loading, "the normalizer %s", type);
 }
 
 void im_normalizer_free(im_normalizer *normalizer)

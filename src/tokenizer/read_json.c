@@ -91,7 +91,7 @@ static bool open_model(const im_tokenizer_document *document, const json_t *mode
     bool bpe = im_str_equal(type, "BPE");
     bool unigram = im_str_equal(type, "Unigram");
     if (!bpe && !unigram && !im_str_equal(type, "WordPiece")) {
-        return im_lacks(loading, "the model %.40s", type);
+        return im_lacks(loading, "the model %s", type);
     }
     if (unigram != document->has_scores) {
         return im_damaged(loading, "its vocab is not of the form that %s has", type);
@@ -172,7 +172,7 @@ static bool read_processor(const json_t *processor, size_t *templates, im_tokeni
     if (im_str_equal(type, "TemplateProcessing")) {
         return read_template(processor, tokenizer, loading);
     }
-    return type ? im_lacks(loading, "the post-processor %.40s", type)
+    return type ? im_lacks(loading, "the post-processor %s", type)
                 : im_damaged(loading, "a post-processor has no type");
 }
 

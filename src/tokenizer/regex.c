@@ -148,7 +148,7 @@ static bool rewrite(im_bytes source, rewriting *r, im_loading *loading)
     for (const char *end = r->at + source.size; r->at < end;) {
         const char *at = r->at;
         if (!*at || !rewrite_next(r)) {
-            return im_lacks(loading, "the regular expression syntax at \"%.24s\"", at);
+            return im_lacks(loading, "the regular expression syntax that starts \"%s\"", at);
         }
     }
     char version[32] = "";

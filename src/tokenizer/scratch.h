@@ -54,9 +54,10 @@ static inline void im_scratch_add_id(im_scratch *scratch, uint32_t id)
     im_scratch_add(scratch, &id, sizeof id);
 }
 
-static inline im_bytes im_scratch_bytes(const im_scratch *scratch)
+static inline im_bytes im_scratch_bytes(im_scratch *scratch)
 {
-    return (im_bytes){scratch->data ? scratch->data : (const uint8_t *)"", scratch->size};
+    im_scratch_room(scratch, 0);
+    return (im_bytes){scratch->data, scratch->size};
 }
 
 static inline im_bytes im_bytes_between(const uint8_t *start, const uint8_t *end)

@@ -43,7 +43,7 @@ static bool read_behavior(const json_t *description, const char *fallback,
             return true;
         }
     }
-    return name ? im_lacks(loading, "the split behavior %.40s", name)
+    return name ? im_lacks(loading, "the split behavior %s", name)
                 : im_damaged(loading, "a Split has no behavior");
 }
 
@@ -108,7 +108,7 @@ static bool read_metaspace(const json_t *description, im_splitter *splitter, im_
         return im_damaged(loading, "Metaspace's add_prefix_space contradicts its prepend_scheme");
     }
     if (!never && !metaspace->prefixes && !splitter->marks_first) {
-        return im_lacks(loading, "Metaspace's prepend_scheme \"%.40s\" in this place", scheme);
+        return im_lacks(loading, "Metaspace's prepend_scheme \"%s\" in this place", scheme);
     }
     if (splitter->marks_first) {
         add_step(splitter, IM_SPLIT_LEADING_SPACE);
@@ -177,7 +177,7 @@ static bool read_step(const char *type, const json_t *description, im_splitter *
         return ok;
     }
     return add_class_step(type, description, splitter)
-        || im_lacks(loading, "the pre-tokenizer %.40s", type);
+        || im_lacks(loading, "the pre-tokenizer %s", type);
 }
 
 bool im_splitter_read(const json_t *description, im_splitter *splitter, im_loading *loading)
@@ -188,7 +188,7 @@ bool im_splitter_read(const json_t *description, im_splitter *splitter, im_loadi
             || im_damaged(loading, "a pre-tokenizer has no type");
     }
     if (splitter->byte_level || splitter->metaspace.used) {
-        return im_lacks(loading, "the pre-tokenizer %.40s after %s", type,
+        return im_lacks(loading, "the pre-tokenizer %s after %s", type,
                         splitter->byte_level ? "ByteLevel" : "Metaspace");
     }
     if (splitter->count >= IM_MOST_STEPS) {
