@@ -90,6 +90,15 @@ def test_each_trouble_is_a_status_and_the_others_finish(tmp_path, relu, endless)
     ]
 
 
+def test_the_runtimes_message_cites_no_path_of_its_builders(tmp_path, relu):
+    future = onnx.load(relu)
+    future.ir_version = 99
+    onnx.save(future, tmp_path / "future.onnx")
+    (case,) = measure(tmp_path / "future.onnx", *BRIEF, code=1)["cases"]
+    assert "model.cc:" in case["error"]
+    assert "/model.cc" not in case["error"]
+
+
 def test_a_device_that_is_not_there_gives_no_figure(relu):
     (case,) = measure(relu, *BRIEF, "--device", "cuda", code=1)["cases"]
     assert (case["status"], case["warm_latency_ms"]) == ("failed", None)

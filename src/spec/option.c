@@ -60,7 +60,8 @@ static bool append_list(const im_option *option, const char *text, json_t *list,
     char *copy = im_str_copy(text);
     char *rest = copy;
     bool ok = true;
-    for (char *item; ok && (item = strsep(&rest, ","));) {
+    while (ok && rest) {
+        char *item = strsep(&rest, ",");
         item += strspn(item, " ");
         bool range = option->type == IM_OPTION_INTEGER && *item != '-' && strchr(item, '-');
         ok = range ? append_range(option, item, list, err)

@@ -244,7 +244,7 @@ void im_measure(im_contest *contest, const im_limits *limits, const im_progress 
                           .rotation = {.random = im_random_named(contest->method.seed, "order")},
                           .start_ns = im_clock_ns()};
         reason = run_repeats(&m);
-        im_input_sets_free(&m.expected.outputs);
+        im_outputs_finish(group, &m.expected);
     } while (m.restart);
     free(runners);
 

@@ -81,3 +81,13 @@ bool im_outputs_check(im_runner *runner, im_expected *expected)
     im_input_sets_free(&outputs);
     return ok;
 }
+
+void im_outputs_finish(im_group *group, im_expected *expected)
+{
+    if (expected->outputs.count && group->cases[expected->index].status != IM_STATUS_OK) {
+        for (size_t i = 0; i < group->case_count; i++) {
+            group->cases[i].outputs = (im_agreement){0};
+        }
+    }
+    im_input_sets_free(&expected->outputs);
+}

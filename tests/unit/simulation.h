@@ -196,6 +196,7 @@ static im_group *simulate(const target *targets, size_t count, im_method method)
     for (size_t i = 0; i < count; i++) {
         im_case *record = NULL;
         im_job *job = im_contest_add_case(contest, "case", "simulated", NULL, &record);
+        job->lineage = 1;
         *IM_PUSH(job->stages, job->stage_count) =
             (im_job_stage){json_pack("{si}", "index", (int)i), &world.inputs};
     }

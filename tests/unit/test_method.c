@@ -77,6 +77,7 @@ TEST(steady_drift_and_switching_leave_no_trace_in_the_ratio)
     assert_true(fabs(group->cases[1].comparison.estimate.ratio / 2 - 1) < 0.003);
     assert_true(warns(&group->cases[0], "drift"));
     assert_int_equal(world.most_awake, 1);
+    assert_true(group->cases[1].outputs.compared);
     im_group_free(group);
 }
 
@@ -199,6 +200,7 @@ TEST(when_the_reference_crashes_the_others_go_on)
     assert_int_equal(group->cases[0].status, IM_STATUS_CRASHED);
     assert_true(group->cases[0].summary.sample_count > 0);
     assert_ptr_equal(im_group_reference(group), &group->cases[1]);
+    assert_false(group->cases[2].outputs.compared);
     assert_true(fabs(group->cases[2].comparison.estimate.ratio - 3) < 1e-6);
     im_group_free(group);
 }

@@ -97,7 +97,7 @@ void im_table_print(im_table *table, const im_screen *screen)
     for (size_t column = 0; column < table->columns; column++) {
         widths[column] = column_width(table, column);
     }
-    for (size_t i = 0; i < table->count; i++) {
+    for (size_t i = 0; table->columns && i < table->count; i++) {
         size_t column = i % table->columns;
         struct im_cell *cell = &table->cells[i];
         if (widths[column]) {

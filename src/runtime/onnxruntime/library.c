@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/str.h"
 
-#include <ctype.h>
 #include <dlfcn.h>
 #include <string.h>
 
@@ -101,17 +100,35 @@ bool im_ort_require(const im_ort *ort, unsigned version, const char *feature, im
                    feature, version, ort->base->GetVersionString());
 }
 
+/* Messages cite source files by their paths on the machine that built the library. */
+static void add_word(im_buffer *out, const char *word, size_t length)
+{
+    char *copy = im_str_copy_n(word, length);
+    const char *slash = strchr(copy, '/');
+    bool is_source = slash && (strstr(slash, ".cc:") || strstr(slash, ".h:"));
+    /* The path may follow a colon with no space between. */
+    if (is_source && slash > copy && slash[-1] == ':') {
+        im_buffer_printf(out, "%.*s ", (int)(slash - copy), copy);
+    }
+    im_buffer_puts(out, is_source ? im_path_name(copy) : copy);
+    free(copy);
+}
+
 bool im_ort_ok(const im_ort *ort, OrtStatus *status, im_error *err)
 {
     if (!status) {
         return true;
     }
-    const char *message = ort->api->GetErrorMessage(status);
-    size_t length = strlen(message);
-    while (length && isspace((unsigned char)message[length - 1])) {
-        length--;
+    im_buffer text = {0};
+    for (const char *rest = ort->api->GetErrorMessage(status); *rest;) {
+        size_t length = strcspn(rest, " \n");
+        size_t gap = strspn(rest + length, " \n");
+        add_word(&text, rest, length);
+        im_buffer_add(&text, rest + length, rest[length + gap] ? gap : 0);
+        rest += length + gap;
     }
-    im_error_write(err, "ONNX Runtime: %.*s", (int)length, message);
+    im_error_write(err, "ONNX Runtime: %s", im_buffer_text(&text));
+    im_buffer_free(&text);
     ort->api->ReleaseStatus(status);
     return false;
 }

@@ -111,9 +111,9 @@ static bool unwrap_sequence(const im_ort_converter *c, const OrtValue *value, im
     for (size_t i = 0; ok && i < count; i++) {
         OrtValue *item = NULL;
         im_tensor view = {0};
+        im_tensor *copy = IM_PUSH(sequence->items, sequence->item_count);
         ok = CALL(GetValue, value, (int)i, c->allocator, &item)
-          && im_ort_unwrap(c, item, sequence->name, &view, err)
-          && im_tensor_copy(IM_PUSH(sequence->items, sequence->item_count), &view, err);
+          && im_ort_unwrap(c, item, sequence->name, &view, err) && im_tensor_copy(copy, &view, err);
         sequence->dtype = view.dtype;
         im_tensor_free(&view);
         c->ort->api->ReleaseValue(item);
