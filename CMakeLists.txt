@@ -52,6 +52,9 @@ add_dependencies(infermeter infermeter-worker)
 include(cmake/kernels.cmake)
 include(cmake/python.cmake)
 
+include(cmake/manual.cmake)
+include(cmake/install.cmake)
+
 if(INFERMETER_TESTS OR INFERMETER_FUZZ)
   include(cmake/tests.cmake)
 endif()

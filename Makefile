@@ -12,16 +12,37 @@ define build
 @test -f $(1)/Makefile || $(CMAKE) -S . -B $(1) -G "Unix Makefiles" --log-level=WARNING \
 	-DCMAKE_PREFIX_PATH="$(DEPS)/build" -DPKG_CONFIG_EXECUTABLE="$(DEPS)/build/bin/pkg-config" \
 	-DCMAKE_TARGET_MESSAGES=OFF -DCMAKE_RULE_MESSAGES=OFF -DINFERMETER_TESTS=ON $(2)
+@$(CMAKE) --build $(1) -j $(JOBS) --target cmake_check_build_system
 @$(CMAKE) --build $(1) -j $(JOBS) --target $(3)
 endef
 
-.PHONY: program everything demo quick test sanitize fuzz bench lint format clean
+.PHONY: program everything install package wheel reference demo quick test sanitize fuzz bench lint format clean
 
 program:
 	$(call build,build,,infermeter)
 
 everything:
 	$(call build,build,,all)
+
+# make install [PREFIX=DIR] [DESTDIR=DIR] [COMPONENT=program|library]
+PREFIX ?= /usr/local
+install:
+	$(call build,build,,installable)
+	$(CMAKE) --install build --strip --prefix "$(PREFIX:~/%=$(HOME)/%)" $(COMPONENT:%=--component %)
+
+VERSION := $(shell awk '/^project/ { print $$3 }' CMakeLists.txt)
+ARCHIVE := infermeter-$(VERSION)-$(shell uname -sm | tr 'A-Z ' a-z-)
+package:
+	rm -rf build/package
+	@$(MAKE) install DESTDIR= COMPONENT= PREFIX="$(CURDIR)/build/package/$(ARCHIVE)"
+	tar -czf build/$(ARCHIVE).tar.gz -C build/package $(ARCHIVE)
+
+wheel:
+	python3 -m pip wheel --quiet --no-deps --wheel-dir build .
+
+reference:
+	$(call build,build,,infermeter-manual)
+	build/infermeter-manual markdown docs/command-line.md
 
 demo: program
 	python3 examples/make_demo_models.py build/demo

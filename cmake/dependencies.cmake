@@ -2,7 +2,8 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET
-  jansson libcrypto libcurl libzip zlib libpcre2-8 libutf8proc sndfile soxr cairo)
+  jansson libcrypto libcurl libzip zlib libpcre2-8 libutf8proc sndfile soxr cairo cairo-ft
+  fontconfig)
 
 # ONNX Runtime is opened at run time: the build takes its header, and remembers where the library
 # was as the default for --ort-lib.

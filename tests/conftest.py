@@ -1,6 +1,8 @@
 import os
+import subprocess
 
 import pytest
+from support import BUILD, CMAKE
 
 
 @pytest.hookimpl(wrapper=True)
@@ -11,3 +13,11 @@ def pytest_runtest_makereport(item, call):
         report.outcome = "failed"
         report.longrepr = f"skipped in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """An installation that has since been moved."""
+    folder = tmp_path_factory.mktemp("installed")
+    subprocess.run([CMAKE, "--install", BUILD, "--strip", "--prefix", folder / "first"], check=True)
+    return (folder / "first").rename(folder / "prefix")

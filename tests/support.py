@@ -8,6 +8,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 PROGRAM = BUILD / "infermeter"
 TOOLS = BUILD / "tools"
+CMAKE = ROOT / ".deps" / "build" / "bin" / "cmake"
 # The unpacked packages of tests/data-packages.txt.
 DATA = ROOT / ".deps" / "data"
 # For files that are slow to make and worth keeping between runs.

@@ -13,10 +13,15 @@ typedef enum {
 } im_exit;
 
 typedef struct {
+    const char *words; /* those after the program's name */
+    const char *purpose;
+} im_example;
+
+typedef struct {
     const char *name;
     const char *operands;
     const char *summary;
-    const char *examples;                     /* lines of "COMMAND\tWHAT IT DOES" */
+    const im_example *examples;               /* up to one with no words */
     void (*add_options)(im_options *options); /* may be NULL */
 
     /* A command that measures gives its workload's planner. It then also takes the options of the
@@ -28,6 +33,14 @@ typedef struct {
     /* Any other gives this. A message in `err` is printed for it. */
     im_exit (*perform)(im_spec *spec, im_error *err);
 } im_command;
+
+typedef struct {
+    im_exit code;
+    const char *meaning;
+} im_exit_row;
+
+/* Up to a row with no meaning. */
+extern const im_exit_row im_exit_rows[];
 
 /* NULL past the last. The first is meant when none is named. */
 const im_command *im_command_at(size_t index);

@@ -31,34 +31,63 @@ static void add_beside(im_buffer *out, size_t start, size_t indent, const char *
     }
 }
 
+char *im_help_spelling(const im_option *option)
+{
+    im_buffer text = {0};
+    if (option->letter) {
+        im_buffer_printf(&text, "-%c, ", option->letter);
+    }
+    im_buffer_printf(&text, "--%s", option->name);
+    if (option->value) {
+        im_buffer_printf(&text, " %s", option->value);
+    }
+    return im_buffer_take(&text);
+}
+
+char *im_help_meaning(const im_option *option)
+{
+    return option->fallback ? im_str_format("%s (default: %s)", option->help, option->fallback)
+                            : im_str_format("%s", option->help);
+}
+
+char *im_help_usage(const im_command *command)
+{
+    bool is_default = command == im_command_at(0);
+    return im_str_format("infermeter %s%s%s%s%s [OPTION...]", is_default ? "[" : "", command->name,
+                         is_default ? "]" : "", *command->operands ? " " : "", command->operands);
+}
+
 static void add_option(im_buffer *out, const im_option *option)
 {
     size_t start = out->size;
-    if (option->letter) {
-        im_buffer_printf(out, "  -%c, --%s", option->letter, option->name);
-    } else {
-        im_buffer_printf(out, "      --%s", option->name);
-    }
-    if (option->value) {
-        im_buffer_printf(out, " %s", option->value);
-    }
-    char *text = option->fallback
-                   ? im_str_format("%s (default: %s)", option->help, option->fallback)
-                   : im_str_format("%s", option->help);
-    add_beside(out, start, HELP_COLUMN, text);
-    free(text);
+    char *spelling = im_help_spelling(option);
+    char *meaning = im_help_meaning(option);
+    im_buffer_printf(out, "  %s%s", option->letter ? "" : "    ", spelling);
+    add_beside(out, start, HELP_COLUMN, meaning);
+    free(meaning);
+    free(spelling);
 }
 
-static void add_examples(im_buffer *out, const char *examples)
+static void add_examples(im_buffer *out, const im_example *examples)
 {
-    char *copy = im_str_copy(examples);
     im_buffer_puts(out, "\nExamples:\n");
-    for (char *rest = copy; rest && *rest;) {
+    for (const im_example *example = examples; example->words; example++) {
         size_t start = out->size;
-        im_buffer_printf(out, "  infermeter %s", strsep(&rest, "\t"));
-        add_beside(out, start, EXAMPLE_COLUMN, rest ? strsep(&rest, "\n") : "");
+        im_buffer_printf(out, "  infermeter %s", example->words);
+        add_beside(out, start, EXAMPLE_COLUMN, example->purpose);
     }
-    free(copy);
+}
+
+static void add_exit_codes(im_buffer *out)
+{
+    im_buffer line = {0};
+    for (const im_exit_row *row = im_exit_rows; row->meaning; row++) {
+        im_buffer_separate(&line, ", ");
+        im_buffer_printf(&line, "%d %s", (int)row->code, row->meaning);
+    }
+    im_buffer_puts(out, "\nExit codes:\n");
+    add_beside(out, out->size, 2, line.data);
+    im_buffer_free(&line);
 }
 
 static void add_commands(im_buffer *out)
@@ -73,10 +102,9 @@ static void add_commands(im_buffer *out)
 
 void im_help(const im_command *command, bool overview, im_buffer *out)
 {
-    bool is_default = command == im_command_at(0);
-    im_buffer_printf(out, "infermeter: %s\n\nUsage: infermeter %s%s%s%s%s [OPTION...]\n",
-                     command->summary, is_default ? "[" : "", command->name, is_default ? "]" : "",
-                     *command->operands ? " " : "", command->operands);
+    char *usage = im_help_usage(command);
+    im_buffer_printf(out, "infermeter: %s\n\nUsage: %s\n", command->summary, usage);
+    free(usage);
     add_examples(out, command->examples);
     if (overview) {
         add_commands(out);
@@ -92,6 +120,5 @@ void im_help(const im_command *command, bool overview, im_buffer *out)
             add_option(out, option);
         }
     }
-    im_buffer_puts(out, "\nExit codes: 0 fine, 1 a case failed, 2 wrong usage or unreadable input, "
-                        "3 a gate failed,\n4 a gate could not decide, 130 interrupted.\n");
+    add_exit_codes(out);
 }

@@ -121,13 +121,3 @@ int im_process_end(pid_t pid)
     }
     return status;
 }
-
-char *im_process_companion(const char *name)
-{
-    char *program = im_platform_executable();
-    char *folder = im_path_folder(program ? program : ".");
-    char *path = im_path_join(folder, name);
-    free(folder);
-    free(program);
-    return path;
-}

@@ -27,6 +27,3 @@ bool im_process_has_ended(pid_t pid);
 
 /* Kills the group and returns the leader's wait status, which is its own if it had ended. */
 int im_process_end(pid_t pid);
-
-/* A file that is installed with the program. The caller frees the path. */
-char *im_process_companion(const char *name);

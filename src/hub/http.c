@@ -1,8 +1,10 @@
 #include "hub/http.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/str.h"
 #include "base/units.h"
+#include "hub/authorities.h"
 
 /* The checks expand each call into hundreds of statements. */
 #define CURL_DISABLE_TYPECHECK
@@ -120,33 +122,26 @@ static int on_progress(void *context, curl_off_t expected, curl_off_t received,
     return 0;
 }
 
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
-/* libcurl reads the proxy variables itself, but leaves these to its callers. */
 static void trust_authorities(CURL *curl)
 {
-    static const char *const bundles[] = {"REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"};
-    for (size_t i = 0; i < IM_COUNT(bundles); i++) {
-        if (variable(bundles[i])) {
-            curl_easy_setopt(curl, CURLOPT_CAINFO, variable(bundles[i]));
-            curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, variable(bundles[i]));
-        }
+    char *file = im_authorities_file(curl_version_info(CURLVERSION_NOW)->cainfo);
+    const char *folder = im_env("SSL_CERT_DIR", NULL);
+    if (file) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, file);
+        curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, file);
     }
-    if (variable("SSL_CERT_DIR")) {
-        curl_easy_setopt(curl, CURLOPT_CAPATH, variable("SSL_CERT_DIR"));
-        curl_easy_setopt(curl, CURLOPT_PROXY_CAPATH, variable("SSL_CERT_DIR"));
+    if (folder) {
+        curl_easy_setopt(curl, CURLOPT_CAPATH, folder);
+        curl_easy_setopt(curl, CURLOPT_PROXY_CAPATH, folder);
     }
+    free(file);
 }
 
 static void configure(transfer *job)
 {
     CURL *curl = job->curl;
     bool head = job->descriptor < 0;
-    const char *limit = variable(head ? "HF_HUB_ETAG_TIMEOUT" : "HF_HUB_DOWNLOAD_TIMEOUT");
+    const char *limit = im_env(head ? "HF_HUB_ETAG_TIMEOUT" : "HF_HUB_DOWNLOAD_TIMEOUT", NULL);
     long timeout_s = limit ? strtol(limit, NULL, 10) : 0;
     timeout_s = timeout_s > 0 ? timeout_s : DEFAULT_TIMEOUT_S;
     bool secure = strncasecmp(job->request->url, "https:", 6) == 0;

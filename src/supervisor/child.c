@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "base/units.h"
 #include "host/clock.h"
+#include "host/installation.h"
 #include "host/platform.h"
 #include "host/process.h"
 
@@ -118,7 +119,7 @@ static bool launch(im_child *child, const im_job *job, int socket, int output, i
 {
     size_t words = json_array_size(job->command);
     const char **argv = im_alloc(words + 2, sizeof *argv);
-    char *native = im_process_companion("infermeter-worker");
+    char *native = im_installation_path("infermeter-worker");
     argv[0] = native;
     for (size_t i = 0; i < words; i++) {
         argv[i] = json_string_value(json_array_get(job->command, i));

@@ -1,5 +1,8 @@
 #include "report/chart/drawing.h"
 
+#include "host/installation.h"
+
+#include <cairo-ft.h>
 #include <cairo.h>
 #include <math.h>
 
@@ -14,6 +17,23 @@ static void set_ink(cairo_t *canvas, im_pen pen)
                           (rgb & 0xFF) / 255.0, pen.faint ? 0.25 : 1);
 }
 
+/* An installation carries a font, since its fontconfig has no configuration to find one with, and
+ * a server may have none. A pattern that names a file is not looked up. */
+static cairo_font_face_t *open_font(bool bold)
+{
+    char *file = im_installation_find("DejaVuSans.ttf");
+    if (!file) {
+        return cairo_toy_font_face_create("sans-serif", CAIRO_FONT_SLANT_NORMAL,
+                                          bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
+    }
+    FcPattern *pattern = FcPatternBuild(NULL, FC_FILE, FcTypeString, file, FC_INDEX, FcTypeInteger,
+                                        0, FC_EMBOLDEN, FcTypeBool, bold, NULL);
+    cairo_font_face_t *font = cairo_ft_font_face_create_for_pattern(pattern);
+    FcPatternDestroy(pattern);
+    free(file);
+    return font;
+}
+
 static void draw_text(cairo_t *canvas, const im_mark *mark)
 {
     static const double shares[] = {
@@ -21,8 +41,6 @@ static void draw_text(cairo_t *canvas, const im_mark *mark)
     cairo_text_extents_t extents;
     cairo_translate(canvas, mark->points[0].x, mark->points[0].y);
     cairo_rotate(canvas, mark->pen.upright ? -M_PI / 2 : 0);
-    cairo_select_font_face(canvas, "sans-serif", CAIRO_FONT_SLANT_NORMAL,
-                           mark->pen.bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
     cairo_set_font_size(canvas, mark->pen.size);
     cairo_text_extents(canvas, mark->text, &extents);
     cairo_move_to(canvas, -extents.x_advance * shares[mark->pen.anchor], 0.35 * mark->pen.size);
@@ -55,6 +73,7 @@ bool im_drawing_png(const im_drawing *drawing, im_buffer *out, im_error *err)
     cairo_surface_t *image = cairo_image_surface_create(
         CAIRO_FORMAT_RGB24, (int)ceil(drawing->width * scale), (int)ceil(drawing->height * scale));
     cairo_t *canvas = cairo_create(image);
+    cairo_font_face_t *fonts[] = {open_font(false), open_font(true)};
     cairo_scale(canvas, scale, scale);
     set_ink(canvas, (im_pen){.ink = IM_INK_PAPER});
     cairo_paint(canvas);
@@ -63,12 +82,15 @@ bool im_drawing_png(const im_drawing *drawing, im_buffer *out, im_error *err)
         cairo_save(canvas);
         cairo_new_path(canvas);
         set_ink(canvas, mark->pen);
+        cairo_set_font_face(canvas, fonts[mark->pen.bold]);
         (mark->kind == IM_MARK_TEXT ? draw_text : draw_shape)(canvas, mark);
         cairo_restore(canvas);
     }
     cairo_status_t status = cairo_status(canvas);
     status = status ? status : cairo_surface_write_to_png_stream(image, collect, out);
     cairo_destroy(canvas);
+    cairo_font_face_destroy(fonts[0]);
+    cairo_font_face_destroy(fonts[1]);
     cairo_surface_destroy(image);
     return !status || im_fail(err, "cannot draw the chart: %s", cairo_status_to_string(status));
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "host/installation.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -40,13 +41,21 @@ static char *library_in(const char *folder, const char *subfolder)
     return found;
 }
 
+/* The one that was installed with the program, else that of the build, else the system's. */
+static char *usual_library(void)
+{
+    char *carried = im_installation_find(SYSTEM_LIBRARY);
+    return carried ? carried
+                   : im_str_copy(im_file_exists(IM_ORT_LIBRARY) ? IM_ORT_LIBRARY : SYSTEM_LIBRARY);
+}
+
 bool im_ort_locate(const char *wanted, char **path, im_error *err)
 {
     /* A release archive, a wheel's package, and the site-packages that hold it. */
     static const char *const subfolders[] = {"", "lib", "capi", "onnxruntime/capi"};
     *path = NULL;
     if (!wanted) {
-        *path = im_str_copy(im_file_exists(IM_ORT_LIBRARY) ? IM_ORT_LIBRARY : SYSTEM_LIBRARY);
+        *path = usual_library();
     } else if (im_file_is_folder(wanted)) {
         for (size_t i = 0; !*path && i < IM_COUNT(subfolders); i++) {
             *path = library_in(wanted, subfolders[i]);

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "host/process.h"
+#include "host/installation.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -12,7 +12,8 @@ const im_option_set im_python_options = {
     "Python",
     (const im_option[]){
         {"python", "PATH", IM_OPTION_TEXT, IM_OPTION_PARAM,
-         .help = "the interpreter, or its environment's folder; else the active one, else python3"},
+         .help = "the interpreter, or its environment's folder (default: the active environment, "
+                 "else the one that holds infermeter, else python3)"},
         {0},
     },
 };
@@ -53,10 +54,25 @@ static char *named_interpreter(const char *name, im_error *err)
     return path;
 }
 
+/* That of the environment into which pip put the program, which need not be active. */
+static char *neighbouring_interpreter(void)
+{
+    char *mark = im_installation_find("../../pyvenv.cfg");
+    mark = mark ? mark : im_installation_find("../../conda-meta");
+    char *folder = mark ? im_path_folder(mark) : NULL;
+    char *environment = folder ? realpath(folder, NULL) : NULL;
+    char *path = program_in(environment, "bin/python");
+    free(environment);
+    free(folder);
+    free(mark);
+    return path;
+}
+
 static char *usual_interpreter(im_error *err)
 {
     char *path = program_in(getenv("VIRTUAL_ENV"), "bin/python");
     path = path ? path : program_in(getenv("CONDA_PREFIX"), "bin/python");
+    path = path ? path : neighbouring_interpreter();
     path = path ? path : program_on_path("python3");
     if (!path) {
         im_error_write(err, "no environment is active and python3 is not on PATH; install Python "
@@ -69,7 +85,7 @@ bool im_python_plan(const json_t *stage, json_t *command, im_error *err)
 {
     const char *name = im_json_text(json_object_get(stage, "params"), "python", NULL);
     char *interpreter = name ? named_interpreter(name, err) : usual_interpreter(err);
-    char *script = im_process_companion("python/host.py");
+    char *script = im_installation_path("python/host.py");
     bool ok =
         interpreter
         && (im_file_exists(script) || im_fail(err, "%s is missing; reinstall infermeter", script));

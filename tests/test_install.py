@@ -1,0 +1,138 @@
+"""Installations, used from outside the checkout: a prefix, the archive, the wheel and a git URL."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import venv
+
+import models
+import numpy as np
+import pytest
+import scipy.ndimage
+from PIL import Image
+from support import BRIEF, BUILD, ROOT
+
+CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE")
+TOKENIZER = """
+import pathlib, sys
+
+def make():
+    pathlib.Path("prefix.txt").write_text(sys.prefix)
+    return lambda text: list(text.encode())
+"""
+
+
+def output(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def use(prefix, folder, *args):
+    """With no environment active, no certificates named and no fonts configured."""
+    unset = (*CERTIFICATES, "VIRTUAL_ENV", "CONDA_PREFIX", "HF_HUB_CACHE")
+    variables = {name: value for name, value in os.environ.items() if name not in unset}
+    variables |= {"HF_HOME": str(folder / "hub"), "FONTCONFIG_FILE": str(folder / "none.conf")}
+    command = [prefix / "bin/infermeter", *map(str, args), "--export-json", "out.json"]
+    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+    return json.loads((folder / "out.json").read_text())
+
+
+def letter_shapes(chart):
+    """In the title. A missing font leaves none, or one box many times."""
+    ink = np.asarray(Image.open(chart).convert("L"))[:70] < 128
+    boxes = scipy.ndimage.find_objects(scipy.ndimage.label(ink)[0])
+    return {ink[box].shape for box in boxes}
+
+
+def check_stands_alone(prefix, folder):
+    private = prefix / "lib/infermeter"
+    binaries = [prefix / "bin/infermeter", private / "infermeter-worker", *private.rglob("*.so*")]
+    for path in binaries:
+        assert bytes(ROOT) + b"/" not in path.read_bytes(), path
+    for name, found in re.findall(r"(\S+) => (\S+)", output("ldd", *binaries)):
+        from_glibc = re.match(r"lib(c|m|dl|rt|pthread|resolv)\.", name)
+        assert from_glibc or os.path.realpath(found).startswith(f"{private}/"), name
+
+    small, large = (models.dense(folder / f"{rows}.onnx", rows=rows) for rows in (16, 256))
+    result = use(prefix, folder, small, large, "--time", "2s")
+    assert result["comparisons"][0]["verdict"] == "slower"
+    assert str(private) in json.dumps(result["cases"][0]["runtime"])
+
+    (folder / "mine.py").write_text(TOKENIZER)
+    result = use(prefix, folder, "tokenizers", "python:mine:make", *BRIEF, "--out", "charts")
+    assert all(case["tokens_produced"] == case["bytes_processed"] for case in result["cases"])
+    assert len(letter_shapes(folder / "charts/tokens_per_sec.png")) > 5
+
+
+def check_downloads(prefix, folder):
+    result = use(prefix, folder, "hf://Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx", *BRIEF)
+    assert result["cases"][0]["status"] == "ok"
+    assert list(folder.glob("hub/hub/models--Xenova*/snapshots/*/onnx/*.onnx"))
+
+
+def check_with_pip(requirement, folder):
+    prefix = folder / "venv"
+    venv.create(prefix)
+    pip = (sys.executable, "-m", "pip", "--python", prefix / "bin/python")
+    output(*pip, "install", "--no-cache-dir", requirement)
+    check_stands_alone(prefix, folder)
+    assert (folder / "prefix.txt").read_text() == str(prefix)
+    check_downloads(prefix, folder)
+    output(*pip, "uninstall", "--yes", "infermeter")
+    assert not [
+        path
+        for path in prefix.rglob("*")
+        if "infermeter" in str(path.relative_to(prefix)) and path.is_file()
+    ]
+
+
+def test_a_moved_installation_stands_alone(installed, tmp_path):
+    check_stands_alone(installed, tmp_path)
+
+
+def test_a_link_to_the_program_serves(installed, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/infermeter").symlink_to(installed / "bin/infermeter")
+    result = use(tmp_path, tmp_path, models.unary(tmp_path / "m.onnx"), *BRIEF)
+    assert result["cases"][0]["status"] == "ok"
+
+
+def test_every_library_has_its_licence(installed):
+    licences = installed / "share/doc/infermeter/licenses"
+    owners = {}
+    for record in (ROOT / ".deps/build/conda-meta").glob("*.json"):
+        package = json.loads(record.read_text())
+        owners |= dict.fromkeys(package["files"], package["name"])
+    libraries = list((installed / "lib/infermeter").glob("lib*"))
+    assert len(libraries) > 10
+    for library in libraries:
+        source = (ROOT / ".deps/build/lib" / library.name).resolve()
+        owner = owners[f"lib/{source.name}"]
+        assert any(path.is_file() for path in (licences / owner).rglob("*")), owner
+        assert re.search(rf"^{owner} ", (licences / "NOTICE").read_text(), re.M)
+
+
+@pytest.mark.slow
+def test_the_archive(tmp_path):
+    output("make", "package", cwd=ROOT)
+    newest = max(BUILD.glob("infermeter-*.tar.gz"), key=os.path.getmtime)
+    output("tar", "-xf", newest, cwd=tmp_path)
+    (prefix,) = tmp_path.iterdir()
+    check_stands_alone(prefix, tmp_path)
+    check_downloads(prefix, tmp_path)
+
+
+@pytest.mark.slow
+def test_the_wheel(tmp_path):
+    output("make", "wheel", cwd=ROOT)
+    check_with_pip(max(BUILD.glob("infermeter-*.whl"), key=os.path.getmtime), tmp_path)
+
+
+@pytest.mark.slow
+def test_a_git_url(tmp_path):
+    """pip builds the last commit in a clone, which it then deletes."""
+    check_with_pip(f"git+{ROOT.as_uri()}", tmp_path)

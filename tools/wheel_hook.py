@@ -1,0 +1,30 @@
+"""Has hatchling pack the program's installation, so that pip lays it into the environment."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class InstallationHook(BuildHookInterface):  # type: ignore[misc]
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        self.prefix = Path(tempfile.mkdtemp())
+        # pip isolates this process through PYTHONPATH, which must not reach the build's own Python.
+        variables = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "DESTDIR")}
+        command = ["make", "install", f"PREFIX={self.prefix}", "COMPONENT=program"]
+        subprocess.run(command, cwd=self.root, env=variables, check=True)
+        build_data["shared_scripts"][str(self.prefix / "bin/infermeter")] = "infermeter"
+        build_data["shared_data"].update({str(self.prefix / n): n for n in ("lib", "share")})
+        build_data["pure_python"] = False
+        build_data["tag"] = "py3-none-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        shutil.rmtree(self.prefix)
