@@ -60,7 +60,7 @@ def check_stands_alone(prefix, folder):
     small, large = (models.dense(folder / f"{rows}.onnx", rows=rows) for rows in (16, 256))
     result = use(prefix, folder, small, large, "--time", "2s")
     assert result["comparisons"][0]["verdict"] == "slower"
-    assert str(private) in json.dumps(result["cases"][0]["runtime"])
+    assert f"{private}/libonnxruntime" in output(prefix / "bin/infermeter", "doctor")
 
     (folder / "mine.py").write_text(TOKENIZER)
     result = use(prefix, folder, "tokenizers", "python:mine:make", *BRIEF, "--out", "charts")

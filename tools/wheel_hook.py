@@ -21,8 +21,11 @@ class InstallationHook(BuildHookInterface):  # type: ignore[misc]
         variables = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "DESTDIR")}
         command = ["make", "install", f"PREFIX={self.prefix}", "COMPONENT=program"]
         subprocess.run(command, cwd=self.root, env=variables, check=True)
-        build_data["shared_scripts"][str(self.prefix / "bin/infermeter")] = "infermeter"
-        build_data["shared_data"].update({str(self.prefix / n): n for n in ("lib", "share")})
+        for path in filter(Path.is_file, sorted(self.prefix.rglob("*"))):
+            if path.parent == self.prefix / "bin":
+                build_data["shared_scripts"][str(path)] = path.name
+            else:
+                build_data["shared_data"][str(path)] = str(path.relative_to(self.prefix))
         build_data["pure_python"] = False
         build_data["tag"] = "py3-none-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
 
