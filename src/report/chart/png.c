@@ -23,9 +23,13 @@ static cairo_font_face_t *open_font(bool bold)
 {
     char *file = im_installation_find("DejaVuSans.ttf");
     if (!file) {
+        FcInit();
         return cairo_toy_font_face_create("sans-serif", CAIRO_FONT_SLANT_NORMAL,
                                           bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
     }
+    FcConfig *empty = FcConfigCreate();
+    FcConfigSetCurrent(empty);
+    FcConfigDestroy(empty);
     FcPattern *pattern = FcPatternBuild(NULL, FC_FILE, FcTypeString, file, FC_INDEX, FcTypeInteger,
                                         0, FC_EMBOLDEN, FcTypeBool, bold, NULL);
     cairo_font_face_t *font = cairo_ft_font_face_create_for_pattern(pattern);
