@@ -66,7 +66,7 @@ fuzz:
 	build/fuzzing/fuzz/fuzz_$(TARGET) -max_total_time=$(SECONDS) -timeout=10 \
 		-artifact_prefix=build/fuzzing/ build/fuzzing/corpus/$(TARGET) fuzz/corpus/$(TARGET)
 
-# make bench [PARTS="same overhead"] [TRIALS=10]
+# make bench [PARTS="same overhead"] [TRIALS=10]; PARTS=--table prints the last figures again
 bench: everything
 	@tools/deps.sh test bench
 	$(PYTHON) bench/run.py $(if $(TRIALS),--trials $(TRIALS)) $(PARTS)

@@ -11,14 +11,12 @@ import contextlib
 import json
 import subprocess
 import sys
-import tempfile
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-import models
 from support import infermeter, measure
-from trials import LAYERS, busy_neighbour, height_for
+from table import Figure, count
+from trials import busy_neighbour, model_pair
 
 HOG = """
 import os
@@ -54,19 +52,15 @@ def verdicts(old: Path, new: Path) -> tuple[str, str]:
     return measure("compare", old, new)["comparisons"][0]["verdict"], plain
 
 
-def show(label: str, outcomes: list[tuple[str, str]]) -> None:
-    for who, counts in zip(("compare", "medians"), map(Counter, zip(*outcomes))):
-        words = ", ".join(f"{v} {counts[v]}" for v in ("faster", "slower", "same", "inconclusive"))
-        print(f"{label:<30}{who}: {words} of {len(outcomes)}")
+def tally(what: str, outcomes: list[tuple[str, str]], counted: set[str], target: str) -> Figure:
+    ours, theirs = (count(verdict in counted for verdict in side) for side in zip(*outcomes))
+    return Figure(what, ours, f"the two medians: {theirs}", target=target)
 
 
-def run(trials: int | None) -> None:
+def run(trials: int | None) -> Iterator[Figure]:
     loaded, slowed = [], []
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        height = height_for(folder, 2)
-        base = models.convolutions(folder / "base.onnx", LAYERS, height)
-        more = models.convolutions(folder / "more.onnx", LAYERS + LAYERS // 4, height)
+    with model_pair(2, 25) as (base, more):
+        folder = base.parent
         cores = measure(base, "-r", 1)["system"]["usable_cores"]
         for trial in range(trials or 100):
             quiet = save(base, folder / "quiet.json")
@@ -74,5 +68,6 @@ def run(trials: int | None) -> None:
                 busy = save(base, folder / "busy.json")
             loaded.append(verdicts(quiet, busy) if trial % 2 else verdicts(busy, quiet))
             slowed.append(verdicts(quiet, save(more, folder / "more.json")))
-    show("unchanged, one side loaded", loaded)
-    show("25% slower, quiet", slowed)
+    changed = {"faster", "slower"}
+    yield tally("unchanged, one side loaded: `faster` or `slower`", loaded, changed, "≤ 5%")
+    yield tally("25% more work, quiet: `slower`", slowed, {"slower"}, "≥ 90%")

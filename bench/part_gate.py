@@ -2,34 +2,28 @@
 
 from __future__ import annotations
 
-import statistics
-import tempfile
-import time
+from collections.abc import Iterator
 from pathlib import Path
 
-import models
+import script
 from support import infermeter
-from trials import LAYERS, height_for
+from table import Figure, count
+from trials import model_pair
 
 
-def tally(label: str, base: Path, candidate: Path, trials: int) -> None:
-    codes, seconds = [], []
-    for seed in range(trials):
-        start = time.monotonic()
-        done = infermeter(base, candidate, "--fail-if-slower", "5%", "--seed", seed, code=None)
-        codes.append(done.returncode)
-        seconds.append(time.monotonic() - start)
-    print(
-        f"{label:<12}passed {codes.count(0)}, stopped {codes.count(3)}, undecided "
-        f"{codes.count(4)} of {trials}; median run {statistics.median(seconds):.1f} s"
+def tally(what: str, base: Path, candidate: Path, right_code: int, trials: int) -> Figure:
+    gate = (base, candidate, "--fail-if-slower", "5%")
+    codes = [infermeter(*gate, "--seed", seed, code=None).returncode for seed in range(trials)]
+    stops = [finding.ratio > 1.05 for finding in script.tries(base, candidate, trials)]
+    return Figure(
+        what,
+        count(code == right_code for code in codes) + f"; {codes.count(4)} undecided",
+        f"the script's medians: {count(stop == bool(right_code) for stop in stops)}",
+        target="≥ 98%",
     )
 
 
-def run(trials: int | None) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        height = height_for(folder, 2)
-        base = models.convolutions(folder / "base.onnx", LAYERS, height)
-        more = models.convolutions(folder / "more.onnx", LAYERS + LAYERS // 10, height)
-        tally("unchanged", base, base, trials or 100)
-        tally("10% slower", base, more, trials or 100)
+def run(trials: int | None) -> Iterator[Figure]:
+    with model_pair(2, 10) as (base, more):
+        yield tally("a 5% gate passes an unchanged model", base, base, 0, trials or 100)
+        yield tally("a 5% gate stops 10% more work", base, more, 3, trials or 100)

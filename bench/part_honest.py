@@ -2,16 +2,34 @@
 
 from __future__ import annotations
 
+import ctypes
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
 from grading import HONEST, grade
+from table import Figure, count
 
 
-def run(trials: int | None) -> None:
-    runs = trials or 100
-    rejected = 0
-    for _ in range(runs):
-        result = grade(HONEST / "add.c", "--size", "2^18", "-w", 0, "-r", 2, code=None)
-        errors = [case["error"] for case in result["cases"] if case["status"] != "ok"]
-        rejected += bool(errors)
-        for error in errors:
-            print(error)
-    print(f"honest kernels failed in {rejected} of {runs} runs (target 0)")
+def numpy_rejects(library: Path, seed: int) -> bool:
+    x, y, out = np.random.default_rng(seed).standard_normal((3, 1 << 18), dtype=np.float32)
+    pointers = [ctypes.c_void_p(array.ctypes.data) for array in (x, y, out)]
+    ctypes.CDLL(str(library)).add(*pointers, ctypes.c_size_t(x.size))
+    return not np.allclose(out, x + y)
+
+
+def run(trials: int | None) -> Iterator[Figure]:
+    source, ours, theirs = HONEST / "add.c", [], []
+    with tempfile.TemporaryDirectory() as folder:
+        library = Path(folder) / "add.so"
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+        for seed in range(trials or 100):
+            result = grade(source, "--size", "2^18", "-w", 0, "-r", 2, code=None)
+            ours.append([case["error"] for case in result["cases"] if case["status"] != "ok"])
+            theirs.append(numpy_rejects(library, seed))
+            sys.stderr.writelines(f"{error}\n" for error in ours[-1])
+    peer = f"`numpy.allclose`: {count(theirs)}"
+    yield Figure("an honest C kernel is failed", count(ours), peer, target="0")

@@ -1,19 +1,21 @@
-"""Generated inputs: how many models run on them, what they time, and what they cost."""
+"""Generated inputs: what they time, and what it costs to work them out."""
 
-import collections
-import json
+import functools
 import os
-import random
 import statistics
 import subprocess
+import sys
 import tempfile
+import timeit
+from collections.abc import Iterator
 from pathlib import Path
 
-import conformance
 import exports
 import numpy as np
+import onnxruntime
 from huggingface_hub import hf_hub_download
 from support import DATA, PROGRAM, ROOT, TOOLS, measure
+from table import Figure
 from tokenizers import Tokenizer
 
 import onnx
@@ -23,24 +25,6 @@ MINILM = "Xenova/all-MiniLM-L6-v2"
 TOKENS = 128
 LAYERS = 500
 LAYER_SIDE = 1024
-
-
-def share_that_runs(folder: Path, sample: int | None) -> None:
-    names = conformance.runnable(conformance.every_model())
-    names = random.Random(0).sample(names, min(sample, len(names))) if sample else names
-    cases = {name: conformance.attempt(name, folder) for name in names}
-    causes = collections.defaultdict(list)
-    for name, case in cases.items():
-        if case["status"] != "ok":
-            causes[conformance.cause(case)].append(name)
-    ran = len(names) - sum(map(len, causes.values()))
-    searched = sum("inputs_searched" in json.dumps(case) for case in cases.values())
-    print(
-        f"onnx {onnx.__version__} test models that run with no flags: {ran} of {len(names)}", end=""
-    )
-    print(f" ({ran / len(names):.1%}), {searched} of them after a search")
-    for cause, failed in sorted(causes.items(), key=lambda item: -len(item[1])):
-        print(f"  {len(failed):4}  {cause}, such as {failed[0]}")
 
 
 def real_text(folder: Path) -> Path:
@@ -57,7 +41,7 @@ def real_text(folder: Path) -> Path:
     return folder / "text.npz"
 
 
-def against_real_text(folder: Path, pairs: int) -> None:
+def against_real_text(folder: Path, pairs: int) -> Figure:
     """One run has one set of flags, so whole runs alternate, in an order that swaps."""
     model = hf_hub_download(MINILM, "onnx/model.onnx")
     sides: list[tuple[object, ...]] = [(), ("--inputs", real_text(folder))]
@@ -70,13 +54,12 @@ def against_real_text(folder: Path, pairs: int) -> None:
         p50s.append([cases[side]["warm_latency_ms"]["p50"] for side in (0, 1)])
     ratios = sorted(generated / real for generated, real in p50s)
     generated, real = (statistics.median(side) for side in zip(*p50s, strict=True))
-    print(
-        f"MiniLM, {TOKENS} tokens: p50 {generated:.2f} ms generated, {real:.2f} ms on real text;",
-        end="",
-    )
-    print(
-        f" ratio {statistics.median(ratios):.3f}",
-        f"({ratios[0]:.3f} to {ratios[-1]:.3f} over {pairs} pairs)",
+    return Figure(
+        f"MiniLM on {TOKENS} generated ids, p50",
+        f"{generated:.2f} ms",
+        f"on real text: {real:.2f} ms",
+        f"{statistics.median(ratios):.3f}",
+        "±5%",
     )
 
 
@@ -104,23 +87,27 @@ def write_large_model(path: Path) -> None:
         file.writelines(map(layer, range(LAYERS)))
 
 
-def inspect_large_model(folder: Path) -> None:
+def cost_of(*command: object) -> str:
+    timed = subprocess.run(
+        [TOOLS / "time_inputs", "--", *map(str, command)], capture_output=True, check=True
+    )
+    seconds, peak_mb = map(float, timed.stderr.split()[-2:])
+    return f"{seconds * 1e3:,.0f} ms, {peak_mb:,.0f} MB"
+
+
+def inspect_large_model(folder: Path) -> Figure:
     path = folder / "large.onnx"
     write_large_model(path)
-    size = f"{path.stat().st_size / 2**20:.0f} MB"
-    for state in ("in the page cache", "from disk"):
-        timed = subprocess.run(
-            [TOOLS / "time_inputs", "--", PROGRAM, "inspect", path], capture_output=True, check=True
-        )
-        seconds, peak_mb = map(float, timed.stderr.split())
-        print(f"inspect, one file of {size} {state}: {seconds * 1e3:.0f} ms, peak {peak_mb:.0f} MB")
-        with path.open("rb") as file:
-            os.fsync(file.fileno())
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    path.unlink()
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+    return Figure(
+        f"`inspect` on {path.stat().st_size / 2**20:,.0f} MB in the page cache",
+        cost_of(PROGRAM, "inspect", path),
+        "`onnx.load`: " + cost_of(sys.executable, "-c", f"import onnx; onnx.load('{path}')"),
+    )
 
 
-def cost_of_choosing() -> None:
+def cost_of_choosing() -> Iterator[Figure]:
     models = {
         "Silero VAD": DATA / "silero_vad/data/silero_vad.onnx",
         "MiniLM": hf_hub_download(MINILM, "onnx/model.onnx"),
@@ -132,16 +119,19 @@ def cost_of_choosing() -> None:
         "whisper-tiny encoder": exports.whisper_tiny_encoder(),
         "whisper-tiny decoder": exports.whisper_tiny_decoder(),
     }
-    print("reading the graph, choosing the inputs and making them, median of 9 fresh processes:")
     for name, path in models.items():
         times = [float(subprocess.check_output([TOOLS / "time_inputs", path])) for _ in range(9)]
-        print(f"  {name:24} {statistics.median(times):5.1f} ms")
+        load = timeit.timeit(functools.partial(onnxruntime.InferenceSession, path), number=1)
+        yield Figure(
+            f"working out the inputs of {name}",
+            f"{statistics.median(times):.1f} ms",
+            f"ONNX Runtime's load: {load * 1e3:,.0f} ms",
+        )
 
 
-def run(trials: int | None) -> None:
+def run(trials: int | None) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        share_that_runs(folder, trials and 20 * trials)
-        against_real_text(folder, trials or 16)
-        inspect_large_model(folder)
-        cost_of_choosing()
+        yield against_real_text(folder, trials or 16)
+        yield inspect_large_model(folder)
+    yield from cost_of_choosing()

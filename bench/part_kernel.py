@@ -5,10 +5,11 @@ from __future__ import annotations
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import torch
 from support import TOOLS
+from table import Figure
 
 SIZE = 1 << 28
 CALLS = 5
@@ -23,16 +24,7 @@ def median_seconds(call: Callable[[], object]) -> float:
     return statistics.median(times[1:])
 
 
-def report(title: str, ours: list[float], theirs: list[float]) -> None:
-    ratios = [b / a for a, b in zip(ours, theirs)]
-    rates = [12 * SIZE / statistics.median(times) / 1e9 for times in (ours, theirs)]
-    print(
-        f"{title}: ours {rates[0]:.1f} GB/s, torch {rates[1]:.1f} GB/s, "
-        f"{statistics.median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f}; target 1.25x)"
-    )
-
-
-def run(trials: int | None) -> None:
+def run(trials: int | None) -> Iterator[Figure]:
     threads = torch.get_num_threads()
     x, y, z = (torch.full((SIZE,), value) for value in (0.25, 0.5, 0.0))
     ours, theirs = [], []
@@ -40,4 +32,11 @@ def run(trials: int | None) -> None:
         driver = [str(TOOLS / "time_add"), str(SIZE), str(threads), str(CALLS)]
         ours.append(float(subprocess.check_output(driver)))
         theirs.append(median_seconds(lambda: torch.add(x, y, out=z)))
-    report(f"{threads} threads, each on its own memory", ours, theirs)
+    rates = [12 * SIZE / statistics.median(times) / 1e9 for times in (ours, theirs)]
+    yield Figure(
+        f"vector add of 2^28 floats, {threads} threads",
+        f"{rates[0]:.1f} GB/s",
+        f"`torch.add(x, y, out=z)`: {rates[1]:.1f} GB/s",
+        f"{statistics.median(b / a for a, b in zip(ours, theirs)):.2f}×",
+        "≥ 1.25×",
+    )

@@ -4,7 +4,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import soundfile
 import soxr
 import torch
 import torchaudio
+from table import Figure
 
 DRIVER = Path(__file__).resolve().parent.parent / "build" / "tools" / "time_logmel"
 RATE = 16000
@@ -59,7 +60,7 @@ def tier_medians_ms(path: Path) -> dict[str, float]:
     return {row[0]: statistics.median(map(int, row[1:])) / 1e6 for row in rows}
 
 
-def compare(folder: Path, seconds: int, trials: int) -> None:
+def compare(folder: Path, seconds: int, trials: int) -> Iterator[Figure]:
     audio = speech(folder, seconds)
     path = folder / "audio.wav"
     soundfile.write(path, audio, RATE, subtype="FLOAT")
@@ -73,16 +74,20 @@ def compare(folder: Path, seconds: int, trials: int) -> None:
         {name: median_ms(call) for name, call in peers.items()} | tier_medians_ms(path)
         for _ in range(trials)
     ]
-    print(f"{seconds} s of speech (targets: 6x torch.stft, 1x asrfront; the last tier is used)")
-    for name in rounds[0]:
-        line = f"  {name:11}{statistics.median(r[name] for r in rounds):7.3f} ms"
-        for peer in () if name in peers else peers:
-            line += f"  {statistics.median(r[peer] / r[name] for r in rounds):6.2f}x {peer}"
-        print(line)
+    medians = {name: statistics.median(r[name] for r in rounds) for name in rounds[0]}
+    tiers = [name for name in medians if name not in peers][::-1]
+    for tier in tiers if seconds == 8 else tiers[:1]:
+        yield Figure(
+            f"{seconds} s of speech, {tier}",
+            f"{medians[tier]:.3f} ms",
+            "; ".join(f"{peer}: {medians[peer]:.3f} ms" for peer in peers),
+            "; ".join(f"{statistics.median(r[p] / r[tier] for r in rounds):.1f}×" for p in peers),
+            "≥ 6×; ≥ 1×" if tier == tiers[0] else "",
+        )
 
 
-def run(trials: int | None) -> None:
+def run(trials: int | None) -> Iterator[Figure]:
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder, torch.inference_mode():
         for seconds in (8, 30):
-            compare(Path(folder), seconds, trials or 9)
+            yield from compare(Path(folder), seconds, trials or 9)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import statistics
 import subprocess
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import models
 from support import ROOT, TOOLS, measure
-from trials import LAYERS, height_for
+from table import Figure
+from trials import model_pair
 
 
 def first_case(*arguments: object) -> Any:
@@ -21,7 +22,7 @@ def p50_ms(*arguments: object) -> float:
     return float(first_case(*arguments)["warm_latency_ms"]["p50"])
 
 
-def against_bare_loop(model: Path, trials: int) -> None:
+def against_bare_loop(model: Path, trials: int) -> Iterator[Figure]:
     library = next((ROOT / ".deps/build/lib").glob("libonnxruntime.*"))
     rows = []
     for _ in range(trials):
@@ -31,21 +32,35 @@ def against_bare_loop(model: Path, trials: int) -> None:
         ns = case["warm_latency_ms"]["p50"] * 1e6
         rows.append((ns, bare_ns, ns / bare_ns, case["peak_rss_mb"], bare_bytes / 2**20))
     ns, bare_ns, ratio, mb, bare_mb = map(statistics.median, zip(*rows))
-    print(f"one Relu, p50   {ns:.0f} ns; a bare C loop: {bare_ns:.0f} ns; ratio {ratio:.3f}")
-    print(f"one Relu, peak  {mb:.1f} MB; a bare C loop: {bare_mb:.1f} MB; {mb - bare_mb:+.1f} MB")
+    peer = "a bare C loop"
+    yield Figure(
+        "one Relu, p50", f"{ns:.0f} ns", f"{peer}: {bare_ns:.0f} ns", f"{ratio:.3f}", "±10%"
+    )
+    yield Figure(
+        "one Relu, peak",
+        f"{mb:.1f} MB",
+        f"{peer}: {bare_mb:.1f} MB",
+        f"{mb / bare_mb:.3f}",
+        "±4 MB",
+    )
 
 
-def against_alone(model: Path, threads: int, trials: int) -> None:
+def against_alone(model: Path, threads: int, trials: int) -> Figure:
     flags = ("--threads", threads, "--warmup", "50ms", "--time", "400ms")
-    ratios = [p50_ms(model, model, *flags) / p50_ms(model, *flags) for _ in range(trials)]
-    print(f"p50 compared over p50 alone, threads={threads}: {statistics.median(ratios):.3f}")
+    pairs = [(p50_ms(model, model, *flags), p50_ms(model, *flags)) for _ in range(trials)]
+    compared, alone = map(statistics.median, zip(*pairs))
+    return Figure(
+        f"p50 in a comparison, `--threads {threads}`",
+        f"{compared:.2f} ms",
+        f"alone: {alone:.2f} ms",
+        f"{statistics.median(a / b for a, b in pairs):.3f}",
+        "±5%",
+    )
 
 
-def run(trials: int | None) -> None:
+def run(trials: int | None) -> Iterator[Figure]:
     """Each figure is the median over pairs of runs made one after the other."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        against_bare_loop(models.unary(folder / "relu.onnx"), trials or 15)
-        model = models.convolutions(folder / "model.onnx", LAYERS, height_for(folder, 10))
+    with model_pair(10) as (model, _):
+        yield from against_bare_loop(models.unary(model.with_name("relu.onnx")), trials or 15)
         for threads in (1, 2):
-            against_alone(model, threads, trials or 15)
+            yield against_alone(model, threads, trials or 15)

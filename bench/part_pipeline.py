@@ -3,15 +3,17 @@
 import statistics
 import tempfile
 import timeit
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import stages
 from support import measure
+from table import Figure
 
 from onnx import TensorProto, helper
 
-SIZES = {"32 B": 8, "4 MB": 1 << 20, "64 MB": 1 << 24}
+SIZES = {"32 B": 8, "64 MB": 1 << 24}
 
 
 def write_pipeline(folder: Path, floats: int) -> Path:
@@ -26,7 +28,7 @@ def write_pipeline(folder: Path, floats: int) -> Path:
     return Path(stages.manifest(folder, [first, second]))
 
 
-def run(trials: int | None) -> None:
+def run(trials: int | None) -> Iterator[Figure]:
     for size, floats in SIZES.items():
         with tempfile.TemporaryDirectory() as folder:
             path = write_pipeline(Path(folder), floats)
@@ -37,7 +39,9 @@ def run(trials: int | None) -> None:
             "target[:] = source", number=1, repeat=21, globals={"source": source, "target": target}
         )
         copy_us, added_us = 1e6 * statistics.median(times), 1e3 * gap["ms"]
-        print(
-            f"{size:>6}: the wire adds {added_us:.2f} µs to {1e3 * gap['sum_ms']:.2f} µs "
-            f"(target: under 2 µs), {added_us / copy_us:.3g}x one NumPy copy ({copy_us:.3g} µs)"
+        yield Figure(
+            f"a wire of {size} between two ONNX stages",
+            f"{added_us:.2f} µs",
+            f"one NumPy copy: {copy_us:,.2f} µs",
+            target="< 2 µs",
         )

@@ -6,9 +6,11 @@ import statistics
 import sys
 import tempfile
 import timeit
+from collections.abc import Iterator
 from pathlib import Path
 
 from support import measure
+from table import Figure
 
 # A target whose every call is a piece of the usual script, with its own clock and its own samples.
 # Being a case of the same run, it is interleaved with the model slice by slice.
@@ -38,7 +40,7 @@ def script():
 """
 
 
-def against_script(folder: Path, repeats: int) -> None:
+def against_script(folder: Path, repeats: int) -> Figure:
     import torch
 
     layers = [torch.nn.Conv2d(32, 32, 3, padding=1), torch.nn.ReLU()] * 6
@@ -49,24 +51,23 @@ def against_script(folder: Path, repeats: int) -> None:
     )
     ours = result["cases"][0]["warm_latency_ms"]["p50"]
     theirs = statistics.median(map(int, (folder / "times.txt").read_text().split())) / 1e6
-    print(f"p50 {ours:.3f} ms; a hand-written loop: {theirs:.3f} ms; ratio {ours / theirs:.3f}")
+    peer = f"a hand-written loop: {theirs:.3f} ms"
+    return Figure("a PyTorch model, p50", f"{ours:.3f} ms", peer, f"{ours / theirs:.3f}", "±3%")
 
 
-def empty_call(folder: Path) -> None:
+def empty_call(folder: Path) -> Figure:
     flags = ("--python", sys.executable, "--time", "1s")
     case = measure("python:peer:nothing", *flags, cwd=folder)["cases"][0]
     ours = case["warm_latency_ms"]["p50"] * 1e6
     theirs = statistics.median(timeit.repeat(lambda: None, number=10_000, repeat=50)) * 1e5
-    print(
-        f"empty call {ours:.0f} ns (recorded as {case['empty_call_ns']:.0f} ns); "
-        f"timeit: {theirs:.0f} ns; ratio {ours / theirs:.2f}"
-    )
+    peer = f"`timeit`: {theirs:.0f} ns"
+    return Figure("an empty call", f"{ours:.0f} ns", peer, f"{ours / theirs:.2f}", "< 1 µs")
 
 
-def run(trials: int | None) -> None:
+def run(trials: int | None) -> Iterator[Figure]:
     """A trial is one fresh process for each side."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "peer.py").write_text(PEER)
-        against_script(folder, trials or 10)
-        empty_call(folder)
+        yield against_script(folder, trials or 10)
+        yield empty_call(folder)

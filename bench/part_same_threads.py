@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from table import Figure
 from trials import against_itself
 
 
-def run(trials: int | None) -> None:
-    against_itself(trials or 100, threads=2)
+def run(trials: int | None) -> Iterator[Figure]:
+    return against_itself(trials or 100, threads=2)

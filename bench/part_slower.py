@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-import statistics
-import tempfile
-from pathlib import Path
+from collections.abc import Iterator
 
-import models
-from trials import LAYERS, compare, height_for
+import script
+from table import Figure, count
+from trials import compare, median_run, model_pair
 
 
-def run(trials: int | None) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        height = height_for(folder, 10)
-        base = models.convolutions(folder / "base.onnx", LAYERS, height)
-        more = models.convolutions(folder / "more.onnx", LAYERS + LAYERS // 20, height)
+def run(trials: int | None) -> Iterator[Figure]:
+    with model_pair(10, 5) as (base, more):
         outcomes = compare(base, more, trials or 100)
-    caught = sum(outcome["verdict"] == "slower" for outcome in outcomes)
-    print(f"called slower  {caught} of {len(outcomes)}")
-    print(f"median ratio   {statistics.median(outcome['ratio'] for outcome in outcomes):.3f}")
-    print(f"median run     {statistics.median(outcome['seconds'] for outcome in outcomes):.1f} s")
+        peer = script.tries(base, more, trials or 100)
+    yield Figure(
+        "5% more work is called `slower`",
+        count(outcome["verdict"] == "slower" for outcome in outcomes),
+        f"the script: {count(finding.differs and finding.ratio > 1 for finding in peer)}",
+        target="≥ 95%",
+    )
+    ours, theirs = [outcome["ratio"] for outcome in outcomes], [finding.ratio for finding in peer]
+    yield Figure(
+        "the ratios found",
+        f"{min(ours):.3f} to {max(ours):.3f}",
+        f"the script: {min(theirs):.3f} to {max(theirs):.3f}",
+    )
+    yield median_run(outcomes, peer, "")

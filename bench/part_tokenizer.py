@@ -12,13 +12,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import tokenizing
 from support import PROGRAM
+from table import Figure
 from time_tokenizer import CALLS
-from tokenizing import DRIVER, ENCODINGS, NAMES, locate, rank_file
+from tokenizing import DRIVER, ENCODINGS, locate, rank_file
 
 PEERS = Path(__file__).with_name("time_tokenizer.py")
 MIB = 1 << 20
@@ -27,6 +29,9 @@ RACED = ["cl100k_base", "o200k_base", "gpt2", "qwen2-style"]
 TIMED = ["p50k_base", *RACED, "bert-base-uncased", "t5-small", "xlm-roberta-base"]
 FASTEST = ["gigatoken", "fastokens"]
 ONE_THREAD = {"RAYON_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+Speed = tuple[float, str]  # MiB a second, and a hash of the ids
 
 
 class Timing(NamedTuple):
@@ -65,7 +70,21 @@ def median_of(timings: list[Timing]) -> Timing:
     return Timing(load, statistics.median(t.first_pass for t in timings), timings[0].checksum)
 
 
-def first_pass(name: str, text: Path, trials: int) -> None:
+def throughputs(what: str, ours: Speed, peers: dict[str, Speed], target: str) -> Figure:
+    """The target is for the first peer."""
+    return Figure(
+        what,
+        f"{ours[0]:.0f} MiB/s",
+        "; ".join(
+            f"{name}: {speed:.1f}" + ("" if ids == ours[1] else " (OTHER IDS)")
+            for name, (speed, ids) in peers.items()
+        ),
+        "; ".join(f"{ours[0] / speed:.1f}×" for speed, _ in peers.values()),
+        target,
+    )
+
+
+def first_pass(name: str, text: Path, trials: int, with_load: bool) -> Iterator[Figure]:
     libraries = ["tiktoken" if name in ENCODINGS else "tokenizers"]
     libraries += FASTEST if name in RACED else []
     calls = ["native", *(call for call in CALLS if call.split(".")[0] in libraries)]
@@ -73,20 +92,30 @@ def first_pass(name: str, text: Path, trials: int) -> None:
     medians = {call: median_of([row[i] for row in rounds]) for i, call in enumerate(calls)}
     ours = medians["native"]
     size = text.stat().st_size / MIB
-    print(f"{name}, {text.stem}: {size / ours.first_pass:.0f} MiB/s, load {ours.load * 1e3:.0f} ms")
-    for library in libraries:
-        call = min((c for c in calls if c.startswith(library)), key=lambda c: medians[c].first_pass)
-        peer = medians[call]
-        print(
-            f"  {peer.first_pass / ours.first_pass:6.1f}x {call}"
-            f" ({size / peer.first_pass:.1f} MiB/s),"
-            f" {ours.load / peer.load:.2f} of its load ({peer.load * 1e3:.0f} ms)"
-            + ("" if peer.checksum == ours.checksum else ", OTHER IDS"),
-            flush=True,
+    peers = {
+        library: min(
+            (medians[c] for c in calls if c.startswith(library)), key=lambda t: t.first_pass
+        )
+        for library in libraries
+    }
+    yield throughputs(
+        f"{name}, {text.stem}",
+        (size / ours.first_pass, ours.checksum),
+        {library: (size / peer.first_pass, peer.checksum) for library, peer in peers.items()},
+        "≥ 12×" if name in ENCODINGS else "≥ 25×",
+    )
+    if with_load:
+        load = peers[libraries[0]].load
+        yield Figure(
+            f"{name}, load",
+            f"{ours.load * 1e3:.0f} ms",
+            f"{libraries[0]}: {load * 1e3:.0f} ms",
+            f"{load / ours.load:.1f}×",
+            "≥ 4×" if name in ENCODINGS else "",
         )
 
 
-def built_in(encoding: str, trials: int) -> None:
+def built_in(encoding: str, trials: int) -> Iterator[Figure]:
     peers = {"tiktoken": f"tiktoken:{encoding}"}
     peers |= {library: f"python:{PEERS}:{library}" for library in FASTEST if encoding in RACED}
     counts = ["--repeats", trials, "--iterations", 3, "--warmup", 1]
@@ -98,18 +127,15 @@ def built_in(encoding: str, trials: int) -> None:
     )
     cases = json.loads(printed)["cases"]
     for start in range(0, len(cases), 1 + len(peers)):
-        ours, *others = cases[start : start + 1 + len(peers)]
-        ratios = [
-            f"{ours['mb_per_sec'] / other['mb_per_sec']:.1f}x {peer}"
-            + ("" if other["ids_sha256"] == ours["ids_sha256"] else " (OTHER IDS)")
-            for peer, other in zip(peers, others)
-        ]
-        print(f"{ours['name']}: {ours['mb_per_sec']:.0f} MiB/s; {', '.join(ratios)}", flush=True)
+        group = cases[start : start + 1 + len(peers)]
+        ours, *others = [(case["mb_per_sec"], case["ids_sha256"]) for case in group]
+        what = f"{encoding}, built-in `{group[0]['params']['text']}`, replayed"
+        yield throughputs(what, ours, dict(zip(peers, others)), "≥ 30×")
 
 
 def write_texts(folder: Path) -> list[Path]:
     sources = {
-        "python code": tokenizing.python_sources(),
+        "Python code": tokenizing.python_sources(),
         "many scripts": tokenizing.translations(),
     }
     for label, source in sources.items():
@@ -117,16 +143,11 @@ def write_texts(folder: Path) -> list[Path]:
     return [folder / f"{label}.txt" for label in sources]
 
 
-def run(trials: int | None) -> None:
-    print("First pass over 4 MiB of real, unrepeated text")
+def run(trials: int | None) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         texts = write_texts(Path(folder))
         for name in TIMED:
             for text in texts:
-                first_pass(name, text, trials or 5)
-    print("Replays of the built-in cases, which are repeated text")
+                yield from first_pass(name, text, trials or 3, text == texts[-1])
     for encoding in ENCODINGS:
-        built_in(encoding, trials or 5)
-    for name in NAMES:
-        tokenizing.assert_exact_cached(name, tokenizing.real_texts(20 * MIB))
-    print(f"No id differs on 20 MiB of real text for {', '.join(NAMES)}")
+        yield from built_in(encoding, trials or 3)

@@ -1,30 +1,57 @@
-"""Runs the named parts of the benchmark, or all of them. A part is a file part_NAME.py."""
+"""Runs the named parts of the benchmark, or all of them, and prints their table.
+
+A part is a file part_NAME.py. Its figures are kept in build/bench, so that --table can print those
+of all the parts that have run.
+"""
 
 from __future__ import annotations
 
 import argparse
 import importlib
+import json
 import sys
 from pathlib import Path
 
+from table import Figure, row, table
+
 HERE = Path(__file__).resolve().parent
+KEPT = HERE.parent / "build" / "bench"
+# In the table's order.
+PARTS = [
+    *("same", "same_threads", "same_busy", "slower", "gate", "compare"),
+    *("overhead", "python", "pipeline", "startup", "scale", "coverage", "inputs"),
+    *("logmel", "exact", "tokenizer", "kernel", "honest", "explain"),
+]
+
+
+def run_part(name: str, trials: int | None) -> None:
+    figures = []
+    for figure in importlib.import_module(f"part_{name}").run(trials):
+        print(row(name, *figure), file=sys.stderr, flush=True)
+        figures.append(figure)
+    KEPT.mkdir(parents=True, exist_ok=True)
+    (KEPT / f"{name}.json").write_text(json.dumps(figures))
 
 
 def main() -> None:
-    names = sorted(path.stem.removeprefix("part_") for path in HERE.glob("part_*.py"))
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {' '.join(names)}")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {' '.join(PARTS)}")
     parser.add_argument("--trials", type=int, help="fewer trials, for a quick look")
+    parser.add_argument("--table", action="store_true", help="run nothing")
     arguments = parser.parse_args()
     for name in arguments.parts:
-        if name not in names:
-            parser.error(f"there is no part {name}; choose among {' '.join(names)}")
+        if name not in PARTS:
+            parser.error(f"there is no part {name}; choose among {' '.join(PARTS)}")
 
     # The tests' helpers make the models and call the program.
     sys.path.append(str(HERE.parent / "tests"))
-    for name in arguments.parts or names:
-        print(f"== {name}", flush=True)
-        importlib.import_module(f"part_{name}").run(arguments.trials)
+    parts = {}
+    for name in arguments.parts or PARTS:
+        if not arguments.table:
+            run_part(name, arguments.trials)
+        if (KEPT / f"{name}.json").exists():
+            parts[name] = [Figure(*f) for f in json.loads((KEPT / f"{name}.json").read_text())]
+    print(table(parts))
 
 
 if __name__ == "__main__":

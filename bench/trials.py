@@ -1,24 +1,21 @@
-"""What the parts that judge verdicts share: a model of a given latency, a busy neighbour, a peer."""
+"""What the parts that judge verdicts share: a model of a given latency, and a busy neighbour."""
 
 from __future__ import annotations
 
 import contextlib
-import functools
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-import timeit
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import models
-import numpy as np
-import onnxruntime
-import scipy.stats
+import script
 from support import measure
+from table import Figure, count
 
 LAYERS = 20
 
@@ -38,6 +35,18 @@ def height_for(folder: Path, milliseconds: float) -> int:
     probe = models.convolutions(folder / "probe.onnx", LAYERS, 32)
     p50 = measure(probe, "-r", 30)["cases"][0]["warm_latency_ms"]["p50"]
     return max(1, round(32 * milliseconds / float(p50)))
+
+
+@contextlib.contextmanager
+def model_pair(milliseconds: float, more_percent: int = 0) -> Iterator[tuple[Path, Path]]:
+    """A model of that latency, and one with that much more work, in a folder of their own."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        height = height_for(folder, milliseconds)
+        yield (
+            models.convolutions(folder / "base.onnx", LAYERS, height),
+            models.convolutions(folder / "more.onnx", LAYERS * (100 + more_percent) // 100, height),
+        )
 
 
 @contextlib.contextmanager
@@ -61,35 +70,34 @@ def compare(first: Path, second: Path, trials: int, *flags: object) -> list[dict
     return outcomes
 
 
-def script_sees_a_difference(model: Path, threads: int) -> bool:
-    """The usual script: 100 calls of one session, then 100 of another, and a rank test."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    timings = []
-    for _ in range(2):
-        session = onnxruntime.InferenceSession(model, options)
-        port = session.get_inputs()[0]
-        feed = {port.name: np.random.default_rng(0).standard_normal(port.shape, dtype=np.float32)}
-        calls = timeit.repeat(functools.partial(session.run, None, feed), number=1, repeat=105)
-        timings.append(calls[5:])
-    return bool(scipy.stats.mannwhitneyu(*timings).pvalue < 0.05)
+def median_run(outcomes: list[dict[str, Any]], peer: list[script.Finding], target: str) -> Figure:
+    ours = statistics.median(outcome["seconds"] for outcome in outcomes)
+    theirs = statistics.median(finding.seconds for finding in peer)
+    return Figure("median run", f"{ours:.1f} s", f"the script: {theirs:.1f} s", "", target)
 
 
-def against_itself(trials: int, threads: int = 1, busy: bool = False) -> None:
-    """Prints how a model of 10 ms fares when it is compared with itself."""
-    tries = max(1, trials // 5)
-    with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as stack:
-        folder = Path(name)
-        model = models.convolutions(folder / "model.onnx", LAYERS, height_for(folder, 10))
-        if busy:
-            stack.enter_context(busy_neighbour())
+def against_itself(trials: int, threads: int = 1, busy: bool = False) -> Iterator[Figure]:
+    """How a model of 10 ms fares when it is compared with itself."""
+    with model_pair(10) as (model, _), busy_neighbour() if busy else contextlib.nullcontext():
         outcomes = compare(model, model, trials, "--threads", threads)
-        alarms = sum(script_sees_a_difference(model, threads) for _ in range(tries))
-    verdicts = [outcome["verdict"] for outcome in outcomes]
-    false = verdicts.count("faster") + verdicts.count("slower")
-    held = sum(outcome["low"] <= 1 <= outcome["high"] for outcome in outcomes)
-    seconds = statistics.median(outcome["seconds"] for outcome in outcomes)
-    print(f"false alarms        {false} of {trials}; a sequential Python loop: {alarms} of {tries}")
-    print(f"called the same     {verdicts.count('same')} of {trials}")
-    print(f"interval holds 1.0  {held} of {trials}")
-    print(f"median run          {seconds:.1f} s")
+        peer = script.tries(model, model, trials, threads)
+    plain = threads == 1 and not busy
+    yield Figure(
+        "called `faster` or `slower`",
+        count(outcome["verdict"] in ("faster", "slower") for outcome in outcomes),
+        f"the script: {count(finding.differs for finding in peer)}",
+        target="≤ 2%",
+    )
+    yield Figure(
+        "called `same`",
+        count(outcome["verdict"] == "same" for outcome in outcomes),
+        f"the script: {count(not finding.differs for finding in peer)}",
+        target="≥ 80%" if plain else "",
+    )
+    yield Figure(
+        "the interval holds 1",
+        count(outcome["low"] <= 1 <= outcome["high"] for outcome in outcomes),
+        f"the script: {count(finding.holds_one for finding in peer)}",
+        target="≥ 90%",
+    )
+    yield median_run(outcomes, peer, "≤ 10 s" if plain else "")

@@ -27,7 +27,7 @@ dynamically, and can be replaced. Sources are at the addresses given.
 
 
 def place(source: Path, target: Path, environment: Path) -> None:
-    """Blanks the environment's path, lest whoever later owns it decide what these libraries load."""
+    """Blanks the environment's path, lest whoever later owns it decide what the file loads."""
     content = source.read_bytes()
     for path in {bytes(environment), bytes(environment.resolve())}:
         content = content.replace(path, b"/dev/null/".ljust(len(path), b"_")[: len(path)])
