@@ -2,6 +2,8 @@
 
 import fcntl
 import shutil
+import subprocess
+import sys
 import warnings
 
 from support import CACHE
@@ -22,6 +24,12 @@ def cached(name, make):
             make(draft)
             draft.rename(folder)
     return folder
+
+
+def unpacked(requirement):
+    """A wheel, such as another build of ONNX Runtime, that must stay off the import path."""
+    install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", requirement]
+    return cached(requirement, lambda to: subprocess.run([*install, "--target", to], check=True))
 
 
 def export(model, call, path, inputs, outputs):

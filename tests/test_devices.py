@@ -2,13 +2,11 @@
 
 import importlib.util
 import platform
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 import stages
-from exports import cached
+from exports import unpacked
 from stages import PLUG_IN
 from support import BRIEF, infermeter, measure, refusal
 
@@ -16,10 +14,7 @@ from onnx import helper
 
 
 def library_of(requirement):
-    """Other builds of ONNX Runtime must stay off the import path."""
-    install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", requirement]
-    folder = cached(requirement, lambda to: subprocess.run([*install, "--target", to], check=True))
-    return ("--ort-lib", folder)
+    return ("--ort-lib", unpacked(requirement))
 
 
 @pytest.fixture(scope="module")
