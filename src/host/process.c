@@ -35,14 +35,19 @@ static void arrange_descriptors(const im_launch *launch, int *report)
     }
 }
 
-static void become(const im_launch *launch, pid_t parent, int report)
+static void settle(const im_launch *launch, pid_t parent, int *report)
 {
     setpgid(0, 0);
     im_platform_adopt(parent, launch->cores, launch->core_count);
     /* A crash is a result here, and a model's core dump could fill the disk. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(SIGPIPE, SIG_DFL);
-    arrange_descriptors(launch, &report);
+    arrange_descriptors(launch, report);
+}
+
+static void become(const im_launch *launch, pid_t parent, int report)
+{
+    settle(launch, parent, &report);
     execvp(launch->argv[0], (char *const *)launch->argv);
     int cause = errno;
     im_file_write_all(report, &cause, sizeof cause);
@@ -76,6 +81,39 @@ bool im_process_start(const im_launch *launch, pid_t *pid, im_error *err)
     }
     *pid = cause ? 0 : child;
     return !cause || im_fail(err, "cannot start %s: %s", launch->argv[0], strerror(cause));
+}
+
+static void forget_signals(void)
+{
+    sigset_t none;
+    for (int number = 1; number < NSIG; number++) {
+        signal(number, SIG_DFL);
+    }
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+bool im_process_fork(const im_launch *launch, int (*function)(void *context), void *context,
+                     pid_t *pid, im_error *err)
+{
+    pid_t parent = getpid();
+    pid_t child = fork();
+    if (child == 0) {
+        forget_signals();
+        settle(launch, parent, &(int){-1});
+        /* The exit handlers and what stdio has buffered are the parent's. */
+        _exit(function(context));
+    }
+    *pid = child > 0 ? child : 0;
+    return child > 0
+        || im_fail(err, "cannot start a process: %s; free some memory, or raise `ulimit -u`",
+                   strerror(errno));
+}
+
+void im_process_wait(pid_t pid)
+{
+    while (waitpid(pid, NULL, 0) < 0 && errno == EINTR) {
+    }
 }
 
 void im_process_halt(pid_t pid)

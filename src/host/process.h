@@ -17,6 +17,13 @@ typedef struct {
 } im_launch;
 
 bool im_process_start(const im_launch *launch, pid_t *pid, im_error *err);
+/* The child is a copy of this process, which calls the function and exits with what that returns.
+ * It has no use for `argv` or `descriptors`: those from 3 on stay as they are. No signal is caught,
+ * ignored or blocked in it. */
+bool im_process_fork(const im_launch *launch, int (*function)(void *context), void *context,
+                     pid_t *pid, im_error *err);
+/* Returns once the child has gone, even if SIGCHLD is ignored or a handler reaps it. */
+void im_process_wait(pid_t pid);
 
 /* Tells its group to stop, and returns at once. */
 void im_process_halt(pid_t pid);

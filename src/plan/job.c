@@ -40,6 +40,7 @@ im_job im_job_vary(const im_job *job, const json_t *changes)
 {
     im_job copy = {.main_stage = job->main_stage,
                    .command = json_incref(job->command),
+                   .serve = job->serve,
                    .lineage = job->lineage};
     for (size_t i = 0; i < job->descriptor_count; i++) {
         *IM_PUSH(copy.descriptors, copy.descriptor_count) = job->descriptors[i];

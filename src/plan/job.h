@@ -22,6 +22,8 @@ typedef struct {
     json_t *command;   /* NULL for the native worker */
     int *descriptors;  /* borrowed files, which the worker finds as 4, 5 and so on */
     size_t descriptor_count;
+    /* In place of a command: the worker is a fork of the supervisor, and this is its life. */
+    int (*serve)(int channel);
     const im_limits *limits; /* borrowed; NULL for those of the plan */
     /* Jobs with the same number, other than 0, should give the same outputs. */
     size_t lineage;

@@ -141,6 +141,24 @@ static bool launch(im_child *child, const im_job *job, int socket, int output, i
     return ok;
 }
 
+typedef struct {
+    const im_job *job;
+    int socket;
+} service;
+
+static int serve_job(void *context)
+{
+    const service *s = context;
+    return s->job->serve(s->socket);
+}
+
+static bool fork_copy(im_child *child, const im_job *job, int socket, int output, im_error *err)
+{
+    const im_launch how = {
+        .output = output, .cores = child->limits->cores, .core_count = child->limits->core_count};
+    return im_process_fork(&how, serve_job, &(service){job, socket}, &child->pid, err);
+}
+
 bool im_child_start(im_child *child, const im_job *job, const im_limits *limits, im_error *err)
 {
     int ends[4] = {-1, -1, -1, -1};
@@ -155,7 +173,7 @@ bool im_child_start(im_child *child, const im_job *job, const im_limits *limits,
     }
     if (ok) {
         fcntl(child->output, F_SETFL, O_NONBLOCK);
-        ok = launch(child, job, ends[1], ends[3], err);
+        ok = (job->serve ? fork_copy : launch)(child, job, ends[1], ends[3], err);
     }
     for (size_t i = 1; i < IM_COUNT(ends); i += 2) {
         if (ends[i] >= 0) {

@@ -5,7 +5,6 @@
 #include "host/yardstick.h"
 #include "worker/loop.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 
 typedef struct {
@@ -115,14 +114,10 @@ static bool answer(server *s, const json_t *request, im_error *err)
     return ok && !s->channel.closed;
 }
 
-int im_worker_serve(void)
+int im_serve(int channel)
 {
-    server s = {.channel = {.socket = IM_CHANNEL_DESCRIPTOR}};
+    server s = {.channel = {.socket = channel}};
     im_error err = {0};
-    if (fcntl(IM_CHANNEL_DESCRIPTOR, F_SETFD, FD_CLOEXEC) != 0) {
-        fputs("This is a part of infermeter, which starts it; run infermeter itself.\n", stderr);
-        return 2;
-    }
     for (bool ok = true; ok;) {
         json_t *request = NULL;
         ok = im_channel_receive(&s.channel, &request, &err) && answer(&s, request, &err);
