@@ -50,6 +50,7 @@ target_link_libraries(infermeter PRIVATE infermeter_core)
 add_dependencies(infermeter infermeter-worker)
 
 include(cmake/kernels.cmake)
+include(cmake/library.cmake)
 include(cmake/python.cmake)
 
 if(INFERMETER_TESTS OR INFERMETER_FUZZ)
