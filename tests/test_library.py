@@ -171,6 +171,8 @@ def test_a_known_ratio_is_found_and_can_be_reported(caller, tmp_path):
     result = json.loads(seen["json"])
     assert result["groups"][0]["threshold"] == 0.025
     assert [len(samples) for samples in result["cases"][1]["samples_ns"]] == [21] * 4
+    mean_ns = np.mean(result["cases"][1]["samples_ns"])
+    assert result["cases"][1]["examples_per_second"] == pytest.approx(1e9 / mean_ns)
     for key in ("ratio", "low", "high"):
         assert seen[f"short.{key}"] == pytest.approx(result["comparisons"][0][key], abs=1e-6)
     (tmp_path / "result.json").write_text(seen["json"])

@@ -10,10 +10,20 @@
 
 #include <unistd.h>
 
+static void add_rates(im_contest *contest)
+{
+    for (size_t i = 0; i < contest->group->case_count; i++) {
+        im_case *record = &contest->group->cases[i];
+        im_json_set_number(record->details, "examples_per_second", 1e9 / record->summary.mean_ns);
+    }
+}
+
+static const im_hooks hooks = {.conclude = add_rates};
+
 static bool make_plan(const im_function *functions, size_t count, const im_spec *settings,
                       im_plan *plan, im_error *err)
 {
-    im_contest *contest = im_plan_add_contest(plan, "", NULL, NULL);
+    im_contest *contest = im_plan_add_contest(plan, "", &hooks, NULL);
     bool ok = im_limits_from_spec(settings, &plan->limits, err);
     for (size_t i = 0; ok && i < count; i++) {
         im_case *record = NULL;
