@@ -52,4 +52,4 @@ else()
     INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
 
-add_custom_target(installable DEPENDS infermeter infermeter-documents)
+add_custom_target(installable DEPENDS infermeter infermeter-documents infermeter_library)

@@ -105,10 +105,6 @@ def own_package(path):
     path.symlink_to(Path(onnxruntime.__file__).parent)
 
 
-def plug_in(path):
-    path.parent.symlink_to(exports.unpacked("onnxruntime-ep-openvino"))
-
-
 def solution(path):
     path.with_name("examples").symlink_to(ROOT / "examples")
     path.write_text(SOLUTION)
@@ -142,7 +138,6 @@ MAKERS = {
     "spec.json": text('{"evaluation": {"timeout_seconds": 100}}'),
     "pipeline.json": pipeline,
     "ov": link(lambda: exports.unpacked("onnxruntime-openvino==1.24.1")),
-    "ep/onnxruntime_ep_openvino": plug_in,
     "old/libonnxruntime.so": old_library,
     "venv/lib/python3.12/site-packages/onnxruntime": own_package,
 }

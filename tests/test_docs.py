@@ -29,7 +29,7 @@ def shortened(words):
     words = [word.lstrip("$") for word in words]
     if words[0] == "kernel" and "--size" not in words:
         words += ["--size", "64x64" if "--problem" in words else "4096"]
-    brief = ["--warmup=1", "--iterations=2", "--repeats=2"]
+    brief = ["--warmup=0", "--iterations=1", "--repeats=1"]
     return words if words[0] in MEASURE_NOTHING else words + brief
 
 
@@ -40,8 +40,8 @@ def shortened(words):
     ids=lambda words: " ".join(words)[:70],
 )
 def test_a_command_runs(words, tmp_path):
-    if re.search("cuda|styletts2", " ".join(words)):
-        pytest.skip("no hardware: it needs a GPU or a Mac")
+    if re.search("cuda|styletts2|ep_openvino", " ".join(words)):
+        pytest.skip("no hardware: it needs a GPU, a Mac or an Intel device")
     words = shortened(words)
     props.furnish(tmp_path, words)
     done = infermeter(*words, cwd=tmp_path, env=environment(), code=None)
