@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import sys
 
 import numpy as np
@@ -154,6 +155,19 @@ def test_native_and_python_stages_mix(tmp_path):
     infermeter("pipeline", manifest(tmp_path, [first, {**glue, "shapes": {"k": []}}, last]), *flags)
     y0, y1 = (np.load(tmp_path / "o" / stage / "y.npy") for stage in ("s0", "s1"))
     np.testing.assert_allclose(y1, np.tanh(3 * y0 @ weights_of(8, 8)), atol=1e-5)
+
+
+def test_a_python_stage_may_bring_in_the_systems_cxx_library(tmp_path):
+    """As NumPy's wheel does. ONNX Runtime can need a newer one."""
+    library = subprocess.check_output(["cc", "-print-file-name=libstdc++.so.6"], text=True).strip()
+    (tmp_path / "first.py").write_text(
+        f"import ctypes\nctypes.CDLL({library!r})\ndef make():\n    return lambda: None\n"
+    )
+    path = manifest(
+        tmp_path, [{"name": "first", "model": "python:first.py:make"}, *chain(tmp_path)]
+    )
+    result = measure("pipeline", path, "--python", sys.executable, *BRIEF)
+    assert by_name(result)["end to end"]["status"] == "ok"
 
 
 def test_a_front_end_gives_the_type_and_axes_that_its_model_takes(tmp_path):

@@ -45,14 +45,8 @@ static bool describe(const im_chain_stage *stage, json_t *facts, im_error *err)
         && (!stage->runtime->run_empty || time_empty_call(stage, facts, err));
 }
 
-static bool load_stage(im_chain_stage *stage, json_t *loaded, im_error *err)
+static bool load_stage(im_chain_stage *stage, json_t *entry, im_error *err)
 {
-    const char *name = im_json_text(stage->spec, "runtime", "");
-    stage->runtime = im_runtime_named(name);
-    stage->wires = json_object_get(stage->spec, "wires");
-    if (!stage->runtime) {
-        return im_fail(err, "this worker has no runtime \"%s\"; rebuild infermeter", name);
-    }
     int64_t start_ns = im_clock_ns();
     bool ok = stage->runtime->start(stage->spec, &stage->session, err);
     int64_t started_ns = im_clock_ns();
@@ -60,8 +54,6 @@ static bool load_stage(im_chain_stage *stage, json_t *loaded, im_error *err)
     ok = ok && (surveyed || stage->runtime->load(stage->session, err));
     int64_t loaded_ns = im_clock_ns();
 
-    json_t *entry = json_object();
-    json_array_append_new(loaded, entry);
     im_json_set_int(entry, "import_ns", started_ns - start_ns);
     im_json_set_int(entry, "load_ns", loaded_ns - started_ns);
     json_t *facts = im_json_child_object(entry, "facts");
@@ -76,8 +68,23 @@ bool im_chain_load(im_chain *chain, json_t *stages, json_t *loaded, im_error *er
     for (size_t i = 0; i < chain->stage_count; i++) {
         im_chain_stage *stage = &chain->stages[i];
         stage->spec = json_array_get(stages, i);
-        if (!load_stage(stage, loaded, err)) {
-            return blame(chain, stage, err);
+        const char *name = im_json_text(stage->spec, "runtime", "");
+        stage->runtime = im_runtime_named(name);
+        stage->wires = json_object_get(stage->spec, "wires");
+        json_array_append_new(loaded, json_object());
+        if (!stage->runtime) {
+            return im_fail(err, "this worker has no runtime \"%s\"; rebuild infermeter", name);
+        }
+    }
+    /* Native stages come first. A process has one C++ library, and a wheel's import would bring in
+     * the system's, which can be too old for them. */
+    for (int hosted = 0; hosted < 2; hosted++) {
+        for (size_t i = 0; i < chain->stage_count; i++) {
+            im_chain_stage *stage = &chain->stages[i];
+            if ((stage->runtime->host_options != NULL) == hosted
+                && !load_stage(stage, json_array_get(loaded, i), err)) {
+                return blame(chain, stage, err);
+            }
         }
     }
     return true;
