@@ -23,7 +23,7 @@ typedef struct {
     float centre;
     float gain;
     float padding; /* the sample that stands for padding, before the centre is taken from it */
-} signal;
+} waveform;
 
 static const im_logmel_kernel *const kernels[IM_SIMD_COUNT] = {
     [IM_SIMD_PORTABLE] = &im_logmel_portable,
@@ -121,7 +121,7 @@ void im_logmel_free(im_logmel *logmel)
 }
 
 /* Finds the mean, and returns the factor that gives unit variance. */
-static double normalize(const im_logmel *logmel, signal *audio)
+static double normalize(const im_logmel *logmel, waveform *audio)
 {
     const double variance_floor = 1e-7; /* that of transformers */
     bool padded = logmel->config.normalize_waveform == IM_NORMALIZE_AFTER_PADDING;
@@ -139,9 +139,9 @@ static double normalize(const im_logmel *logmel, signal *audio)
     return 1 / sqrt(fmax(variance, 0) * scale * scale + variance_floor);
 }
 
-static signal prepare(const im_logmel *logmel, const float *samples, size_t count)
+static waveform prepare(const im_logmel *logmel, const float *samples, size_t count)
 {
-    signal audio = {.framing = im_framing_of(&logmel->config, count)};
+    waveform audio = {.framing = im_framing_of(&logmel->config, count)};
     double scale = logmel->config.input_scale;
     audio.kept = samples + audio.framing.skipped;
     if (logmel->config.normalize_waveform != IM_NORMALIZE_NONE && audio.framing.kept > 0) {
@@ -152,7 +152,7 @@ static signal prepare(const im_logmel *logmel, const float *samples, size_t coun
 }
 
 /* A sample before the start of the padded audio, or after its end. */
-static float sample_outside(const im_logmel *logmel, const signal *audio, ptrdiff_t at)
+static float sample_outside(const im_logmel *logmel, const waveform *audio, ptrdiff_t at)
 {
     if (logmel->config.edges != IM_EDGES_REFLECT) {
         return audio->centre;
@@ -170,7 +170,8 @@ static ptrdiff_t clamp(ptrdiff_t value, ptrdiff_t least, ptrdiff_t most)
 }
 
 /* Builds `count` samples from `start` on. What staging holds beyond them goes to unused lanes. */
-static const float *stage(im_logmel *logmel, const signal *audio, ptrdiff_t start, ptrdiff_t count)
+static const float *stage(im_logmel *logmel, const waveform *audio, ptrdiff_t start,
+                          ptrdiff_t count)
 {
     float *staging = logmel->staging;
     ptrdiff_t lead = (ptrdiff_t)audio->framing.lead;
@@ -195,7 +196,7 @@ static const float *stage(im_logmel *logmel, const signal *audio, ptrdiff_t star
 
 /* Leaves a block's features in the plan. Blocks of padding alone are all alike, so of a run of
  * them only the first is worked out; `silent` says that the plan holds one. */
-static void analyse_block(im_logmel *logmel, const signal *audio, size_t frame, size_t frames,
+static void analyse_block(im_logmel *logmel, const waveform *audio, size_t frame, size_t frames,
                           bool *silent)
 {
     const im_logmel_plan *plan = &logmel->plan;
@@ -221,7 +222,7 @@ void im_logmel_run(im_logmel *logmel, const float *samples, size_t count, im_fea
                    float *features)
 {
     const im_logmel_kernel *kernel = logmel->kernel;
-    signal audio = prepare(logmel, samples, count);
+    waveform audio = prepare(logmel, samples, count);
     size_t total = audio.framing.frames;
     size_t bands = logmel->plan.bank.band_count;
     size_t band_stride = order == IM_MELS_BY_FRAMES ? total : 1;

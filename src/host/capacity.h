@@ -1,5 +1,5 @@
-/* How much of the machine this process may use, containers' limits included. See host/probe.h for
- * `root`. */
+/* How much of the machine this process may use, containers' limits included. See host/machine.h
+ * for `root`. */
 #pragma once
 
 #include <stdint.h>

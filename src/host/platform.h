@@ -1,4 +1,4 @@
-/* The calls that each operating system spells differently. */
+/* The calls on processes that each operating system spells differently. */
 #pragma once
 
 #include "base/error.h"
@@ -12,16 +12,17 @@ typedef struct {
     uint64_t peak_bytes; /* of this program alone: unlike ru_maxrss, nothing is inherited */
 } im_memory_use;
 
-/* Zeros once the process has ended. */
+/* May be zeros once the process has ended. */
 im_memory_use im_platform_memory_use(pid_t pid);
 
 /* The running program's file. The caller frees it. */
 char *im_platform_executable(void);
 
-/* How many cores this process may run on, and whether one of them has this number. */
+/* How many cores this process may run on. */
 size_t im_platform_allowed_cores(void);
-bool im_platform_core_allowed(int core);
+/* Fails unless a child can be pinned to the core of this number. */
+bool im_platform_check_core(int core, im_error *err);
 
-/* For a child between fork and exec: it dies with its parent even while stopped, is the first to
- * go when memory runs out, and keeps to the cores listed, if any are. */
+/* For a child between fork and exec: it dies with its parent even while stopped. On Linux it is
+ * also the first to go when memory runs out, and keeps to the cores listed, if any are. */
 void im_platform_adopt(pid_t parent, const int *cores, size_t core_count);

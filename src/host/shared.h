@@ -20,8 +20,6 @@ enum {
 bool im_shared_create(size_t size, bool read_only, im_shared *shared, im_error *err);
 /* Maps all that an inherited descriptor holds, and takes the descriptor over. */
 bool im_shared_open(int descriptor, bool read_only, im_shared *shared, im_error *err);
-/* Moves the range into huge pages if it can. For a range that starts on a huge page. */
-void im_shared_enlarge_pages(uint8_t *data, size_t size);
 /* Maps the pages now, so that no timed call has to. */
 void im_shared_touch(const im_shared *shared);
 void im_shared_free(im_shared *shared);

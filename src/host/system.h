@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 /* The cores that workers can keep busy: those they may run on, or the `pinned` count if that is
- * not 0, and no more than the CPU quota pays for. See host/probe.h for `root`. */
+ * not 0, and no more than the CPU quota pays for. See host/machine.h for `root`. */
 size_t im_system_usable_cores(const char *root, size_t pinned);
 
 /* The keys are those of "system" in docs/results.md. */

@@ -74,11 +74,7 @@ static bool add_core(im_limits *limits, int core, im_error *err)
         }
     }
     *IM_PUSH(limits->cores, limits->core_count) = core;
-    return im_platform_core_allowed(core)
-        || im_fail(err,
-                   "--cpus: this process may not use core %d; choose among its %zu, which "
-                   "`taskset -cp $$` lists",
-                   core, im_platform_allowed_cores());
+    return im_platform_check_core(core, err) || im_error_context(err, "--cpus");
 }
 
 bool im_limits_from_spec(const im_spec *spec, im_limits *limits, im_error *err)

@@ -1,29 +1,27 @@
 #include "tokenizer/scratch.h"
 
+#include "host/pages.h"
+
 #include <stdio.h>
-#include <sys/mman.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "bytes are compared as words");
 
 enum {
-    LINE = 64,
-    HUGE_PAGE = 2 << 20
+    LINE = 64
 };
 
 void *im_scratch_alloc(size_t bytes)
 {
-    size_t alignment = bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : LINE;
+    size_t alignment = bytes >= IM_HUGE_PAGE / 2 ? IM_HUGE_PAGE : LINE;
     size_t rounded = (IM_MAX(bytes, 1) + alignment - 1) & ~(alignment - 1);
     void *memory = NULL;
     if (posix_memalign(&memory, alignment, rounded) != 0) {
         fputs("infermeter: out of memory\n", stderr);
         abort();
     }
-#ifdef MADV_HUGEPAGE
-    if (alignment == HUGE_PAGE) {
-        madvise(memory, rounded, MADV_HUGEPAGE);
+    if (alignment == IM_HUGE_PAGE) {
+        im_pages_prefer_huge(memory, rounded);
     }
-#endif
     return memory;
 }
 

@@ -1,5 +1,6 @@
 #include "workload/kernel/arena.h"
 
+#include "host/pages.h"
 #include "kernel/parallel.h"
 
 #include <openssl/rand.h>
@@ -23,7 +24,7 @@ im_layout im_arena_room(const im_problem *problem, const im_layout *timed)
 
 static void enlarge_pages(void *data, size_t first, size_t count)
 {
-    im_shared_enlarge_pages((uint8_t *)data + first, count);
+    im_pages_make_huge((uint8_t *)data + first, count);
 }
 
 static bool create(size_t size, bool read_only, size_t threads, im_shared *area, im_error *err)

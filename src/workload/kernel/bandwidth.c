@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "host/capacity.h"
+#include "host/machine.h"
 #include "host/system.h"
 #include "kernel/add.h"
 #include "workload/kernel/arena.h"
@@ -23,10 +24,7 @@ enum {
 static double host_cache_bytes(void)
 {
     double bytes = (double)sysconf(_SC_NPROCESSORS_ONLN) * (4 << 20);
-#if defined(_SC_LEVEL3_CACHE_SIZE)
-    bytes = fmax(bytes, (double)sysconf(_SC_LEVEL3_CACHE_SIZE));
-#endif
-    return fmax(bytes, 32 << 20);
+    return fmax(fmax(bytes, im_machine_cache_bytes()), 32 << 20);
 }
 
 static bool time_best(const im_job *job, const im_limits *limits, const im_layout *layout,

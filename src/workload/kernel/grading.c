@@ -10,6 +10,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Returns the index of the baseline that is like this one, which it takes over. */
 static size_t add_baseline(im_grading *g, im_program baseline)

@@ -1,7 +1,7 @@
 #include "workload/kernel/program.h"
 
-#include "base/file.h"
 #include "base/str.h"
+#include "host/machine.h"
 #include "runtime/kernel/kernel.h"
 
 #include <stdio.h>
@@ -37,12 +37,6 @@ static bool find_language(const char *path, im_language *language, im_error *err
                    path);
 }
 
-/* Decided here and not by the worker, since what is trusted depends on it. */
-static bool has_nvidia_driver(void)
-{
-    return im_file_exists("/dev/nvidiactl") || im_file_exists("/dev/dxg");
-}
-
 bool im_program_open(const char *path, const char *wanted, im_program *program, im_error *err)
 {
     program->path = im_str_copy(path);
@@ -61,7 +55,9 @@ bool im_program_open(const char *path, const char *wanted, im_program *program, 
         program->language = IM_LANGUAGE_CUDA;
     }
     bool cuda = program->language == IM_LANGUAGE_CUDA;
-    gpu |= automatic && (cuda || (program->language == IM_LANGUAGE_PYTHON && has_nvidia_driver()));
+    /* Decided here and not by the worker, since what is trusted depends on it. */
+    gpu |= automatic
+        && (cuda || (program->language == IM_LANGUAGE_PYTHON && im_machine_has_nvidia_driver()));
     snprintf(program->device, sizeof program->device, "%s%s", gpu ? "cuda" : "cpu",
              gpu ? number : "");
     return program->language == IM_LANGUAGE_PYTHON || cuda == gpu

@@ -1,5 +1,4 @@
-/* Reads the small text files in which the system describes itself. `root` is "" for this machine,
- * or a folder that holds a recording of another. */
+/* Reads the small text files in which Linux describes itself. See host/machine.h for `root`. */
 #pragma once
 
 /* The file's start, without trailing white space; NULL if it is absent. The caller frees it. */

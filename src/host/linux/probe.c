@@ -1,5 +1,6 @@
-#include "host/probe.h"
+#include "host/linux/probe.h"
 
+#if defined(__linux__)
 #include "base/str.h"
 
 #include <ctype.h>
@@ -48,3 +49,4 @@ double im_probe_number(const char *text, const char *key, double fallback)
     free(field);
     return value;
 }
+#endif

@@ -1,8 +1,8 @@
 #include "host/custody.h"
 
-#if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
+#if defined(__linux__)
 #include "base/memory.h"
-#include "host/probe.h"
+#include "host/linux/probe.h"
 
 #include <errno.h>
 #include <linux/audit.h>
@@ -17,10 +17,11 @@
 
 #if defined(__x86_64__)
 #define OWN_ARCHITECTURE AUDIT_ARCH_X86_64
-#else
+#elif defined(__aarch64__)
 #define OWN_ARCHITECTURE AUDIT_ARCH_AARCH64
 #endif
 
+#if defined(OWN_ARCHITECTURE)
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define UNLESS(value, skip) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, skip)
 #define ANSWER(code) BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (code))
@@ -57,6 +58,12 @@ bool im_custody_enter(void)
                    SECCOMP_FILTER_FLAG_TSYNC | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter)
                == 0;
 }
+#else
+bool im_custody_enter(void)
+{
+    return false;
+}
+#endif
 
 bool im_custody_read(pid_t pid, uint64_t address, void *into, size_t size)
 {
@@ -93,28 +100,5 @@ double im_custody_queued_ns(pid_t pid)
     }
     free(text);
     return queued_ns;
-}
-#else
-bool im_custody_enter(void)
-{
-    return false;
-}
-
-bool im_custody_read(pid_t pid, uint64_t address, void *into, size_t size)
-{
-    (void)pid, (void)address, (void)into, (void)size;
-    return false;
-}
-
-bool im_custody_may_read(pid_t pid)
-{
-    (void)pid;
-    return false;
-}
-
-double im_custody_queued_ns(pid_t pid)
-{
-    (void)pid;
-    return 0;
 }
 #endif

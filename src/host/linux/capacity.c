@@ -1,8 +1,9 @@
 #include "host/capacity.h"
 
+#if defined(__linux__)
 #include "base/file.h"
 #include "base/str.h"
-#include "host/probe.h"
+#include "host/linux/probe.h"
 
 #include <math.h>
 #include <string.h>
@@ -82,3 +83,4 @@ uint64_t im_capacity_free_bytes(const char *root)
     double available = 1024 * number_in(root, "/proc/meminfo", "MemAvailable", total_kb);
     return (uint64_t)fmin(available, tightest(root, headroom_in));
 }
+#endif

@@ -2,7 +2,7 @@
 
 #if defined(__linux__)
 #include "base/file.h"
-#include "host/probe.h"
+#include "host/linux/probe.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -35,11 +35,15 @@ size_t im_platform_allowed_cores(void)
                         : sysconf(_SC_NPROCESSORS_ONLN));
 }
 
-bool im_platform_core_allowed(int core)
+bool im_platform_check_core(int core, im_error *err)
 {
     cpu_set_t cores;
-    return core < CPU_SETSIZE && sched_getaffinity(0, sizeof cores, &cores) == 0
-        && CPU_ISSET(core, &cores);
+    return (core < CPU_SETSIZE && sched_getaffinity(0, sizeof cores, &cores) == 0
+            && CPU_ISSET(core, &cores))
+        || im_fail(err,
+                   "this process may not use core %d; choose among its %zu, which "
+                   "`taskset -cp $$` lists",
+                   core, im_platform_allowed_cores());
 }
 
 void im_platform_adopt(pid_t parent, const int *cores, size_t core_count)
