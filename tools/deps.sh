@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the named sets of pinned dependencies (build, test, bench, lint) into .deps.
+# Installs the named sets of pinned dependencies (build, test, bench, lint, cross) into .deps.
 # A step is skipped while the file that pins it is unchanged.
 set -eu
 cd "$(dirname "$0")/.."
@@ -49,9 +49,9 @@ data_packages() { # FILE
     pip_install "$deps/test/bin/python" --no-deps --no-compile --target "$deps/data" -r "$1"
 }
 
-linters() { # FILE
-    make_venv "$deps/lint"
-    pip_install "$deps/lint/bin/python" --requirement "$1"
+venv_of() { # FOLDER FILE
+    make_venv "$1"
+    pip_install "$1/bin/python" --requirement "$2"
 }
 
 once() { # STAMP FILE COMMAND...
@@ -82,9 +82,13 @@ for set in "$@"; do
         pip_sets tests/requirements
         ;;
     bench) pip_sets bench/requirements ;;
-    lint) once lint/.installed tools/lint-requirements.txt linters ;;
+    lint) once lint/.installed tools/lint-requirements.txt venv_of "$deps/lint" ;;
+    cross)
+        once cross/.installed tools/cross-requirements.txt venv_of "$deps/cross"
+        once cross/arm/.installed tools/cross-environment.yml conda_environment "$deps/cross/arm"
+        ;;
     *)
-        echo "unknown set $set; use build, test, bench or lint" >&2
+        echo "unknown set $set; use build, test, bench, lint or cross" >&2
         exit 2
         ;;
     esac

@@ -1,12 +1,8 @@
 #include "unit.h"
 
 #include "audio/framing.h"
-#include "audio/logmel.h"
 #include "audio/metadata.h"
 #include "base/memory.h"
-#include "base/random.h"
-
-#include <math.h>
 
 static im_logmel_config config_of(const char *text)
 {
@@ -17,65 +13,6 @@ static im_logmel_config config_of(const char *text)
     assert_true(im_logmel_config_from_json(json, &config, &err));
     json_decref(json);
     return config;
-}
-
-/* Runs twice, so that whatever the first call leaves behind would show. */
-static float *features_of(const im_logmel_config *config, im_simd tier, im_feature_order order,
-                          size_t count)
-{
-    im_error err;
-    im_logmel *logmel = NULL;
-    im_random random = {count};
-    float *samples = im_alloc(count, sizeof *samples);
-    size_t frames = im_framing_of(config, count).frames;
-    float *features = im_alloc(frames * (size_t)config->n_mels, sizeof *features);
-
-    assert_true(im_logmel_create(config, tier, &logmel, &err));
-    for (int call = 0; call < 2; call++) {
-        for (size_t i = 0; i < count; i++) {
-            samples[i] = (float)(im_random_normal(&random) * (call ? 0.05 : 100));
-        }
-        im_logmel_run(logmel, samples, count, order, features);
-    }
-    im_logmel_free(logmel);
-    free(samples);
-    return features;
-}
-
-static void check_tier(const im_logmel_config *config, im_simd tier, size_t count)
-{
-    size_t frames = im_framing_of(config, count).frames;
-    size_t mels = (size_t)config->n_mels;
-    float *expected = features_of(config, IM_SIMD_PORTABLE, IM_MELS_BY_FRAMES, count);
-    float *straight = features_of(config, tier, IM_MELS_BY_FRAMES, count);
-    float *turned = features_of(config, tier, IM_FRAMES_BY_MELS, count);
-    for (size_t i = 0; i < frames * mels; i++) {
-        assert_true(fabsf(straight[i] - expected[i]) < 1e-2F);
-        assert_true(straight[i] == turned[i % frames * mels + i / frames]);
-    }
-    free(expected);
-    free(straight);
-    free(turned);
-}
-
-TEST(every_tier_agrees_in_both_orders)
-{
-    static const char *const settings[] = {
-        "{\"variant\": \"whisper\"}",
-        "{\"variant\": \"smart-turn\", \"max_seconds\": 0.9}",
-        "{\"variant\": \"torchaudio\", \"n_fft\": 77, \"power\": 1, \"n_mels\": 10}",
-        "{\"variant\": \"librosa\", \"max_seconds\": 1.1}",
-        "{\"variant\": \"kaldi\", \"n_mels\": 23, \"win_length\": 399}",
-    };
-    static const size_t counts[] = {3, 400, 2720, 9001};
-    for (size_t i = 0; i < IM_COUNT(settings) * IM_COUNT(counts); i++) {
-        im_logmel_config config = config_of(settings[i / IM_COUNT(counts)]);
-        for (im_simd tier = 0; tier < IM_SIMD_COUNT; tier++) {
-            if (im_simd_supported(tier)) {
-                check_tier(&config, tier, counts[i % IM_COUNT(counts)]);
-            }
-        }
-    }
 }
 
 TEST(samples_for_frames_are_the_fewest)
@@ -176,7 +113,6 @@ TEST(bad_metadata_names_the_key)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_tier_agrees_in_both_orders),
         cmocka_unit_test(samples_for_frames_are_the_fewest),
         cmocka_unit_test(flags_outrank_metadata_which_outranks_the_variant),
         cmocka_unit_test(a_whisper_preprocessor_keeps_the_first_30_seconds),

@@ -11,32 +11,6 @@
 #include <math.h>
 #include <sys/mman.h>
 
-TEST(every_tier_adds_at_any_length_and_alignment)
-{
-    enum {
-        MOST = (1 << 21) + 77
-    };
-    static const size_t lengths[] = {0, 1, 7, 16, 1025, 600001, MOST};
-    float *x = im_alloc(MOST + 8, sizeof *x);
-    float *out = im_alloc(MOST + 8, sizeof *out);
-    for (size_t i = 0; i < MOST + 8; i++) {
-        x[i] = (float)i;
-    }
-    for (im_simd tier = 0; tier < IM_SIMD_COUNT; tier++) {
-        for (size_t i = 0; im_simd_supported(tier) && i < IM_COUNT(lengths); i++) {
-            size_t wrong = 0;
-            memset(out, 0, (MOST + 8) * sizeof *out);
-            im_add_tuned(x + 1, x + 2, out + i, lengths[i], 3, tier);
-            for (size_t j = 0; j < MOST + 8; j++) {
-                wrong += out[j] != (j >= i && j - i < lengths[i] ? (float)(2 * (j - i) + 3) : 0);
-            }
-            assert_int_equal(wrong, 0);
-        }
-    }
-    free(out);
-    free(x);
-}
-
 static double evaluate(const char *text, im_error *err)
 {
     json_t *names = json_pack("{si si}", "m", 3, "k_2", 5);
@@ -165,7 +139,6 @@ TEST(scores_and_limits)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_tier_adds_at_any_length_and_alignment),
         cmocka_unit_test(formulas),
         cmocka_unit_test(inputs_are_fresh_and_uniform_and_the_tolerance_is_exact),
 #if defined(__linux__)

@@ -1,37 +1,13 @@
+#include "texts.h"
 #include "unit.h"
 
 #include "base/file.h"
 #include "base/random.h"
 #include "base/str.h"
 #include "tokenizer/engine.h"
-#include "tokenizer/utf8.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
-
-static const char *const parts[] = {
-    " ",   " ",  "\n",  "\r",  "\t", "\xc2\xa0", "\u3000", "a", "the",    "B",  "É",      "é",
-    "中",  "ʰ",  "ǅ",   "𝐀",   "7",  "42",       "٣",      "𝟗", "\u0301", "'",  "'s",     "'T",
-    "'lL", "'ſ", "'re", "'ve", "'l", "'d",       ".",      "/", "…",      "😀", "\ufe0f", "\x1c",
-};
-
-/* Each text favours a few of the parts, which makes long runs and rare meetings likely. */
-static void make_text(im_random *random, im_buffer *text)
-{
-    size_t favoured[4];
-    for (size_t i = 0; i < IM_COUNT(favoured); i++) {
-        favoured[i] = im_random_below(random, IM_COUNT(parts));
-    }
-    size_t size = im_random_below(random, 50) ? 400 : 3 * IM_SCAN_WINDOW;
-    size_t variety = 1 + im_random_below(random, IM_COUNT(favoured));
-    size_t rarity = 1 + im_random_below(random, 8) * im_random_below(random, 8);
-    for (size = 1 + im_random_below(random, size); text->size < size;) {
-        im_buffer_puts(
-            text,
-            parts[im_random_below(random, rarity) ? favoured[im_random_below(random, variety)]
-                                                  : im_random_below(random, IM_COUNT(parts))]);
-    }
-}
 
 static void assert_cut_as_by_pcre2(const im_scanner *scanner, const pcre2_code *code, im_bytes text)
 {
@@ -58,8 +34,6 @@ static void assert_cut_as_by_pcre2(const im_scanner *scanner, const pcre2_code *
 
 TEST(scanners_cut_where_their_patterns_match)
 {
-    const im_split_pattern *patterns[] = {&im_pattern_gpt2, &im_pattern_cl100k, &im_pattern_llama3,
-                                          &im_pattern_qwen2, &im_pattern_o200k};
     im_random random = {1};
     uint8_t *classes = im_pattern_classes();
     for (size_t p = 0; p < IM_COUNT(patterns); p++) {
@@ -85,33 +59,6 @@ TEST(scanners_cut_where_their_patterns_match)
         pcre2_code_free(code);
     }
     free(classes);
-}
-
-static bool is_valid_by_characters(im_bytes text)
-{
-    uint32_t code = 0;
-    for (size_t size = 1; text.size && size; text.data += size, text.size -= size) {
-        size = im_utf8_decode(text, &code);
-    }
-    return text.size == 0;
-}
-
-TEST(utf8_is_checked_alike_at_every_place_in_a_block)
-{
-    static const uint8_t bytes[] = {'a',  0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC1,
-                                    0xC2, 0xE0, 0xE1, 0xED, 0xF0, 0xF1, 0xF4, 0xF5};
-    uint8_t text[540];
-    for (size_t choice = 0; choice < 1 << 16; choice++) {
-        for (size_t round = 0; round < 4; round++) {
-            size_t at = (choice * 7 + round) % 5 + (size_t[]){0, 60, 252, 508}[round];
-            memset(text, 'a', sizeof text);
-            for (size_t i = 0; i < 4; i++) {
-                text[at + i] = bytes[choice >> 4 * i & 15];
-            }
-            im_bytes whole = {text, round % 2 ? at + 4 : sizeof text};
-            assert_int_equal(im_utf8_valid(whole), is_valid_by_characters(whole));
-        }
-    }
 }
 
 TEST(pairs_survive_full_lines_and_replacement)
@@ -162,7 +109,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scanners_cut_where_their_patterns_match),
-        cmocka_unit_test(utf8_is_checked_alike_at_every_place_in_a_block),
         cmocka_unit_test(pairs_survive_full_lines_and_replacement),
         cmocka_unit_test(opening_tells_a_lack_from_a_missing_file_and_encoding_reuses_its_output),
     };
