@@ -22,7 +22,8 @@ export ZIG_GLOBAL_CACHE_DIR=$PWD/$out/cache ZIG_LOCAL_CACHE_DIR=$PWD/$out/cache
 mapfile -t sources < <(find src -name '*.c' | sort)
 mapfile -t warnings < <(grep -oE -- '-W[a-z][a-z0-9=-]+' CMakeLists.txt)
 [[ " ${warnings[*]} " = *" -Werror "* ]] || fail "CMakeLists.txt no longer lists the warnings; mend $0"
-flags=(-std=c11 "${warnings[@]}" -g0 -fno-sanitize=undefined -D_GNU_SOURCE -D_DARWIN_C_SOURCE
+code=(-g0 -fPIC -fno-sanitize=undefined)
+flags=(-std=c11 "${warnings[@]}" "${code[@]}" -D_GNU_SOURCE -D_DARWIN_C_SOURCE
     '-DIM_VERSION="cross"' -Isrc -Iinclude -Itests/cross)
 for folder in "" cairo freetype2 onnxruntime/core/session onnxruntime; do
     flags+=(-idirafter "$libraries/include/$folder")
@@ -47,25 +48,37 @@ write_stand_ins() {
     done | awk '$2 == "T" && $3 !~ /^_/ && !seen[$3]++ { print "void " $3 "(void) { abort(); }" }'
 }
 
-# Objects and not an archive, so that the linker must find every name that any file uses.
-link() { # TARGET MAIN_OBJECT PROGRAM
-    local objects
-    mapfile -t objects < <(find "$out/$1/src" -name '*.o' ! -name main.c.o)
-    "$zig" cc -target "$1" -O2 -s "$2" "${objects[@]}" "$out/$1/stand_ins.o" -o "$3"
+core_objects() { # TARGET
+    find "$out/$1/src" -name '*.o' ! -name main.c.o ! -path '*/src/api/*'
+}
+
+# With objects and not an archive, so that the linker must find every name that any file uses.
+link_program() { # TARGET MAIN_OBJECT PROGRAM
+    core_objects "$1" | xargs "$zig" cc -target "$1" -O2 -s -o "$3" "$2" "$out/$1/stand_ins.o"
+}
+
+# With an archive, since the library replaces a part of the core.
+link_library() { # TARGET
+    local own
+    mapfile -t own < <(find "$out/$1" -path '*/src/api/*.o')
+    core_objects "$1" | xargs "$zig" ar qcs "$out/$1/core.a"
+    "$zig" cc -target "$1" -O2 -s -shared -Wl,-z,defs -o "$out/$1/library" \
+        "${own[@]}" "$out/$1/stand_ins.o" "$out/$1/core.a"
 }
 
 build_all() { # TARGET
     local main
     echo "Compiling and linking ${#sources[@]} files for $1"
     printf '%s\n' "${sources[@]}" | compile "$1" "$out/$1" -O0
-    "$zig" cc -target "$1" -O0 -g0 -fno-sanitize=undefined -c "$out/stand_ins.c" -o "$out/$1/stand_ins.o"
+    "$zig" cc -target "$1" -O0 "${code[@]}" -c "$out/stand_ins.c" -o "$out/$1/stand_ins.o"
     find "$out/$1/src" -name main.c.o | while read -r main; do
-        link "$1" "$main" "${main%.c.o}"
+        link_program "$1" "$main" "${main%.c.o}"
     done
+    link_library "$1"
 }
 
 run_tests() {
-    link $linux "$out/$linux/tests/unit/test_processor.c.o" $out/test_processor
+    link_program $linux "$out/$linux/tests/unit/test_processor.c.o" $out/test_processor
     qemu-aarch64 -cpu cortex-a53 -L .deps/cross/arm/aarch64-conda-linux-gnu/sysroot $out/test_processor
 }
 
