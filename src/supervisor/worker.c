@@ -110,6 +110,7 @@ bool im_worker_call(im_worker *worker, const im_calls *calls, double expected_ns
 bool im_worker_outputs(im_worker *worker, size_t stage, im_tensors *outputs, im_error *err)
 {
     *outputs = (im_tensors){0};
+    worker->child.channel.most_tensor_bytes = worker->child.limits->max_bytes;
     return send_request(worker, json_pack("{ss sI}", "op", "outputs", "stage", (json_int_t)stage),
                         0, err)
         && await_reply(worker, NULL, err)

@@ -1,6 +1,7 @@
 #include "worker/channel.h"
 
 #include "base/str.h"
+#include "base/units.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -157,6 +158,10 @@ static bool receive_value(im_channel *channel, im_tensor *tensor, im_error *err)
     }
     if (!is_consistent(&header)) {
         return garbled(err);
+    }
+    if (channel->most_tensor_bytes && header.data_bytes > channel->most_tensor_bytes) {
+        return im_fail(err, "an output of %s exceeds the memory limit; raise --max-memory",
+                       im_units_bytes((double)header.data_bytes).text);
     }
     *tensor = (im_tensor){.kind = (im_value_kind)header.kind,
                           .dtype = (im_dtype)header.dtype,

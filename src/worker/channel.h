@@ -26,7 +26,8 @@ typedef struct {
     /* Makes the socket non-blocking: called to wait for poll events, and may give up. */
     bool (*wait)(void *context, short events, im_error *err);
     void *context;
-    bool closed; /* by the other side */
+    bool closed;                /* by the other side */
+    uint64_t most_tensor_bytes; /* a larger one is refused before it is allocated; 0 takes any */
 } im_channel;
 
 /* One slice, or a piece of warm-up. */
