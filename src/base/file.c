@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -138,7 +139,10 @@ bool im_file_write_all(int descriptor, const void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t written = write(descriptor, (const char *)data + done, size - done);
-        if (written < 0 && errno != EINTR) {
+        if (written < 0 && errno == EAGAIN) {
+            /* Whoever shares the pipe or terminal may have made it non-blocking. */
+            poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);
+        } else if (written < 0 && errno != EINTR) {
             return false;
         }
         done += written > 0 ? (size_t)written : 0;
@@ -146,14 +150,24 @@ bool im_file_write_all(int descriptor, const void *data, size_t size)
     return true;
 }
 
-static bool cannot_write(const char *path, int cause, im_error *err)
+static const char *explained(int cause)
 {
-    return im_fail(err, "cannot write %s: %s", path,
-                   cause == ENOENT   ? "its folder does not exist; make it first"
-                   : cause == EISDIR ? "it is a folder; name a file"
-                   : cause == ENOSPC ? "the disk is full; free some space"
-                   : cause == EACCES ? "permission denied; choose another place"
-                                     : strerror(cause));
+    switch (cause) {
+    case ENOENT: return "its folder does not exist; make it first";
+    case EISDIR: return "it is a folder; name a file";
+    case ENOSPC: return "the disk is full; free some space";
+    case EDQUOT: return "the disk quota is used up; free some space";
+    case EFBIG: return "it exceeds the limit on a file's size; raise `ulimit -f`";
+    case EACCES: return "permission denied; choose another place";
+    case EROFS: return "the file system is read-only; choose another place";
+    case EPIPE: return "its reader has closed the pipe; write to a file instead";
+    default: return strerror(cause);
+    }
+}
+
+bool im_file_cannot_write(const char *path, int cause, im_error *err)
+{
+    return im_fail(err, "cannot write %s: %s", path, explained(cause));
 }
 
 static bool write_and_close(int descriptor, im_bytes bytes)
@@ -176,6 +190,10 @@ static bool replace(const char *path, const im_bytes *bytes, im_error *err)
     char *draft = im_str_format("%s/.infermeter-%ld.tmp", folder, (long)getpid());
     unlink(draft);
     int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    struct stat former;
+    if (descriptor >= 0 && stat(target, &former) == 0) {
+        fchmod(descriptor, former.st_mode & 0777);
+    }
     bool ok = descriptor >= 0 && write_and_close(descriptor, bytes ? *bytes : (im_bytes){0})
            && (!bytes || rename(draft, target) == 0);
     int cause = errno;
@@ -183,7 +201,7 @@ static bool replace(const char *path, const im_bytes *bytes, im_error *err)
     free(draft);
     free(folder);
     free(real);
-    return ok || cannot_write(path, cause, err);
+    return ok || im_file_cannot_write(path, cause, err);
 }
 
 static bool is_special(const char *path)
@@ -198,10 +216,10 @@ bool im_file_check_writable(const char *path, im_error *err)
         return true;
     }
     if (im_file_is_folder(path) || !*im_path_name(path)) {
-        return cannot_write(path, EISDIR, err);
+        return im_file_cannot_write(path, EISDIR, err);
     }
     if (access(path, W_OK) != 0 && errno != ENOENT) {
-        return cannot_write(path, errno, err);
+        return im_file_cannot_write(path, errno, err);
     }
     return is_special(path) || replace(path, NULL, err);
 }
@@ -211,20 +229,19 @@ bool im_file_write(const char *path, im_bytes bytes, im_error *err)
     if (im_str_equal(path, "-")) {
         fflush(stdout);
         return im_file_write_all(STDOUT_FILENO, bytes.data, bytes.size)
-            || cannot_write("standard output", errno, err);
+            || im_file_cannot_write("standard output", errno, err);
     }
     if (is_special(path)) {
         int descriptor = open(path, O_WRONLY | O_CLOEXEC);
         return (descriptor >= 0 && write_and_close(descriptor, bytes))
-            || cannot_write(path, errno, err);
+            || im_file_cannot_write(path, errno, err);
     }
     return replace(path, &bytes, err);
 }
 
 bool im_file_scratch(int *descriptor, im_error *err)
 {
-    const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
+    const char *folder = im_path_temporary();
     char *path = im_path_join(folder, "infermeter-XXXXXX");
     *descriptor = mkostemp(path, O_CLOEXEC);
     int cause = errno;
@@ -235,6 +252,12 @@ bool im_file_scratch(int *descriptor, im_error *err)
     return *descriptor >= 0
         || im_fail(err, "cannot make a scratch file in %s: %s; set TMPDIR to a writable folder",
                    folder, strerror(cause));
+}
+
+const char *im_path_temporary(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
 }
 
 const char *im_path_name(const char *path)

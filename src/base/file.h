@@ -29,11 +29,15 @@ bool im_file_check_writable(const char *path, im_error *err);
 bool im_file_write(const char *path, im_bytes bytes, im_error *err);
 /* Writes all of the bytes. False leaves errno set. */
 bool im_file_write_all(int descriptor, const void *data, size_t size);
+/* Puts such an errno into words. Returns false. */
+bool im_file_cannot_write(const char *path, int cause, im_error *err);
 
 /* A file with no name, which vanishes with its last descriptor however the program ends. It is
  * closed on exec. */
 bool im_file_scratch(int *descriptor, im_error *err);
 
+/* TMPDIR, or else /tmp. */
+const char *im_path_temporary(void);
 const char *im_path_name(const char *path);
 /* The caller frees these. Joining an absolute name yields that name. */
 char *im_path_folder(const char *path) IM_NEVER_NULL;

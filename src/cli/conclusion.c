@@ -5,6 +5,7 @@
 #include "report/report.h"
 #include "report/terminal/terminal.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 bool im_publish(const im_spec *spec, const im_result *result, im_error *err)
@@ -12,9 +13,12 @@ bool im_publish(const im_spec *spec, const im_result *result, im_error *err)
     int descriptor = im_reports_print(spec) ? STDERR_FILENO : STDOUT_FILENO;
     im_buffer text = {0};
     im_terminal_report(result, &(im_screen){&text, im_screen_has_colour(descriptor)});
-    im_file_write_all(descriptor, text.data, text.size);
+    int cause = im_file_write_all(descriptor, text.data, text.size) ? 0 : errno;
     im_buffer_free(&text);
-    return im_reports_write(spec, result, err);
+    /* Whoever closes the stream, as `head` does, has all that they wanted. */
+    return im_reports_write(spec, result, err)
+        && (!cause || cause == EPIPE || cause == EBADF || descriptor == STDERR_FILENO
+            || im_file_cannot_write("standard output", cause, err));
 }
 
 im_exit im_exit_of_cases(const im_result *result)

@@ -9,6 +9,7 @@
 #include "report/json/json.h"
 #include "supervisor/supervisor.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 /* The one mutable global: a signal handler can reach nothing else. */
@@ -36,24 +37,44 @@ static void catch_interruptions(void)
     }
 }
 
-/* When a report cannot be written, the samples go to the temporary folder instead. */
-static void rescue(const im_result *result, im_error *err)
+/* Else a pipe or shared file would take a closed stream's number, and get what is printed. */
+static void reserve_standard_streams(void)
 {
-    const char *folder = getenv("TMPDIR");
-    char *path = im_str_format("%s/infermeter-XXXXXX.json", folder && *folder ? folder : "/tmp");
-    int descriptor = mkstemps(path, (int)sizeof ".json" - 1);
+    int descriptor = 0;
+    do {
+        descriptor = open("/dev/null", O_RDONLY);
+    } while (descriptor >= 0 && descriptor <= STDERR_FILENO);
     if (descriptor >= 0) {
-        im_buffer text = {0};
-        im_json_report.format(result, &text);
-        if (im_file_write_all(descriptor, text.data, text.size)) {
-            im_error_write(err, "%s (the result was saved as %s)", err->message, path);
-        } else {
-            unlink(path);
-        }
-        im_buffer_free(&text);
         close(descriptor);
     }
+}
+
+static bool save_in(const char *folder, const im_buffer *text, im_error *err)
+{
+    char *path = im_path_join(folder, "infermeter-XXXXXX.json");
+    int descriptor = mkstemps(path, (int)sizeof ".json" - 1);
+    bool ok = descriptor >= 0 && im_file_write_all(descriptor, text->data, text->size);
+    if (descriptor >= 0 && close(descriptor) == 0 && ok) {
+        im_error_write(err, "%s (the result was saved as %s)", err->message, path);
+    } else if (descriptor >= 0) {
+        ok = false;
+        unlink(path);
+    }
     free(path);
+    return ok;
+}
+
+/* When a report cannot be written, the samples go to the temporary folder instead, or into memory
+ * if that is on the same full disk. */
+static void rescue(const im_result *result, im_error *err)
+{
+    im_buffer text = {0};
+    im_json_report.format(result, &text);
+    if (!save_in(im_path_temporary(), &text, err) && !save_in("/dev/shm", &text, err)) {
+        im_error_write(err, "%s (nor could the result be saved in %s)", err->message,
+                       im_path_temporary());
+    }
+    im_buffer_free(&text);
 }
 
 static im_exit report(const im_command *command, const im_spec *spec, const im_plan *plan,
@@ -72,6 +93,7 @@ static im_exit report(const im_command *command, const im_spec *spec, const im_p
 
 im_exit im_measuring_command(const im_command *command, im_spec *spec, json_t *words, im_error *err)
 {
+    reserve_standard_streams();
     im_result result = {.command = json_incref(words), .details = json_object()};
     im_plan plan = {.result = &result, .method = im_method_from_spec(spec)};
     im_exit code = IM_EXIT_USAGE;

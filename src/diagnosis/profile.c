@@ -4,13 +4,11 @@
 #include "base/str.h"
 #include "diagnosis/costs.h"
 #include "diagnosis/trace.h"
+#include "host/temporary.h"
 #include "runtime/onnxruntime/onnxruntime.h"
 #include "supervisor/worker.h"
 
-#include <errno.h>
 #include <math.h>
-#include <string.h>
-#include <unistd.h>
 
 static const double PASS_NS = 500e6;
 
@@ -23,7 +21,7 @@ enum {
 
 typedef struct {
     im_job job;
-    char *folder;
+    im_temporary folder;
     json_t *nodes;
     size_t calls;
     double covered_ns; /* the mean time of the stages that were profiled */
@@ -37,16 +35,12 @@ static bool is_onnx(const im_job_stage *stage)
 /* The profiler can only write to a file. */
 static bool prepare(pass *p, const im_case *record, im_error *err)
 {
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent ? parent : "/tmp";
-    p->folder = im_str_format("%s/infermeter-XXXXXX", parent);
-    if (!mkdtemp(p->folder)) {
-        *p->folder = '\0';
-        return im_fail(err, "%s: %s; set TMPDIR to a writable folder", parent, strerror(errno));
+    if (!im_temporary_make(&p->folder, err)) {
+        return false;
     }
     for (size_t i = 0; i < p->job.stage_count; i++) {
         if (is_onnx(&p->job.stages[i])) {
-            char *prefix = im_str_format("%s/%zu", p->folder, i);
+            char *prefix = im_str_format("%s/%zu", p->folder.path, i);
             im_json_set_text(p->job.stages[i].spec, "profile", prefix);
             free(prefix);
             p->covered_ns +=
@@ -97,21 +91,6 @@ static bool run(pass *p, const im_case *record, const im_limits *limits, im_erro
     return ok;
 }
 
-static void remove_folder(const char *folder)
-{
-    char **names = NULL;
-    size_t count = 0;
-    im_file_list(folder, &names, &count, &(im_error){0});
-    for (size_t i = 0; i < count; i++) {
-        char *path = im_path_join(folder, names[i]);
-        unlink(path);
-        free(path);
-        free(names[i]);
-    }
-    free(names);
-    rmdir(folder);
-}
-
 /* The paired ratio is known better than the two medians, so the differences add up to it. */
 static double clean_call_ns(const im_case *record, const im_case *reference)
 {
@@ -142,10 +121,7 @@ static void profile_case(const im_job *job, im_case *record, const im_case *refe
     } else if (!im_limits_interrupted(limits)) {
         im_case_warn(record, "no_profile", "%s", err.message);
     }
-    if (*p.folder) {
-        remove_folder(p.folder);
-    }
-    free(p.folder);
+    im_temporary_remove(&p.folder);
     json_decref(p.nodes);
     im_job_free(&p.job);
 }

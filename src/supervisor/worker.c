@@ -1,10 +1,12 @@
 #include "supervisor/worker.h"
 
 #include "host/clock.h"
+#include "host/lifeline.h"
 #include "supervisor/child.h"
 
 struct im_worker {
     im_child child;
+    im_lifeline lifeline;
     json_t *loaded;
     size_t stage_count;
     int64_t *elapsed_ns;
@@ -34,12 +36,29 @@ static bool await_reply(im_worker *worker, json_t **reply, im_error *err)
     return ok;
 }
 
+/* The lifeline follows the job's own descriptors. */
+static bool start(im_worker *worker, const im_job *job, const im_limits *limits, im_error *err)
+{
+    im_job tied = *job;
+    tied.descriptors = im_alloc(job->descriptor_count + 1, sizeof *tied.descriptors);
+    for (size_t i = 0; i < job->descriptor_count; i++) {
+        tied.descriptors[i] = job->descriptors[i];
+    }
+    if (im_lifeline_open(&worker->lifeline)) {
+        tied.descriptors[tied.descriptor_count++] = worker->lifeline.theirs;
+    }
+    bool ok = im_child_start(&worker->child, &tied, limits, err);
+    im_lifeline_tie(&worker->lifeline, worker->child.pid);
+    free(tied.descriptors);
+    return ok;
+}
+
 bool im_worker_open(const im_job *job, const im_limits *limits, im_worker **worker, im_error *err)
 {
     im_worker *w = *worker = im_alloc(1, sizeof *w);
     w->stage_count = job->stage_count;
     w->elapsed_ns = im_alloc(job->stage_count * IM_MAX_SLICE_SAMPLES, sizeof *w->elapsed_ns);
-    if (!im_child_start(&w->child, job, job->limits ? job->limits : limits, err)) {
+    if (!start(w, job, job->limits ? job->limits : limits, err)) {
         return false;
     }
     json_t *request = json_pack("{ss}", "op", "load");
@@ -152,6 +171,7 @@ uint64_t im_worker_close(im_worker *worker)
         return 0;
     }
     im_child_end(&worker->child);
+    im_lifeline_close(&worker->lifeline);
     uint64_t peak_bytes = worker->child.peak_bytes;
     json_decref(worker->loaded);
     free(worker->elapsed_ns);

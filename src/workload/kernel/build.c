@@ -86,7 +86,7 @@ static json_t *compiler_command(const building *b, const char *source)
     json_t *command = json_array();
     /* A compiler that is killed leaves its temporary files. */
     add_words(command, "env");
-    add_word(command, im_str_format("TMPDIR=%s", b->tools->scratch));
+    add_word(command, im_str_format("TMPDIR=%s", b->tools->scratch.path));
     add_words(command, cuda ? variable("NVCC", "nvcc") : variable("CC", "cc"));
     add_words(command, cuda ? "-O3 -arch=native -shared -Xcompiler -fPIC"
                             : "-O3 -march=native -shared -fPIC -pthread");
@@ -248,7 +248,7 @@ void im_program_build(im_program *program, size_t number, const im_toolchain *to
         return;
     }
     building b = {
-        program, tools, limits, im_str_format("%s/kernel_%zu", tools->scratch, number), {0}};
+        program, tools, limits, im_str_format("%s/kernel_%zu", tools->scratch.path, number), {0}};
     im_error err = {0};
     char *absolute = program->path ? realpath(program->path, NULL) : NULL;
     program->artifact = json_pack("{so}", "program_path", im_json_from_text(absolute));

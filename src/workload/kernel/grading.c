@@ -6,8 +6,6 @@
 #include "runtime/python/host.h"
 #include "workload/kernel/rules.h"
 
-#include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -154,18 +152,6 @@ bool im_grading_enrol(im_grading *grading, const json_t *paths, const char *devi
     return ok;
 }
 
-static bool make_scratch(im_toolchain *tools, im_error *err)
-{
-    const char *parent = getenv("TMPDIR");
-    char *path = im_path_join(parent && *parent ? parent : "/tmp", "infermeter-XXXXXX");
-    tools->scratch = mkdtemp(path) ? realpath(path, NULL) : NULL;
-    bool ok = tools->scratch
-           || im_fail(err, "cannot make %s: %s; set TMPDIR to a writable folder", path,
-                      strerror(errno));
-    free(path);
-    return ok;
-}
-
 static bool is_needed(const im_grading *g, size_t baseline)
 {
     bool needed = false;
@@ -199,7 +185,7 @@ bool im_grading_build(im_grading *grading, im_error *err)
         return true;
     }
     grading->limits.interrupted = grading->plan->limits.interrupted;
-    grading->built = (grading->tools.scratch || make_scratch(&grading->tools, err))
+    grading->built = (grading->tools.scratch.path || im_temporary_make(&grading->tools.scratch, err))
                   && (grading->tools.spec_path || im_rules_write(grading, err));
     if (grading->built) {
         build_programs(grading);
@@ -208,19 +194,9 @@ bool im_grading_build(im_grading *grading, im_error *err)
         && (!im_limits_interrupted(&grading->limits) || im_fail(err, "interrupted"));
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
 void im_grading_free(void *context)
 {
     im_grading *grading = context;
-    if (grading->tools.scratch) {
-        nftw(grading->tools.scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-    }
     for (size_t i = 0; i < grading->program_count; i++) {
         im_program_free(&grading->programs[i]);
     }
@@ -228,7 +204,7 @@ void im_grading_free(void *context)
     im_problem_free(&grading->problem);
     json_decref(grading->bandwidths);
     free(grading->programs);
-    free(grading->tools.scratch);
+    im_temporary_remove(&grading->tools.scratch);
     free(grading->tools.spec_path);
     free(grading);
 }

@@ -95,7 +95,7 @@ static json_t *environment(const im_program *program, const im_toolchain *tools)
     char threads[24];
     snprintf(threads, sizeof threads, "%zu", tools->threads);
     for (size_t i = 0; i < IM_COUNT(folders); i++) {
-        im_json_set_text(variables, folders[i], tools->scratch);
+        im_json_set_text(variables, folders[i], tools->scratch.path);
     }
     im_json_set_text(variables, "OMP_NUM_THREADS", threads);
     im_json_set_text(variables, "POCL_MAX_PTHREAD_COUNT", threads);

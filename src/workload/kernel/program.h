@@ -1,6 +1,7 @@
 /* A kernel that takes part in a run: a submission, a baseline or a problem's reference. */
 #pragma once
 
+#include "host/temporary.h"
 #include "plan/plan.h"
 
 typedef enum {
@@ -48,7 +49,7 @@ typedef struct {
     const char *python; /* NULL for the usual one */
     size_t threads;
     bool may_interpret; /* whether the sizes are small enough for Triton's interpreter */
-    char *scratch;      /* a folder that goes when the run ends */
+    im_temporary scratch;
     char *spec_path;
 } im_toolchain;
 

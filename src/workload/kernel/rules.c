@@ -76,7 +76,7 @@ bool im_rules_write(im_grading *grading, im_error *err)
                   "evaluation", "timeout_seconds", grading->limits.timeout_ns / 1e9,
                   "memory_limit_mb", (json_int_t)((double)grading->limits.max_bytes / MEGABYTE));
     char *text = json_dumps(json, JSON_INDENT(2));
-    grading->tools.spec_path = im_path_join(grading->tools.scratch, "submission_spec.json");
+    grading->tools.spec_path = im_path_join(grading->tools.scratch.path, "submission_spec.json");
     bool ok =
         im_file_write(grading->tools.spec_path, (im_bytes){(uint8_t *)text, strlen(text)}, err);
     free(text);
