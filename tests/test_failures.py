@@ -1,16 +1,13 @@
 """Bad input is refused before timing; a worker's trouble stays its own; no process is left."""
 
-import contextlib
 import json
 import os
 import signal
-import subprocess
-import time
-from pathlib import Path
 
 import models
 import pytest
-from support import BRIEF, PROGRAM, infermeter, measure, refusal
+from processes import started, state, wait_until
+from support import BRIEF, infermeter, measure, refusal
 
 import onnx
 
@@ -104,32 +101,6 @@ def test_a_device_that_is_not_there_gives_no_figure(relu):
     assert (case["status"], case["warm_latency_ms"]) == ("failed", None)
 
 
-def state(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
-    except OSError:
-        return "gone"
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-    return found
-
-
-@contextlib.contextmanager
-def started(*args):
-    """The running program, and a function that lists its workers."""
-    with subprocess.Popen([PROGRAM, *map(str, args)], stdout=subprocess.PIPE, text=True) as process:
-        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-        try:
-            yield process, lambda: [int(pid) for pid in children.read_text().split()]
-        finally:
-            process.kill()
-
-
 def one_stopped_one_not(workers):
     pids = workers()
     return pids if sorted(state(pid) == "T" for pid in pids) == [False, True] else None
@@ -183,10 +154,3 @@ def test_a_full_disk_does_not_lose_the_result(tmp_path, relu):
     assert "disk is full" in done.stderr
     assert str(rescued) in done.stderr
     assert json.loads(rescued.read_text())["cases"][0]["status"] == "ok"
-
-
-def test_a_closed_pipe_does_not_lose_the_result(tmp_path, relu):
-    with started(relu, *BRIEF, "--export-json", tmp_path / "out.json") as (process, _):
-        process.stdout.close()
-        assert process.wait() == 0
-    assert json.loads((tmp_path / "out.json").read_text())["cases"][0]["status"] == "ok"

@@ -13,16 +13,31 @@ enum {
     GREATEST_RATIO = 1032
 };
 
-static bool check_size(const zip_stat_t *entry, size_t archive_bytes, im_error *err)
+static bool is_array(const zip_stat_t *entry)
 {
-    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    if (entry->comp_method <= ZIP_CM_DEFLATE && entry->size / GREATEST_RATIO > archive_bytes) {
-        return im_fail(err, "claims more data than the archive can hold; save it again");
+    /* An archive made by the Finder has a shadow of each file. */
+    return im_str_ends(entry->name, ".npy") && !im_str_starts(entry->name, "__MACOSX/");
+}
+
+static bool check_sizes(zip_t *archive, size_t archive_bytes, im_error *err)
+{
+    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    double total = 0;
+    for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); i++) {
+        zip_stat_t entry;
+        if (zip_stat_index(archive, (zip_uint64_t)i, 0, &entry) != 0 || !is_array(&entry)) {
+            continue;
+        }
+        if (entry.comp_method <= ZIP_CM_DEFLATE && entry.size / GREATEST_RATIO > archive_bytes) {
+            return im_fail(err, "%s: claims more data than the archive can hold; save it again",
+                           entry.name);
+        }
+        total += (double)entry.size;
     }
-    /* It is held twice for a moment: unpacked, and as a tensor. */
-    return entry->size <= memory / 2
-        || im_fail(err, "unpacks to %.0f MB, over half of the memory; use a smaller array",
-                   (double)entry->size / (1 << 20));
+    /* An array is held twice for a moment: unpacked, and as a tensor. */
+    return total <= memory / 2
+        || im_fail(err, "unpacks to %.0f MB, over half of the memory; use smaller arrays",
+                   total / (1 << 20));
 }
 
 static bool unpack(zip_t *archive, const zip_stat_t *entry, uint8_t *data, im_error *err)
@@ -39,12 +54,10 @@ static bool unpack(zip_t *archive, const zip_stat_t *entry, uint8_t *data, im_er
     return ok || im_fail(err, "is damaged; save it again with numpy.savez");
 }
 
-static bool load_entry(zip_t *archive, const zip_stat_t *entry, size_t archive_bytes,
-                       im_tensors *tensors, im_error *err)
+static bool load_entry(zip_t *archive, const zip_stat_t *entry, im_tensors *tensors, im_error *err)
 {
     im_tensor tensor = {0};
-    uint8_t *data =
-        check_size(entry, archive_bytes, err) ? im_try_alloc(entry->size, 1, err) : NULL;
+    uint8_t *data = im_try_alloc(entry->size, 1, err);
     bool ok = data && unpack(archive, entry, data, err)
            && im_npy_parse((im_bytes){data, entry->size}, &tensor, err);
     free(data);
@@ -55,7 +68,7 @@ static bool load_entry(zip_t *archive, const zip_stat_t *entry, size_t archive_b
     return ok || im_error_context(err, "%s", entry->name);
 }
 
-static bool load_entries(zip_t *archive, size_t archive_bytes, im_tensors *tensors, im_error *err)
+static bool load_entries(zip_t *archive, im_tensors *tensors, im_error *err)
 {
     size_t before = tensors->count;
     for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); i++) {
@@ -63,9 +76,7 @@ static bool load_entries(zip_t *archive, size_t archive_bytes, im_tensors *tenso
         if (zip_stat_index(archive, (zip_uint64_t)i, 0, &entry) != 0) {
             return im_fail(err, "%s; save it again with numpy.savez", zip_strerror(archive));
         }
-        /* An archive made by the Finder has a shadow of each file. */
-        bool is_array = im_str_ends(entry.name, ".npy") && !im_str_starts(entry.name, "__MACOSX/");
-        if (is_array && !load_entry(archive, &entry, archive_bytes, tensors, err)) {
+        if (is_array(&entry) && !load_entry(archive, &entry, tensors, err)) {
             return false;
         }
     }
@@ -80,7 +91,7 @@ bool im_npz_load(const char *path, im_tensors *tensors, im_error *err)
     }
     zip_source_t *source = zip_source_buffer_create(file.bytes.data, file.bytes.size, 0, NULL);
     zip_t *archive = source ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
-    bool ok = archive ? load_entries(archive, file.bytes.size, tensors, err)
+    bool ok = archive ? check_sizes(archive, file.bytes.size, err) && load_entries(archive, tensors, err)
                       : im_fail(err, "is not a whole .npz file; save the arrays with numpy.savez");
     if (archive) {
         zip_discard(archive);
