@@ -163,7 +163,9 @@ def test_the_native_tokenizer(tmp_path, parts, limit):
     if isinstance(parts, int):
         sparse(path, parts)
     else:
-        path.write_text(parts if isinstance(parts, str) else json.dumps({"model": WORDPIECE} | parts))
+        path.write_text(
+            parts if isinstance(parts, str) else json.dumps({"model": WORDPIECE} | parts)
+        )
     text = write(tmp_path, "text.txt", "a" * 10000)
     result = measure("tokenizers", f"native:{path}", "--text", text, *BRIEF, code=1)
     assert all(limit in case["error"] for case in result["cases"]), result["cases"][0]["error"]

@@ -131,6 +131,13 @@ def test_workers_killed_at_random_cost_only_their_cases(tmp_path, env, commands,
     infermeter("report", out)
 
 
+def test_a_killed_interpreter_is_not_taken_for_a_missing_one(tmp_path, commands):
+    (tmp_path / "bin").mkdir()
+    write(tmp_path, "bin/python", "#!/bin/sh\nkill -9 $$\n").chmod(0o755)
+    result = measure(*commands["tokenizers"], code=1, env=environment(VIRTUAL_ENV=tmp_path))
+    assert [case["status"] for case in result["cases"]] == ["crashed"]
+
+
 @pytest.mark.parametrize("cause", [signal.SIGKILL, signal.SIGTERM])
 def test_a_killed_supervisor_leaves_no_folder_and_no_grandchild(tmp_path, env, cause):
     mark = tmp_path / "forked"
@@ -252,7 +259,10 @@ assert locale.localeconv()["decimal_point"] == ","
 def make():
     return lambda x: x * 0 + 1.25
 """
-    targets = models.scaled(tmp_path / "m.onnx", 2.5), f"python:{write(tmp_path, 'f.py', code)}:make"
+    targets = (
+        models.scaled(tmp_path / "m.onnx", 2.5),
+        f"python:{write(tmp_path, 'f.py', code)}:make",
+    )
     result = measure(*targets, "--input", "x=0.5", "--atol", "0.001", *BRIEF, env=german)
     assert result["comparisons"][0]["outputs"]["max_abs"] == 0
     assert all(case["load_ms"] > 0 for case in result["cases"])

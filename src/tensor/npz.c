@@ -91,8 +91,9 @@ bool im_npz_load(const char *path, im_tensors *tensors, im_error *err)
     }
     zip_source_t *source = zip_source_buffer_create(file.bytes.data, file.bytes.size, 0, NULL);
     zip_t *archive = source ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
-    bool ok = archive ? check_sizes(archive, file.bytes.size, err) && load_entries(archive, tensors, err)
-                      : im_fail(err, "is not a whole .npz file; save the arrays with numpy.savez");
+    bool ok = archive
+                ? check_sizes(archive, file.bytes.size, err) && load_entries(archive, tensors, err)
+                : im_fail(err, "is not a whole .npz file; save the arrays with numpy.savez");
     if (archive) {
         zip_discard(archive);
     } else {

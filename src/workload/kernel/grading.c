@@ -185,8 +185,9 @@ bool im_grading_build(im_grading *grading, im_error *err)
         return true;
     }
     grading->limits.interrupted = grading->plan->limits.interrupted;
-    grading->built = (grading->tools.scratch.path || im_temporary_make(&grading->tools.scratch, err))
-                  && (grading->tools.spec_path || im_rules_write(grading, err));
+    grading->built =
+        (grading->tools.scratch.path || im_temporary_make(&grading->tools.scratch, err))
+        && (grading->tools.spec_path || im_rules_write(grading, err));
     if (grading->built) {
         build_programs(grading);
     }

@@ -4,7 +4,7 @@
 #include "supervisor/worker.h"
 
 json_t *im_python_environment(const json_t *params, const im_limits *limits, bool devices,
-                              im_error *err)
+                              im_status *status, im_error *err)
 {
     im_job job = {0};
     im_worker *worker = NULL;
@@ -16,6 +16,8 @@ json_t *im_python_environment(const json_t *params, const im_limits *limits, boo
         facts = json_incref(json_object_get(json_array_get(stages, 0), "facts"));
         json_object_del(facts, "runtime");
     }
+    *status = worker && im_worker_status(worker) != IM_STATUS_FAILED ? im_worker_status(worker)
+                                                                     : IM_STATUS_SKIPPED;
     im_worker_close(worker);
     im_job_free(&job);
     json_decref(keys);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "plan/method.h"
+#include "result/result.h"
 
-/* The facts of im_python_packages, which the caller frees. NULL if no interpreter would start. */
+/* The facts of im_python_packages, which the caller frees. With NULL, `status` says whether there
+ * is no usable interpreter, which skips what needs one, or whether it crashed or hung. */
 json_t *im_python_environment(const json_t *params, const im_limits *limits, bool devices,
-                              im_error *err);
+                              im_status *status, im_error *err);

@@ -105,7 +105,9 @@ static bool skip_missing(const im_spec *spec, const json_t *params, im_plan *pla
     for (size_t i = 0; i < ways->count; i++) {
         needed |= ways->items[i].library != IM_LIBRARY_NATIVE;
     }
-    json_t *found = needed ? im_python_environment(params, &plan->limits, for_report, err) : NULL;
+    im_status status = IM_STATUS_SKIPPED;
+    json_t *found =
+        needed ? im_python_environment(params, &plan->limits, for_report, &status, err) : NULL;
     if (needed && !found && im_spec_given(spec, "python")) {
         return false;
     }
@@ -114,7 +116,7 @@ static bool skip_missing(const im_spec *spec, const json_t *params, im_plan *pla
         im_implementation *way = &ways->items[i];
         const char *package = im_implementation_package(way);
         if (way->library != IM_LIBRARY_NATIVE && !found) {
-            rule_out(way, IM_STATUS_SKIPPED, im_str_copy(err->message));
+            rule_out(way, status, im_str_copy(err->message));
         } else if (package && !im_json_text(json_object_get(found, "versions"), package, NULL)) {
             rule_out(way, IM_STATUS_SKIPPED,
                      im_str_format("%s is not installed for %s; install it, or choose another "
