@@ -16,7 +16,7 @@ define build
 @$(CMAKE) --build $(1) -j $(JOBS) --target $(3)
 endef
 
-.PHONY: program everything install package wheel reference demo quick test sanitize fuzz bench lint format clean
+.PHONY: program everything install package wheel reference demo quick test sanitize cross fuzz bench lint format clean
 
 program:
 	$(call build,build,,infermeter)
@@ -57,6 +57,9 @@ quick test: everything
 sanitize:
 	$(call build,build/sanitize,-DINFERMETER_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug,unit_tests)
 	$(CTEST) --test-dir build/sanitize -j $(JOBS)
+
+cross:
+	@JOBS=$(JOBS) tools/cross.sh
 
 # make fuzz TARGET=onnx [SECONDS=600]
 SECONDS ?= 600

@@ -157,16 +157,16 @@ def test_native_and_python_stages_mix(tmp_path):
     np.testing.assert_allclose(y1, np.tanh(3 * y0 @ weights_of(8, 8)), atol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_python_stage_may_bring_in_the_systems_cxx_library(tmp_path):
-    """As NumPy's wheel does. ONNX Runtime can need a newer one."""
-    library = subprocess.check_output(["cc", "-print-file-name=libstdc++.so.6"], text=True).strip()
-    (tmp_path / "first.py").write_text(
-        f"import ctypes\nctypes.CDLL({library!r})\ndef make():\n    return lambda: None\n"
-    )
-    path = manifest(
-        tmp_path, [{"name": "first", "model": "python:first.py:make"}, *chain(tmp_path)]
-    )
-    result = measure("pipeline", path, "--python", sys.executable, *BRIEF)
+    """NumPy's wheel does so outside conda, and ONNX Runtime can need a newer one."""
+    subprocess.run(["python3", "-m", "venv", tmp_path / "venv"], check=True)
+    subprocess.run([tmp_path / "venv/bin/pip", "install", "--quiet", "numpy"], check=True)
+    (tmp_path / "glue.py").write_text("import numpy\n\ndef make():\n    return numpy.abs\n")
+    glue = {"name": "glue", "model": "python:glue.py:make", "shapes": {"0": [2, 8]}}
+    model = {"model": dense(tmp_path / "m.onnx").name, "inputs": {"x": "glue"}}
+    path = manifest(tmp_path, [glue, model])
+    result = measure("pipeline", path, "--python", tmp_path / "venv", *BRIEF)
     assert by_name(result)["end to end"]["status"] == "ok"
 
 

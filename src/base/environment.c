@@ -7,8 +7,3 @@ const char *im_env(const char *name, const char *fallback)
     const char *value = getenv(name);
     return value && *value ? value : fallback;
 }
-
-const char *im_env_temporary_folder(void)
-{
-    return im_env("TMPDIR", "/tmp");
-}

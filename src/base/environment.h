@@ -2,4 +2,3 @@
 #pragma once
 
 const char *im_env(const char *name, const char *fallback);
-const char *im_env_temporary_folder(void);

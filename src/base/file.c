@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/environment.h"
 
 #include "base/str.h"
 
@@ -256,8 +257,7 @@ bool im_file_scratch(int *descriptor, im_error *err)
 
 const char *im_path_temporary(void)
 {
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
+    return im_env("TMPDIR", "/tmp");
 }
 
 const char *im_path_name(const char *path)

@@ -1,5 +1,6 @@
 #include "hub/hub.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/str.h"
 #include "hub/download.h"
@@ -26,15 +27,6 @@ typedef struct {
     char *revision; /* becomes the commit once a file is found, so that later files match it */
 } snapshot;
 
-static const char *variable(const char *name, const char *older_name)
-{
-    const char *value = getenv(name);
-    if (value && *value) {
-        return value;
-    }
-    return older_name ? variable(older_name, NULL) : NULL;
-}
-
 static bool is_on(const char *value)
 {
     return value
@@ -44,7 +36,7 @@ static bool is_on(const char *value)
 
 static char *expand_home(const char *path, const char *rest)
 {
-    const char *home = variable("HOME", NULL);
+    const char *home = im_env("HOME", NULL);
     bool tilde = path[0] == '~' && (path[1] == '/' || !path[1]);
     return im_str_format("%s%s%s", tilde ? (home ? home : ".") : "", path + tilde, rest);
 }
@@ -55,8 +47,8 @@ static char *place_of(const char *setting, const char *name)
     if (setting) {
         return expand_home(setting, "");
     }
-    const char *home = variable("HF_HOME", NULL);
-    const char *caches = variable("XDG_CACHE_HOME", NULL);
+    const char *home = im_env("HF_HOME", NULL);
+    const char *caches = im_env("XDG_CACHE_HOME", NULL);
     char *folder =
         home ? expand_home(home, "") : expand_home(caches ? caches : "~/.cache", "/huggingface");
     char *path = im_path_join(folder, name);
@@ -91,12 +83,12 @@ static char *word_in_file(char *path)
 
 static char *find_token(void)
 {
-    const char *given = variable("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN");
-    if (is_on(variable("HF_HUB_DISABLE_IMPLICIT_TOKEN", NULL))) {
+    const char *given = im_env("HF_TOKEN", im_env("HUGGING_FACE_HUB_TOKEN", NULL));
+    if (is_on(im_env("HF_HUB_DISABLE_IMPLICIT_TOKEN", NULL))) {
         return NULL;
     }
     return given ? first_word((im_bytes){(const uint8_t *)given, strlen(given)})
-                 : word_in_file(place_of(variable("HF_TOKEN_PATH", NULL), "token"));
+                 : word_in_file(place_of(im_env("HF_TOKEN_PATH", NULL), "token"));
 }
 
 static bool consists_of(const char *text, const char *allowed)
@@ -129,7 +121,7 @@ static bool open_snapshot(im_hub_address address, snapshot *at, im_error *err)
     if (!stays_inside(revision)) {
         return im_fail(err, "\"%s\" is not a revision; give a branch, tag or commit", revision);
     }
-    char *cache = place_of(variable("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), "hub");
+    char *cache = place_of(im_env("HF_HUB_CACHE", im_env("HUGGINGFACE_HUB_CACHE", NULL)), "hub");
     int owner = slash ? (int)(slash - address.repo) : 0;
     *at = (snapshot){.repo = address.repo,
                      .folder = im_str_format("%s/models--%.*s%s%s", cache, owner, address.repo,
@@ -181,7 +173,7 @@ static void add_escaped(im_buffer *url, const char *text, bool keep_slashes)
 
 static char *url_of(const snapshot *at, const char *file)
 {
-    const char *endpoint = variable("HF_ENDPOINT", NULL);
+    const char *endpoint = im_env("HF_ENDPOINT", NULL);
     im_buffer url = {0};
     endpoint = endpoint ? endpoint : "https://huggingface.co";
     im_buffer_printf(&url, "%s%s%s%s/resolve/", strstr(endpoint, "://") ? "" : "https://", endpoint,
@@ -265,7 +257,7 @@ static bool store(const snapshot *at, const char *file, const im_http_request *r
 
 static bool download(const snapshot *at, const char *file, char **commit, im_error *err)
 {
-    if (is_on(variable("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"))) {
+    if (is_on(im_env("HF_HUB_OFFLINE", im_env("TRANSFORMERS_OFFLINE", NULL)))) {
         return im_fail(err, "is not in the cache, and HF_HUB_OFFLINE forbids a download; unset it");
     }
     char *url = url_of(at, file);

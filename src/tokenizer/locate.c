@@ -1,5 +1,6 @@
 #include "tokenizer/locate.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/sha256.h"
 #include "base/str.h"
@@ -9,24 +10,11 @@
 
 #include <openssl/sha.h>
 
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
 static char *cache_folder(void)
 {
-    static const char *const temporary[] = {"TMPDIR", "TEMP", "TMP"};
-    const char *chosen = variable("TIKTOKEN_CACHE_DIR");
-    chosen = chosen ? chosen : variable("DATA_GYM_CACHE_DIR");
-    if (chosen) {
-        return im_str_copy(chosen);
-    }
-    for (size_t i = 0; !chosen && i < IM_COUNT(temporary); i++) {
-        chosen = variable(temporary[i]);
-    }
-    return im_path_join(chosen ? chosen : "/tmp", "data-gym-cache");
+    const char *chosen = im_env("TIKTOKEN_CACHE_DIR", im_env("DATA_GYM_CACHE_DIR", NULL));
+    const char *temporary = im_env("TMPDIR", im_env("TEMP", im_env("TMP", "/tmp")));
+    return chosen ? im_str_copy(chosen) : im_path_join(temporary, "data-gym-cache");
 }
 
 /* tiktoken names a file by the SHA-1 of its URL. */

@@ -1,5 +1,6 @@
 #include "report/terminal/screen.h"
 
+#include "base/environment.h"
 #include "base/str.h"
 
 #include <string.h>
@@ -8,8 +9,7 @@
 
 bool im_screen_has_colour(int descriptor)
 {
-    const char *refusal = getenv("NO_COLOR");
-    return isatty(descriptor) && !(refusal && *refusal) && !im_str_equal(getenv("TERM"), "dumb");
+    return isatty(descriptor) && !im_env("NO_COLOR", NULL) && !im_str_equal(getenv("TERM"), "dumb");
 }
 
 static void put(const im_screen *screen, im_style style, const char *text)

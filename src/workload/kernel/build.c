@@ -1,6 +1,7 @@
 /* Turns a program into what its worker loads. */
 #include "workload/kernel/program.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/str.h"
 #include "base/textfile.h"
@@ -63,12 +64,6 @@ static void add_word(json_t *command, char *word)
     free(word);
 }
 
-static const char *variable(const char *name, const char *fallback)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : fallback;
-}
-
 /* Not every compiler has OpenMP, so only a source that wants it asks for it. */
 static bool wants_openmp(const char *source)
 {
@@ -87,7 +82,7 @@ static json_t *compiler_command(const building *b, const char *source)
     /* A compiler that is killed leaves its temporary files. */
     add_words(command, "env");
     add_word(command, im_str_format("TMPDIR=%s", b->tools->scratch.path));
-    add_words(command, cuda ? variable("NVCC", "nvcc") : variable("CC", "cc"));
+    add_words(command, cuda ? im_env("NVCC", "nvcc") : im_env("CC", "cc"));
     add_words(command, cuda ? "-O3 -arch=native -shared -Xcompiler -fPIC"
                             : "-O3 -march=native -shared -fPIC -pthread");
     add_words(command, !cuda && wants_openmp(im_buffer_text(&b->text)) ? "-fopenmp" : "");
@@ -98,7 +93,7 @@ static json_t *compiler_command(const building *b, const char *source)
     add_word(command, im_str_copy(source));
     add_words(command, "-o");
     add_word(command, im_str_copy(b->program->target));
-    add_words(command, cuda ? variable("NVCCFLAGS", "") : variable("CFLAGS", ""));
+    add_words(command, cuda ? im_env("NVCCFLAGS", "") : im_env("CFLAGS", ""));
     add_words(command, "-lm");
     return command;
 }
