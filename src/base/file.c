@@ -139,7 +139,8 @@ bool im_file_list(const char *folder, char ***names, size_t *count, im_error *er
 bool im_file_write_all(int descriptor, const void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t written = write(descriptor, (const char *)data + done, size - done);
+        ssize_t written = write(descriptor, (const char *)data + done,
+                                IM_MIN(size - done, IM_MOST_BYTES_AT_ONCE));
         if (written < 0 && errno == EAGAIN) {
             /* Whoever shares the pipe or terminal may have made it non-blocking. */
             poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);

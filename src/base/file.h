@@ -3,6 +3,11 @@
 
 #include "base/memory.h"
 
+enum {
+    /* For one system call. Above INT_MAX, macOS fails where Linux does a part. */
+    IM_MOST_BYTES_AT_ONCE = 1 << 30
+};
+
 typedef struct {
     im_bytes bytes;
 } im_file;

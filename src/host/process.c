@@ -146,7 +146,9 @@ void im_process_resume(pid_t pid)
 bool im_process_has_ended(pid_t pid)
 {
     siginfo_t state = {0};
-    return waitid(P_PID, (id_t)pid, &state, WEXITED | WNOHANG | WNOWAIT) == 0 && state.si_pid != 0;
+    /* macOS reports a stopped child even when not asked to. */
+    return waitid(P_PID, (id_t)pid, &state, WEXITED | WNOHANG | WNOWAIT) == 0 && state.si_pid != 0
+        && state.si_code != CLD_STOPPED;
 }
 
 int im_process_end(pid_t pid)

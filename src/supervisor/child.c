@@ -165,7 +165,7 @@ bool im_child_start(im_child *child, const im_job *job, const im_limits *limits,
     int ends[4] = {-1, -1, -1, -1};
     bool ok = (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && pipe(ends + 2) == 0)
            || im_fail(err, "cannot start a worker: %s; raise `ulimit -n`", strerror(errno));
-    *child = (im_child){.channel = {ends[0], wait_for, child, false},
+    *child = (im_child){.channel = {.socket = ends[0], .wait = wait_for, .context = child},
                         .limits = limits,
                         .output = ends[2],
                         .status = IM_STATUS_FAILED};
@@ -173,6 +173,7 @@ bool im_child_start(im_child *child, const im_job *job, const im_limits *limits,
         fcntl(ends[i], F_SETFD, FD_CLOEXEC);
     }
     if (ok) {
+        fcntl(child->channel.socket, F_SETFL, O_NONBLOCK);
         fcntl(child->output, F_SETFL, O_NONBLOCK);
         ok = (job->serve ? fork_copy : launch)(child, job, ends[1], ends[3], err);
     }

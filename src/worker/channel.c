@@ -1,5 +1,6 @@
 #include "worker/channel.h"
 
+#include "base/file.h"
 #include "base/str.h"
 #include "base/units.h"
 
@@ -41,10 +42,10 @@ im_calls im_calls_from_json(const json_t *json)
 
 static bool transfer(im_channel *channel, char *data, size_t size, short events, im_error *err)
 {
-    int flags = channel->wait ? MSG_DONTWAIT : 0;
     while (size) {
-        ssize_t moved = events == POLLIN ? recv(channel->socket, data, size, flags)
-                                         : send(channel->socket, data, size, flags | MSG_NOSIGNAL);
+        size_t part = IM_MIN(size, IM_MOST_BYTES_AT_ONCE);
+        ssize_t moved = events == POLLIN ? recv(channel->socket, data, part, 0)
+                                         : send(channel->socket, data, part, MSG_NOSIGNAL);
         if (moved > 0) {
             data += moved;
             size -= (size_t)moved;
