@@ -4,16 +4,9 @@
 #include "audio/framing.h"
 #include "audio/logmel.h"
 #include "audio/recording.h"
+#include "host/clock.h"
 
 #include <stdio.h>
-#include <time.h>
-
-static int64_t now_ns(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
-}
 
 static bool time_tier(const im_logmel_config *config, const im_recording *audio, im_simd tier,
                       long calls, im_error *err)
@@ -25,9 +18,9 @@ static bool time_tier(const im_logmel_config *config, const im_recording *audio,
 
     printf("%s", im_simd_name(tier));
     for (long call = 0; ok && call < calls; call++) {
-        int64_t start_ns = now_ns();
+        int64_t start_ns = im_clock_ns();
         im_logmel_run(logmel, audio->samples, audio->count, IM_MELS_BY_FRAMES, features);
-        printf(" %lld", (long long)(now_ns() - start_ns));
+        printf(" %lld", (long long)(im_clock_ns() - start_ns));
     }
     printf("\n");
     im_logmel_free(logmel);

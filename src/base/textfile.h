@@ -1,8 +1,7 @@
-/* Reads text and JSON files as people save them, into UTF-8 with LF line ends. */
+/* Reads text files as people save them, into UTF-8 with LF line ends. */
 #pragma once
 
 #include "base/buffer.h"
-#include "base/json.h"
 
 enum {
     IM_TEXTFILE_MAX_BYTES = 1 << 30
@@ -18,10 +17,3 @@ bool im_textfile_decode(im_bytes bytes, im_buffer *text, const char **guess, im_
 bool im_textfile_read(const char *path, im_buffer *text, im_error *err);
 bool im_textfile_read_guessing(const char *path, im_buffer *text, const char **guess,
                                im_error *err);
-
-/* Parses decoded text that holds one JSON value of any kind. Comments and trailing commas are
- * accepted; NaN and Infinity, which Python writes, become null; a key given twice is refused.
- * Messages give the line, counting from `first_line`, and the column. */
-bool im_textfile_parse_json(im_bytes text, size_t first_line, json_t **json, im_error *err);
-/* Reads and parses. The caller releases the value with json_decref. */
-bool im_textfile_load_json(const char *path, json_t **json, im_error *err);

@@ -2,21 +2,10 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "base/units.h"
-#include "coreml/description.h"
-#include "report/terminal/screen.h"
+#include "report/terminal/inspection.h"
 #include "spec/sweep.h"
-#include "workload/model/feeding.h"
 
-#include <inttypes.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-enum {
-    WIDTH = 100,
-    MAX_ALIKE = 3, /* a longer run of rows that differ only in name is cut short */
-};
 
 void im_inspect_add_options(im_options *options)
 {
@@ -28,265 +17,6 @@ void im_inspect_add_options(im_options *options)
     }
 }
 
-static void heading(const im_screen *screen, const char *title)
-{
-    im_screen_line(screen);
-    im_screen_print(screen, IM_BOLD, "%s", title);
-    im_screen_line(screen);
-}
-
-static void print_graph_facts(const im_onnx_model *model, const im_screen *screen)
-{
-    const im_onnx_graph *graph = im_onnx_graph_of(model);
-    size_t count = 0;
-    const char *const *files = im_onnx_files(model, &count);
-    double bytes = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct stat status;
-        bytes += stat(files[i], &status) == 0 ? (double)status.st_size : 0;
-    }
-    im_screen_print(screen, IM_PLAIN, "   %s", im_units_bytes(bytes).text);
-    if (count > 1) {
-        im_screen_print(screen, IM_PLAIN, " in %zu files", count);
-    }
-    im_screen_print(screen, IM_PLAIN, ", %" PRIu64 " parameters, opset %" PRId64,
-                    graph->parameter_count, im_json_int(graph->opsets, "ai.onnx", 0));
-    const char *domain = NULL;
-    const json_t *version = NULL;
-    json_object_foreach (graph->opsets, domain, version) {
-        if (!im_str_equal(domain, "ai.onnx")) {
-            im_screen_print(screen, IM_PLAIN, ", %s %" JSON_INTEGER_FORMAT, domain,
-                            json_integer_value(version));
-        }
-    }
-    if (*graph->producer) {
-        im_screen_print(screen, IM_PLAIN, ", made by %s", graph->producer);
-    }
-}
-
-static bool alike(const json_t *row, const json_t *other)
-{
-    bool same = json_array_size(row) == json_array_size(other);
-    for (size_t i = 1; same && i < json_array_size(row); i++) {
-        same = json_equal(json_array_get(row, i), json_array_get(other, i));
-    }
-    return same;
-}
-
-static const char *cell_of(const json_t *rows, size_t row, size_t column)
-{
-    return json_string_value(json_array_get(json_array_get(rows, row), column));
-}
-
-/* Each row is a list of texts, a name first and a reason, if any, last. Takes the rows over. */
-static void print_rows(json_t *rows, const char *title, const im_screen *screen)
-{
-    size_t columns = json_array_size(json_array_get(rows, 0));
-    im_table table = {.columns = columns, .left_aligned = UINT64_MAX};
-    for (size_t k = 0; k < columns; k++) {
-        im_table_cell(&table, IM_BOLD, "%s", k ? "" : title);
-    }
-    for (size_t i = 0, run = 1; i<json_array_size(rows); i += run> MAX_ALIKE ? run : 1) {
-        for (run = 1; alike(json_array_get(rows, i), json_array_get(rows, i + run));) {
-            run++;
-        }
-        if (run > MAX_ALIKE
-            && strcspn(cell_of(rows, i, 0), "0123456789") < strlen(cell_of(rows, i, 0))) {
-            im_table_cell(&table, IM_PLAIN, "  %s and %zu more", cell_of(rows, i, 0), run - 1);
-        } else {
-            im_table_cell(&table, IM_PLAIN, "  %s", cell_of(rows, i, 0));
-            run = 1;
-        }
-        for (size_t k = 1; k < columns; k++) {
-            im_table_cell(&table, k > 1 && k + 1 == columns ? IM_DIM : IM_PLAIN, "%s",
-                          cell_of(rows, i, k));
-        }
-    }
-    if (columns) {
-        im_screen_line(screen);
-        im_table_print(&table, screen);
-    }
-    json_decref(rows);
-}
-
-static void add_cell(json_t *row, im_buffer *text)
-{
-    json_array_append_new(row, im_json_from_text(im_buffer_text(text)));
-    im_buffer_free(text);
-}
-
-static void print_ports(const im_port *ports, size_t count, const json_t *features,
-                        const char *title, const im_screen *screen)
-{
-    json_t *rows = json_array();
-    for (size_t i = 0; i < count; i++) {
-        json_t *row = json_pack("[o]", im_json_from_text(ports[i].name));
-        im_buffer type = {0};
-        im_port_print(&type, &ports[i]);
-        add_cell(row, &type);
-        im_coreml_print_flexibility(&type, json_array_get(features, i));
-        add_cell(row, &type);
-        json_array_append_new(rows, row);
-    }
-    print_rows(rows, title, screen);
-}
-
-/* Adds a phrase to a list that is filled to the width of the screen. */
-static void flow_phrase(const im_screen *screen, size_t *column, const char *phrase,
-                        const char *line_end)
-{
-    if (*column && *column + strlen(phrase) + 1 + strlen(line_end) > WIDTH) {
-        im_screen_print(screen, IM_PLAIN, "%s", line_end);
-        im_screen_line(screen);
-        *column = 0;
-    }
-    im_screen_print(screen, IM_PLAIN, "%s%s", *column ? " " : "  ", phrase);
-    *column += strlen(phrase) + (*column ? 1 : 2);
-}
-
-typedef struct {
-    const char *name;
-    json_int_t count;
-} tally;
-
-static int compare_tallies(const void *a, const void *b)
-{
-    const tally *x = a;
-    const tally *y = b;
-    return x->count == y->count ? strcmp(x->name, y->name) : x->count > y->count ? -1 : 1;
-}
-
-static json_t *count_operators(const im_onnx_graph *graph)
-{
-    json_t *counts = json_object();
-    for (size_t i = 0; i < graph->node_count; i++) {
-        const im_onnx_node *node = graph->nodes[i];
-        char *name = im_str_format("%s%s%s", node->domain, *node->domain ? "." : "", node->op);
-        if (!node->implied) {
-            json_object_set_new_nocheck(counts, name,
-                                        json_integer(im_json_int(counts, name, 0) + 1));
-        }
-        free(name);
-    }
-    return counts;
-}
-
-static void print_operators(const im_onnx_graph *graph, const im_screen *screen)
-{
-    json_t *counts = count_operators(graph);
-    tally *tallies = im_alloc(json_object_size(counts), sizeof *tallies);
-    size_t kinds = 0;
-    json_int_t total = 0;
-    const char *name = NULL;
-    const json_t *count = NULL;
-    json_object_foreach (counts, name, count) {
-        tallies[kinds++] = (tally){name, json_integer_value(count)};
-        total += json_integer_value(count);
-    }
-    qsort(tallies, kinds, sizeof *tallies, compare_tallies);
-    char *title = im_str_format("operators (%" JSON_INTEGER_FORMAT ")", total);
-    heading(screen, title);
-    for (size_t i = 0, column = 0; i < kinds; i++) {
-        char *phrase = im_str_format("%s %" JSON_INTEGER_FORMAT "%s", tallies[i].name,
-                                     tallies[i].count, i + 1 < kinds ? "," : "");
-        flow_phrase(screen, &column, phrase, "");
-        free(phrase);
-    }
-    im_screen_line(screen);
-    free(title);
-    free(tallies);
-    json_decref(counts);
-}
-
-static void print_model(const im_model *model, const char *typed, const im_screen *screen)
-{
-    im_screen_print(screen, IM_BOLD, "%s", typed);
-    if (model->graph) {
-        print_graph_facts(model->graph, screen);
-    }
-    im_screen_line(screen);
-    if (model->signature) {
-        print_ports(model->signature->inputs, model->signature->input_count,
-                    json_object_get(model->coreml, "inputs"), "inputs", screen);
-        print_ports(model->signature->outputs, model->signature->output_count, NULL, "outputs",
-                    screen);
-    } else {
-        im_screen_print(screen, IM_PLAIN, "  no declared inputs were found; ");
-        im_screen_message(screen, "give them with --shape and --input");
-    }
-    if (model->graph) {
-        print_operators(im_onnx_graph_of(model->graph), screen);
-    }
-}
-
-static json_t *value_row(const json_t *input)
-{
-    const json_t *shape = json_object_get(input, "shape");
-    json_t *row = json_pack("[O]", json_object_get(input, "name"));
-    im_buffer type = {0};
-    im_buffer_printf(&type, "%s[", im_json_text(input, "dtype", ""));
-    for (size_t i = 0; i < json_array_size(shape); i++) {
-        im_buffer_printf(&type, "%s%" JSON_INTEGER_FORMAT, i ? "," : "",
-                         json_integer_value(json_array_get(shape, i)));
-    }
-    im_buffer_printf(&type, "] %s", im_json_text(input, "source", ""));
-    add_cell(row, &type);
-    json_array_append(row, json_object_get(input, "reason"));
-    return row;
-}
-
-/* A Core ML model's defaults reach the chooser as if the user had given them. */
-static void credit_default(json_t *item, const im_feeding *feeding, const char *flag)
-{
-    if (feeding->model->coreml && !im_spec_given(feeding->spec, flag)
-        && !im_spec_given(feeding->spec, "inputs") && !im_spec_given(feeding->spec, "input")
-        && im_str_equal(im_json_text(item, "reason", NULL), "given")) {
-        im_json_set_text(item, "reason", "the default for Core ML");
-    }
-}
-
-static void print_reasons(const im_feeding *feeding, const im_screen *screen)
-{
-    json_t *inputs = im_inputs_explain(feeding->choice);
-    json_t *sizes = json_array();
-    json_t *values = json_array();
-    for (size_t i = 0; i < json_array_size(inputs); i++) {
-        const json_t *axes = json_object_get(json_array_get(inputs, i), "axes");
-        for (size_t k = 0; k < json_array_size(axes); k++) {
-            json_t *axis = json_array_get(axes, k);
-            credit_default(axis, feeding, "shape");
-            json_array_append_new(sizes,
-                                  json_pack("[OoO]", json_object_get(axis, "name"),
-                                            json_sprintf("%" PRId64, im_json_int(axis, "size", 0)),
-                                            json_object_get(axis, "reason")));
-        }
-        credit_default(json_array_get(inputs, i), feeding, "input");
-        json_array_append_new(values, value_row(json_array_get(inputs, i)));
-    }
-    print_rows(sizes, "sizes chosen", screen);
-    print_rows(values, "values chosen", screen);
-    json_decref(inputs);
-}
-
-static void print_flags(const im_inputs *choice, const im_screen *screen)
-{
-    json_t *words = im_inputs_flags(choice);
-    if (json_array_size(words)) {
-        heading(screen, "flags that pin this choice");
-    }
-    for (size_t i = 0, column = 0; i < json_array_size(words); i += 2) {
-        im_buffer flag = {0};
-        im_buffer_printf(&flag, "%s ", json_string_value(json_array_get(words, i)));
-        im_str_add_shell_word(&flag, json_string_value(json_array_get(words, i + 1)));
-        flow_phrase(screen, &column, flag.data, " \\");
-        im_buffer_free(&flag);
-    }
-    if (json_array_size(words)) {
-        im_screen_line(screen);
-    }
-    json_decref(words);
-}
-
 static bool print_choice(const im_spec *spec, const im_model *model, const json_t *point,
                          const im_limits *limits, const im_screen *screen, im_error *err)
 {
@@ -294,12 +24,8 @@ static bool print_choice(const im_spec *spec, const im_model *model, const json_
     im_feeding feeding = {
         .spec = spec, .model = model, .point = json_object_get(point, "params"), .method = &method};
     bool ok = im_feeding_choose(&feeding, limits, false, err);
-    if (ok && *im_json_text(point, "label", "")) {
-        heading(screen, im_json_text(point, "label", ""));
-    }
     if (ok) {
-        print_reasons(&feeding, screen);
-        print_flags(feeding.choice, screen);
+        im_inspection_choice(&feeding, im_json_text(point, "label", ""), screen);
     }
     im_feeding_free(&feeding);
     return ok;
@@ -319,7 +45,7 @@ static bool inspect(const im_spec *spec, const char *typed, const im_screen *scr
                             &model, err);
     model.name = im_str_copy(im_path_name(typed));
     if (ok) {
-        print_model(&model, typed, screen);
+        im_inspection_model(&model, typed, screen);
     }
     for (size_t i = 0; ok && i < json_array_size(points); i++) {
         ok = print_choice(spec, &model, json_array_get(points, i), &limits, screen, err);

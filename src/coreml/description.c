@@ -1,8 +1,8 @@
 #include "coreml/description.h"
 
 #include "base/file.h"
+#include "base/jsonfile.h"
 #include "base/str.h"
-#include "base/textfile.h"
 
 #include <string.h>
 
@@ -44,7 +44,7 @@ static bool read_package(const char *folder, json_t *description, im_error *err)
 {
     char *index_path = im_path_join(folder, "Manifest.json");
     json_t *index = NULL;
-    bool ok = im_textfile_load_json(index_path, &index, err);
+    bool ok = im_jsonfile_load(index_path, &index, err);
     const json_t *root = json_object_get(json_object_get(index, "itemInfoEntries"),
                                          im_json_text(index, "rootModelIdentifier", ""));
     char *path = im_str_format("%s/Data/%s", folder, im_json_text(root, "path", ""));
@@ -59,7 +59,7 @@ static bool read_package(const char *folder, json_t *description, im_error *err)
 static bool read_metadata(const char *path, json_t *description, im_error *err)
 {
     json_t *metadata = NULL;
-    bool ok = im_textfile_load_json(path, &metadata, err)
+    bool ok = im_jsonfile_load(path, &metadata, err)
            && ((im_coreml_read_metadata(metadata, description, err)
                 && im_coreml_check(description, err))
                || im_error_context(err, "%s", path));

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "hub/download.h"
+#include "hub/settings.h"
 #include "onnx/model.h"
 
 #include <errno.h>
@@ -26,70 +27,6 @@ typedef struct {
     char *folder;
     char *revision; /* becomes the commit once a file is found, so that later files match it */
 } snapshot;
-
-static bool is_on(const char *value)
-{
-    return value
-        && (strcmp(value, "1") == 0 || strcasecmp(value, "on") == 0 || strcasecmp(value, "yes") == 0
-            || strcasecmp(value, "true") == 0);
-}
-
-static char *expand_home(const char *path, const char *rest)
-{
-    const char *home = im_env("HOME", NULL);
-    bool tilde = path[0] == '~' && (path[1] == '/' || !path[1]);
-    return im_str_format("%s%s%s", tilde ? (home ? home : ".") : "", path + tilde, rest);
-}
-
-/* `setting` if there is one, else `name` in the client's home. */
-static char *place_of(const char *setting, const char *name)
-{
-    if (setting) {
-        return expand_home(setting, "");
-    }
-    const char *home = im_env("HF_HOME", NULL);
-    const char *caches = im_env("XDG_CACHE_HOME", NULL);
-    char *folder =
-        home ? expand_home(home, "") : expand_home(caches ? caches : "~/.cache", "/huggingface");
-    char *path = im_path_join(folder, name);
-    free(folder);
-    return path;
-}
-
-/* A header can be forged with a line end, so only the first word is taken. NULL if none. */
-static char *first_word(im_bytes bytes)
-{
-    size_t start = 0;
-    while (start < bytes.size && bytes.data[start] <= ' ') {
-        start++;
-    }
-    size_t end = start;
-    while (end < bytes.size && bytes.data[end] > ' ') {
-        end++;
-    }
-    return end > start ? im_str_copy_n((const char *)bytes.data + start, end - start) : NULL;
-}
-
-/* Takes the path. */
-static char *word_in_file(char *path)
-{
-    im_file file = {0};
-    im_error ignored;
-    char *word = im_file_map(path, &file, &ignored) ? first_word(file.bytes) : NULL;
-    im_file_unmap(&file);
-    free(path);
-    return word;
-}
-
-static char *find_token(void)
-{
-    const char *given = im_env("HF_TOKEN", im_env("HUGGING_FACE_HUB_TOKEN", NULL));
-    if (is_on(im_env("HF_HUB_DISABLE_IMPLICIT_TOKEN", NULL))) {
-        return NULL;
-    }
-    return given ? first_word((im_bytes){(const uint8_t *)given, strlen(given)})
-                 : word_in_file(place_of(im_env("HF_TOKEN_PATH", NULL), "token"));
-}
 
 static bool consists_of(const char *text, const char *allowed)
 {
@@ -121,7 +58,7 @@ static bool open_snapshot(im_hub_address address, snapshot *at, im_error *err)
     if (!stays_inside(revision)) {
         return im_fail(err, "\"%s\" is not a revision; give a branch, tag or commit", revision);
     }
-    char *cache = place_of(im_env("HF_HUB_CACHE", im_env("HUGGINGFACE_HUB_CACHE", NULL)), "hub");
+    char *cache = im_hub_cache_folder();
     int owner = slash ? (int)(slash - address.repo) : 0;
     *at = (snapshot){.repo = address.repo,
                      .folder = im_str_format("%s/models--%.*s%s%s", cache, owner, address.repo,
@@ -150,7 +87,8 @@ static char *ref_path(const snapshot *at)
 /* The commit under which the cache has the file, or NULL. */
 static char *cached_commit(const snapshot *at, const char *file)
 {
-    char *commit = is_commit(at->revision) ? im_str_copy(at->revision) : word_in_file(ref_path(at));
+    char *commit =
+        is_commit(at->revision) ? im_str_copy(at->revision) : im_hub_word_in_file(ref_path(at));
     char *pointer = is_commit(commit) ? pointer_path(at, commit, file) : NULL;
     if (!pointer || !im_file_exists(pointer)) {
         free(commit);
@@ -257,11 +195,11 @@ static bool store(const snapshot *at, const char *file, const im_http_request *r
 
 static bool download(const snapshot *at, const char *file, char **commit, im_error *err)
 {
-    if (is_on(im_env("HF_HUB_OFFLINE", im_env("TRANSFORMERS_OFFLINE", NULL)))) {
+    if (im_hub_is_offline()) {
         return im_fail(err, "is not in the cache, and HF_HUB_OFFLINE forbids a download; unset it");
     }
     char *url = url_of(at, file);
-    char *token = find_token();
+    char *token = im_hub_token();
     im_http_request request = {url, token, im_path_name(file)};
     im_http_reply reply = {0};
     bool ok = im_http_head(&request, &reply, err) && check_reply(&reply, at, err)

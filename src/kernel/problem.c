@@ -1,8 +1,8 @@
 #include "kernel/problem.h"
 
 #include "base/file.h"
+#include "base/jsonfile.h"
 #include "base/str.h"
-#include "base/textfile.h"
 #include "kernel/add.h"
 #include "kernel/formula.h"
 
@@ -340,7 +340,7 @@ bool im_problem_open(const char *named, im_problem *problem, im_error *err)
                           "--problem: there is no %s; name " IM_VECTOR_ADD
                           ", or a folder that holds a problem.json",
                           path))
-           && im_textfile_load_json(path, &json, err)
+           && im_jsonfile_load(path, &json, err)
            && (im_problem_parse(json, folder, problem, err) || im_error_context(err, "%s", path));
     free(folder);
     free(path);

@@ -1,8 +1,8 @@
 /* Rows from JSON Lines, or from one JSON value that holds a list. */
 #include "text/fields.h"
 
+#include "base/jsonfile.h"
 #include "base/str.h"
-#include "base/textfile.h"
 
 #include <string.h>
 
@@ -93,7 +93,7 @@ static bool from_lines(const char *text, const char *wanted, im_rows *rows, im_e
             && !im_str_starts(start, "```")) {
             json_t *row = NULL;
             size_t end = (size_t)(start - text) + line.size - (start[line.size - 1] == ',');
-            ok = im_textfile_parse_json((im_bytes){(const uint8_t *)text, end}, number, &row, err)
+            ok = im_jsonfile_parse((im_bytes){(const uint8_t *)text, end}, number, &row, err)
               && (add_row(row, wanted, rows, err) || im_error_context(err, "line %zu", number));
             json_decref(row);
         }
@@ -145,7 +145,7 @@ static bool spans_lines(const char *text)
 bool im_rows_from_json(const char *text, const char *field, im_rows *rows, im_error *err)
 {
     json_t *whole = NULL;
-    if (!im_textfile_parse_json((im_bytes){(const uint8_t *)text, strlen(text)}, 1, &whole, err)) {
+    if (!im_jsonfile_parse((im_bytes){(const uint8_t *)text, strlen(text)}, 1, &whole, err)) {
         return !spans_lines(text) && from_lines(text, field, rows, err);
     }
     bool ok = from_whole(whole, field, rows, err);

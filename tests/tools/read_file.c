@@ -2,6 +2,7 @@
  *   read_file text FILE | json FILE     prints what was read
  *   read_file npy FILE OUT              loads an array and saves it again
  *   read_file npz FILE FOLDER           saves each array there, by number, and prints its name */
+#include "base/jsonfile.h"
 #include "base/str.h"
 #include "base/textfile.h"
 #include "tensor/npy.h"
@@ -23,7 +24,7 @@ static bool print_text(const char *path, im_error *err)
 static bool print_json(const char *path, im_error *err)
 {
     json_t *json = NULL;
-    bool ok = im_textfile_load_json(path, &json, err);
+    bool ok = im_jsonfile_load(path, &json, err);
     json_dumpf(json, stdout, JSON_ENCODE_ANY | JSON_SORT_KEYS);
     json_decref(json);
     return ok;

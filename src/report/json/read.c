@@ -1,6 +1,7 @@
 #include "report/json/read.h"
 
 #include "analysis/analysis.h"
+#include "base/jsonfile.h"
 #include "base/str.h"
 #include "base/textfile.h"
 #include "report/json/json.h"
@@ -301,7 +302,7 @@ static bool parse(const im_buffer *text, json_t **json, im_error *err)
     if (start[strspn(start, " \t\n")] == '\0') {
         return im_fail(err, "is empty; name a file that --export-json wrote");
     }
-    return im_textfile_parse_json(im_buffer_bytes(text), 1, json, err)
+    return im_jsonfile_parse(im_buffer_bytes(text), 1, json, err)
         || (strchr("{/#", start[strspn(start, " \t\n")])
                 ? im_fail(err, "is cut short or damaged (%.*s); restore it, or measure again",
                           (int)(strrchr(err->message, ';') - err->message), err->message)

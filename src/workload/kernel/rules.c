@@ -1,8 +1,8 @@
 #include "workload/kernel/rules.h"
 
 #include "base/file.h"
+#include "base/jsonfile.h"
 #include "base/str.h"
-#include "base/textfile.h"
 
 #include <math.h>
 #include <string.h>
@@ -54,7 +54,7 @@ bool im_rules_read(const im_spec *spec, im_grading *grading, bool *gpu_required,
         return true;
     }
     json_t *json = NULL;
-    bool ok = im_textfile_load_json(path, &json, err)
+    bool ok = im_jsonfile_load(path, &json, err)
            && (apply(spec, json, &grading->limits, gpu_required, err)
                || im_error_context(err, "%s", path));
     grading->tools.spec_path = realpath(path, NULL);

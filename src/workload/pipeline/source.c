@@ -2,7 +2,7 @@
 #include "workload/pipeline/pipeline.h"
 
 #include "base/file.h"
-#include "base/textfile.h"
+#include "base/jsonfile.h"
 #include "hub/hub.h"
 #include "runtime/onnxruntime/onnxruntime.h"
 
@@ -91,7 +91,7 @@ bool im_pipeline_read(im_pipeline *pipeline, im_error *err)
     json_t *json = NULL;
     json_t *dims = json_object_get(pipeline->spec->values, "dim");
     bool ok = find_manifest(pipeline, err)
-           && (pipeline->path ? im_textfile_load_json(pipeline->path, &json, err)
+           && (pipeline->path ? im_jsonfile_load(pipeline->path, &json, err)
                               : list_models(pipeline->model_folder, &json, err))
            && (im_manifest_parse(json, dims, &pipeline->manifest, err)
                || im_error_context(err, "%s",

@@ -1,8 +1,8 @@
 #include "workload/model/speech/setup.h"
 
 #include "base/file.h"
+#include "base/jsonfile.h"
 #include "base/str.h"
-#include "base/textfile.h"
 #include "hub/hub.h"
 
 static bool read_flags(const im_spec *spec, im_speech_setup *setup, im_error *err)
@@ -42,7 +42,7 @@ static bool read_file(const char *path, im_speech_setup *setup, im_error *err)
     char *fetched = NULL;
     setup->metadata_path = im_str_copy(path);
     bool ok = (!im_hub_is_url(path) || im_hub_fetch(path, &fetched, err))
-           && im_textfile_load_json(fetched ? fetched : path, &json, err)
+           && im_jsonfile_load(fetched ? fetched : path, &json, err)
            && (im_metadata_parse(json, &setup->metadata, err) || im_error_context(err, "%s", path));
     json_decref(json);
     free(fetched);
