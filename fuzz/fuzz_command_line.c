@@ -20,7 +20,7 @@ static im_port ports[] = {
 
 static void make_inputs(const im_spec *spec, const json_t *point, size_t port_count)
 {
-    const im_signature signature = {ports, port_count};
+    const im_signature signature = {.inputs = ports, .input_count = port_count};
     const im_input_request request = {.shapes = json_object_get(point, "shape"),
                                       .dims = json_object_get(point, "dim"),
                                       .values = json_object_get(spec->values, "input"),

@@ -141,6 +141,12 @@ def test_offline_mode_asks_nobody(hub):
     assert fetch(hub, URL) == fetch(hub, URL, HF_HUB_OFFLINE="1")
 
 
+def test_redirects_are_not_followed_for_ever(hub):
+    hub.store = hub.url
+    assert "redirects without end" in fetch(hub, URL, code=2)
+    assert len(hub.requests) < 15
+
+
 def test_the_token_follows_redirects_only_within_the_hub(hub, start, tmp_path):
     store = start()
     hub.store = store.url
