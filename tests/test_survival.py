@@ -149,6 +149,18 @@ def test_a_killed_supervisor_leaves_no_folder_and_no_grandchild(tmp_path, env, c
         assert process.wait() == (130 if cause == signal.SIGTERM else -cause)
 
 
+def test_a_worker_leaves_no_file_of_llvms_openmp(tmp_path, env):
+    code = f"""import ctypes, glob, os, sys
+ctypes.CDLL(sys.prefix + "/lib/libomp.so").omp_get_max_threads()
+(own,) = glob.glob(f"/dev/shm/*_{{os.getpid()}}_*")
+os.symlink(own, "{tmp_path}/own" + str(os.getpid()))
+def make():
+    return abs
+"""
+    infermeter(f"python:{write(tmp_path, 'f.py', code)}:make", "--shape", "0:1", *BRIEF, env=env)
+    assert {link.exists() for link in tmp_path.glob("own*")} == {False}
+
+
 def test_a_supervisor_killed_while_profiling_leaves_no_folder(tmp_path, env):
     model = models.convolutions(tmp_path / "m.onnx", layers=4)
     with started(model, *BRIEF, "--profile", env=env) as (process, _):

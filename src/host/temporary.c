@@ -73,3 +73,11 @@ void im_temporary_remove(im_temporary *folder)
     free(folder->path);
     *folder = (im_temporary){0};
 }
+
+void im_temporary_clear_after(pid_t ended)
+{
+    char path[96];
+    snprintf(path, sizeof path, "/dev/shm/__KMP_REGISTERED_LIB_%ld_%ld", (long)ended,
+             (long)getuid());
+    unlink(path);
+}

@@ -1,4 +1,4 @@
-/* A temporary folder that goes however the program ends. */
+/* Temporary files: a folder that goes however the program ends, and what workers leave. */
 #pragma once
 
 #include "base/error.h"
@@ -15,3 +15,7 @@ typedef struct {
 bool im_temporary_make(im_temporary *folder, im_error *err);
 /* Removes it with all that it holds. */
 void im_temporary_remove(im_temporary *folder);
+
+/* Removes the file that LLVM's and Intel's OpenMP keep for each process, and remove themselves only
+ * when it exits unkilled. */
+void im_temporary_clear_after(pid_t ended);

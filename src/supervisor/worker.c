@@ -2,11 +2,13 @@
 
 #include "host/clock.h"
 #include "host/lifeline.h"
+#include "host/temporary.h"
 #include "supervisor/child.h"
 
 struct im_worker {
     im_child child;
     im_lifeline lifeline;
+    pid_t started_as;
     json_t *loaded;
     size_t stage_count;
     int64_t *elapsed_ns;
@@ -48,6 +50,7 @@ static bool start(im_worker *worker, const im_job *job, const im_limits *limits,
         tied.descriptors[tied.descriptor_count++] = worker->lifeline.theirs;
     }
     bool ok = im_child_start(&worker->child, &tied, limits, err);
+    worker->started_as = worker->child.pid;
     im_lifeline_tie(&worker->lifeline, worker->child.pid);
     free(tied.descriptors);
     return ok;
@@ -172,6 +175,7 @@ uint64_t im_worker_close(im_worker *worker)
     }
     im_child_end(&worker->child);
     im_lifeline_close(&worker->lifeline);
+    im_temporary_clear_after(worker->started_as);
     uint64_t peak_bytes = worker->child.peak_bytes;
     json_decref(worker->loaded);
     free(worker->elapsed_ns);
