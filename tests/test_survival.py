@@ -199,6 +199,13 @@ def test_one_full_disk_spares_the_other_exports_and_the_samples(tmp_path, comman
     assert "</html>" in (tmp_path / "page.html").read_text()
 
 
+@pytest.mark.parametrize("option", ["--help", "--version"])
+def test_help_on_a_full_disk_is_an_error(env, option):
+    with open("/dev/full", "w") as full:
+        code, message = finish(option, stdout=full, env=env)
+    assert (code, "the disk is full" in message) == (2, True)
+
+
 @pytest.mark.parametrize("command", ["run", "report", "compare", "inspect"])
 def test_standard_output_on_a_full_disk_is_an_error(env, commands, command):
     with open("/dev/full", "w") as full:

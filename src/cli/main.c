@@ -37,13 +37,23 @@ static bool has_word(const char *const *words, size_t count, const char *word)
     return false;
 }
 
-static im_exit print_help(const im_command *named, FILE *stream)
+static im_exit print(const char *text, im_error *err)
+{
+    return im_file_write("-", (im_bytes){(const uint8_t *)text, strlen(text)}, err) ? IM_EXIT_OK
+                                                                                    : IM_EXIT_USAGE;
+}
+
+/* Help that nobody asked for is a complaint. */
+static im_exit print_help(const im_command *named, bool asked, im_error *err)
 {
     im_buffer text = {0};
     im_help(named ? named : im_command_at(0), !named, &text);
-    fputs(text.data, stream);
+    im_exit code = asked ? print(text.data, err) : IM_EXIT_USAGE;
+    if (!asked) {
+        fputs(text.data, stderr);
+    }
     im_buffer_free(&text);
-    return stream == stdout ? IM_EXIT_OK : IM_EXIT_USAGE;
+    return code;
 }
 
 static im_exit perform(const im_command *named, const char *const *words, size_t count,
@@ -71,17 +81,16 @@ static im_exit perform(const im_command *named, const char *const *words, size_t
 static im_exit dispatch(const char *const *words, size_t count, im_error *err)
 {
     if (count == 0) {
-        return print_help(NULL, stderr);
+        return print_help(NULL, false, err);
     }
     if (im_str_equal(words[0], "help")) {
-        return print_help(count > 1 ? command_named(words[1]) : NULL, stdout);
+        return print_help(count > 1 ? command_named(words[1]) : NULL, true, err);
     }
     if (has_word(words, count, "--help") || has_word(words, count, "-h")) {
-        return print_help(command_named(words[0]), stdout);
+        return print_help(command_named(words[0]), true, err);
     }
     if (has_word(words, count, "--version")) {
-        puts("infermeter " IM_VERSION);
-        return IM_EXIT_OK;
+        return print("infermeter " IM_VERSION "\n", err);
     }
     return perform(command_named(words[0]), words, count, err);
 }

@@ -3,15 +3,12 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "inputs/stem.h"
 #include "tensor/npy.h"
 #include "tensor/npz.h"
 
 #include <ctype.h>
 #include <string.h>
-
-enum {
-    MAX_FILE_NAME = 240
-};
 
 typedef struct {
     char **names;
@@ -47,36 +44,6 @@ static void free_listing(listing *list)
 static bool is_tensor_file(const char *name)
 {
     return im_str_ends(name, ".npy") || im_str_ends(name, ".pb");
-}
-
-/* Escapes, as a URL would, what cannot stand in a file's name or would hide the file. */
-static char *stem_for(const char *name, size_t position)
-{
-    im_buffer stem = {0};
-    for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
-        bool plain = *at >= ' ' && !strchr("/\\%", *at) && (*at != '.' || stem.size);
-        im_buffer_printf(&stem, plain ? "%c" : "%%%02X", *at);
-    }
-    if (stem.size == 0 || stem.size > MAX_FILE_NAME) {
-        im_buffer_free(&stem);
-        im_buffer_printf(&stem, "input_%zu", position);
-    }
-    return im_buffer_take(&stem);
-}
-
-static char *name_in(const char *file)
-{
-    const char *end = strrchr(file, '.');
-    im_buffer name = {0};
-    for (const char *at = file; at < end; at++) {
-        if (*at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
-            im_buffer_putc(&name, (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16));
-            at += 2;
-        } else {
-            im_buffer_putc(&name, *at);
-        }
-    }
-    return im_buffer_take(&name);
 }
 
 static bool lacks_in_numpy(im_dtype dtype)
@@ -231,7 +198,7 @@ static bool find_stored_name(const im_given *given, const char *path, size_t *in
 
 static bool load_entry(im_given *given, const char *path, im_data *set, im_error *err)
 {
-    char *name = name_in(im_path_name(path));
+    char *name = im_stem_name_in(im_path_name(path));
     size_t input = 0;
     bool ok = true;
     bool expected_output = im_str_starts(name, "output_") && !im_given_find(given, name, &input);
@@ -340,7 +307,7 @@ static bool imply_from_path(im_signature *signature, const char *path, int depth
     if (im_file_is_folder(path)) {
         ok = depth == 2 || list_folder(path, &list, err);
     } else if (is_tensor_file(path)) {
-        char *name = depth ? name_in(im_path_name(path)) : im_str_copy("0");
+        char *name = depth ? im_stem_name_in(im_path_name(path)) : im_str_copy("0");
         imply(signature, name);
         free(name);
     } else if (depth == 0 || im_str_ends(path, ".npz")) {
@@ -377,7 +344,7 @@ bool im_inputs_save(const char *folder, const im_tensors *tensors, size_t set, s
     for (size_t i = 0; ok && i < tensors->count; i++) {
         const im_tensor *tensor = &tensors->items[i];
         bool dense = tensor->kind == IM_VALUE_TENSOR;
-        char *stem = stem_for(tensor->name, i);
+        char *stem = im_stem_for(tensor->name, i);
         char *path = im_str_format("%s/%s.%s", place, stem, dense ? "npy" : "pb");
         ok = dense ? im_npy_save(path, tensor, err) : im_proto_save(path, tensor, err);
         free(path);

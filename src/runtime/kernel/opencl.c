@@ -2,6 +2,7 @@
  * from the tensor on. */
 #include "base/str.h"
 #include "base/textfile.h"
+#include "kernel/directive.h"
 #include "runtime/kernel/harness.h"
 #include "runtime/kernel/opencl_api.h"
 
@@ -45,26 +46,6 @@ static bool explain_build(const im_cl *cl, cl_program program, cl_int code, im_e
     return false;
 }
 
-/* From a line such as "#define ELEMENTS_PER_WORK_ITEM 4". */
-static size_t elements_per_item(const char *source)
-{
-    static const char name[] = "ELEMENTS_PER_WORK_ITEM";
-    for (const char *line = source; line; line = strchr(line, '\n')) {
-        line += strspn(line, " \t\n");
-        if (!im_str_starts(line, "#define")) {
-            continue;
-        }
-        const char *word = line + strlen("#define");
-        word += strspn(word, " \t");
-        if (im_str_starts(word, name)) {
-            word += strlen(name);
-            size_t count = strtoul(word + strspn(word, " \t("), NULL, 0);
-            return IM_MAX(count, 1);
-        }
-    }
-    return 1;
-}
-
 static bool build(opencl *o, const char *source, const char *target, const char *function,
                   im_error *err)
 {
@@ -91,7 +72,7 @@ static bool build(opencl *o, const char *source, const char *target, const char 
     code = cl->clGetKernelWorkGroupInfo(o->kernel, cl->device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                                         sizeof required, required, NULL);
     o->local = required[0];
-    o->elements_per_item = elements_per_item(source);
+    o->elements_per_item = im_directive_elements_per_item(source);
     return im_cl_ok(code, "cannot describe the kernel", err)
         && (required[1] * required[2] <= 1
             || im_fail(err, "kernels are launched in one dimension; use "

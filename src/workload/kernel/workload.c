@@ -6,12 +6,12 @@
 #include "spec/sweep.h"
 #include "workload/kernel/group.h"
 #include "workload/kernel/rules.h"
+#include "workload/kernel/sizes.h"
 
 #include <ctype.h>
 #include <string.h>
 
 enum {
-    MOST_SIZES = 256,
     /* Triton's interpreter takes minutes for a call much larger than this. */
     MOST_INTERPRETED_BYTES = 64 << 20,
 };
@@ -45,62 +45,6 @@ void im_kernel_add_options(im_options *options)
     im_options_add(options, &im_python_options);
 }
 
-/* Writes out each power of two, as in 2^20. The caller frees the result. */
-static char *without_powers(const char *text)
-{
-    im_buffer plain = {0};
-    for (const char *at = text; *at;) {
-        char *end = NULL;
-        bool power = im_str_starts(at, "2^") && isdigit((unsigned char)at[2])
-                  && (at == text || !isdigit((unsigned char)at[-1]));
-        unsigned long exponent = power ? strtoul(at + 2, &end, 10) : 0;
-        if (power && exponent < 63) {
-            im_buffer_printf(&plain, "%llu", 1ULL << exponent);
-            at = end;
-        } else {
-            im_buffer_putc(&plain, *at++);
-        }
-    }
-    return im_buffer_take(&plain);
-}
-
-static bool add_size(const json_t *lengths, size_t first, size_t rank, im_problem *problem,
-                     im_error *err)
-{
-    im_shape *size = IM_PUSH(problem->sizes, problem->size_count);
-    for (; size->rank < rank; size->rank++) {
-        size->dims[size->rank] = json_integer_value(json_array_get(lengths, first + size->rank));
-        if (size->dims[size->rank] < 1) {
-            return im_fail(err, "--size: every length must be at least 1");
-        }
-    }
-    return problem->size_count <= MOST_SIZES
-        || im_fail(err, "--size: a run takes at most %d sizes; give fewer", MOST_SIZES);
-}
-
-/* With one dimension, an item may also be a range, as in other lists. */
-static bool parse_size(const char *typed, im_problem *problem, im_error *err)
-{
-    size_t rank = im_problem_rank(problem);
-    const im_option option = {"size", "LIST", rank == 1 ? IM_OPTION_INTEGER : IM_OPTION_SHAPE,
-                              rank == 1 ? IM_OPTION_LIST : 0, .least = 1};
-    char *text = without_powers(typed);
-    json_t *values = json_object();
-    bool ok = im_option_store(&option, text, values, err);
-    const json_t *lengths = json_object_get(values, "size");
-    ok = ok
-      && (rank == 1 || json_array_size(lengths) == rank
-          || im_fail(err,
-                     "--size: %s has %zu dimensions; join that many lengths with x, not \"%s\"",
-                     problem->name, rank, typed));
-    for (size_t i = 0; ok && i < json_array_size(lengths); i += rank) {
-        ok = add_size(lengths, i, rank, problem, err);
-    }
-    json_decref(values);
-    free(text);
-    return ok;
-}
-
 static bool open_problem(const im_spec *spec, im_problem *problem, im_error *err)
 {
     const json_t *sizes = json_object_get(spec->values, "size");
@@ -111,7 +55,7 @@ static bool open_problem(const im_spec *spec, im_problem *problem, im_error *err
         problem->size_count = 0;
     }
     for (size_t i = 0; ok && i < json_array_size(sizes); i++) {
-        ok = parse_size(json_string_value(json_array_get(sizes, i)), problem, err);
+        ok = im_kernel_add_sizes(json_string_value(json_array_get(sizes, i)), problem, err);
     }
     problem->atol = im_json_number(spec->given, "atol", problem->atol);
     problem->rtol = im_json_number(spec->given, "rtol", problem->rtol);
