@@ -86,7 +86,7 @@ static void add_exit_codes(im_buffer *out)
         im_buffer_printf(&line, "%d %s", (int)row->code, row->meaning);
     }
     im_buffer_puts(out, "\nExit codes:\n");
-    add_beside(out, out->size, 2, line.data);
+    add_beside(out, out->size, 2, im_buffer_text(&line));
     im_buffer_free(&line);
 }
 

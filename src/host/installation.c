@@ -14,9 +14,10 @@ static const char *const places[] = {".", "..", "../lib/infermeter", "infermeter
 static char *own_file(void)
 {
     Dl_info info = {0};
-    const char *name = dladdr(places, &info) && info.dli_fname ? im_path_name(info.dli_fname) : "";
+    const char *path = dladdr(places, &info) && info.dli_fname ? info.dli_fname : "";
+    const char *name = im_path_name(path);
     bool is_library = strstr(name, ".so.") || im_str_ends(name, ".so") || strstr(name, ".dylib");
-    return is_library ? realpath(info.dli_fname, NULL) : im_platform_executable();
+    return is_library ? realpath(path, NULL) : im_platform_executable();
 }
 
 static char *folder_with_worker(const char *start, const char *place)
