@@ -7,7 +7,7 @@
 
 static void add_choices(im_buffer *out, const im_option *option)
 {
-    for (const char *c = option->value; *c; c++) {
+    for (const char *c = option->value; c && *c; c++) {
         im_buffer_putc(out, (char)(*c == '|' ? ' ' : *c));
     }
 }
