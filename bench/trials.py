@@ -18,6 +18,7 @@ from support import measure
 from table import Figure, count
 
 LAYERS = 20
+PROGRESS = "{verdict}, {low:.4f} to {high:.4f}, in {seconds:.1f} s"
 
 NEIGHBOUR = """
 import os, random, time
@@ -67,6 +68,7 @@ def compare(first: Path, second: Path, trials: int, *flags: object) -> list[dict
         start = time.monotonic()
         result = measure(first, second, "--seed", seed, *flags)
         outcomes.append({**result["comparisons"][0], "seconds": time.monotonic() - start})
+        print(f"{seed + 1} of {trials}:", PROGRESS.format(**outcomes[-1]), file=sys.stderr)
     return outcomes
 
 

@@ -5,6 +5,7 @@
 #include "cli/conclusion.h"
 #include "cli/progress.h"
 #include "diagnosis/diagnosis.h"
+#include "host/pages.h"
 #include "host/system.h"
 #include "report/json/json.h"
 #include "supervisor/supervisor.h"
@@ -70,7 +71,8 @@ static void rescue(const im_result *result, im_error *err)
 {
     im_buffer text = {0};
     im_json_report.format(result, &text);
-    if (!save_in(im_path_temporary(), &text, err) && !save_in("/dev/shm", &text, err)) {
+    const char *memory = im_pages_folder();
+    if (!save_in(im_path_temporary(), &text, err) && !(memory && save_in(memory, &text, err))) {
         im_error_write(err, "%s (nor could the result be saved in %s)", err->message,
                        im_path_temporary());
     }

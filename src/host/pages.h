@@ -19,3 +19,6 @@ void im_pages_make_huge(uint8_t *data, size_t size);
 bool im_pages_create_file(int *descriptor, im_error *err);
 /* Fixes its size. With `read_only`, only the mappings that exist can write to it. */
 bool im_pages_seal_file(int descriptor, bool read_only, im_error *err);
+
+/* A folder whose files lie in memory, or NULL. */
+const char *im_pages_folder(void);

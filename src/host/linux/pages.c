@@ -41,4 +41,9 @@ bool im_pages_seal_file(int descriptor, bool read_only, im_error *err)
         || im_fail(err, "cannot seal shared memory: %s; Linux 5.1 or later is needed",
                    strerror(errno));
 }
+
+const char *im_pages_folder(void)
+{
+    return "/dev/shm";
+}
 #endif

@@ -24,4 +24,9 @@ bool im_pages_seal_file(int descriptor, bool read_only, im_error *err)
     (void)descriptor, (void)read_only, (void)err;
     return true;
 }
+
+const char *im_pages_folder(void)
+{
+    return NULL;
+}
 #endif
