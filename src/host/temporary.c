@@ -1,6 +1,7 @@
 #include "host/temporary.h"
 
 #include "base/file.h"
+#include "host/pages.h"
 #include "host/process.h"
 
 #include <errno.h>
@@ -76,8 +77,11 @@ void im_temporary_remove(im_temporary *folder)
 
 void im_temporary_clear_after(pid_t ended)
 {
-    char path[96];
-    snprintf(path, sizeof path, "/dev/shm/__KMP_REGISTERED_LIB_%ld_%ld", (long)ended,
-             (long)getuid());
-    unlink(path);
+    const char *folder = im_pages_folder();
+    if (folder) {
+        char path[96];
+        snprintf(path, sizeof path, "%s/__KMP_REGISTERED_LIB_%ld_%ld", folder, (long)ended,
+                 (long)getuid());
+        unlink(path);
+    }
 }
