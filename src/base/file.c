@@ -1,6 +1,6 @@
 #include "base/file.h"
-#include "base/environment.h"
 
+#include "base/environment.h"
 #include "base/str.h"
 
 #include <dirent.h>

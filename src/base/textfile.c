@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/str.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>

@@ -110,10 +110,12 @@ bool im_process_fork(const im_launch *launch, int (*function)(void *context), vo
                    strerror(errno));
 }
 
-void im_process_wait(pid_t pid)
+int im_process_wait(pid_t pid)
 {
-    while (waitpid(pid, NULL, 0) < 0 && errno == EINTR) {
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
     }
+    return status;
 }
 
 void im_process_halt(pid_t pid)
@@ -153,11 +155,8 @@ bool im_process_has_ended(pid_t pid)
 
 int im_process_end(pid_t pid)
 {
-    int status = 0;
     /* By its id as well, in case it has left its group. */
     kill(-pid, SIGKILL);
     kill(pid, SIGKILL);
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
-    }
-    return status;
+    return im_process_wait(pid);
 }

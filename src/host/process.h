@@ -22,8 +22,8 @@ bool im_process_start(const im_launch *launch, pid_t *pid, im_error *err);
  * ignored or blocked in it. */
 bool im_process_fork(const im_launch *launch, int (*function)(void *context), void *context,
                      pid_t *pid, im_error *err);
-/* Returns once the child has gone, even if SIGCHLD is ignored or a handler reaps it. */
-void im_process_wait(pid_t pid);
+/* Returns its wait status once it has gone: 0 if SIGCHLD is ignored or a handler reaps it. */
+int im_process_wait(pid_t pid);
 
 /* Tells its group to stop, and returns at once. */
 void im_process_halt(pid_t pid);
