@@ -21,3 +21,13 @@ def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
     subprocess.run([CMAKE, "--install", BUILD, "--strip", "--prefix", folder / "first"], check=True)
     return (folder / "first").rename(folder / "prefix")
+
+
+@pytest.fixture(scope="session")
+def decimal_comma(tmp_path_factory):
+    """The variables that select a German locale."""
+    if not os.path.exists("/usr/share/i18n/locales/de_DE"):
+        pytest.skip("the package locales is not installed")
+    folder = tmp_path_factory.mktemp("locales")
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", folder / "de_DE"], check=True)
+    return {"LOCPATH": str(folder), "LC_ALL": "de_DE"}

@@ -68,20 +68,15 @@ def caller_folder(installed, tmp_path_factory):
     folder = tmp_path_factory.mktemp("caller")
     source = ROOT / "tests/library/caller.cpp"
     compile_against(installed, ["c++", "-std=c++11", "-pthread"], source, folder / "caller")
-    run("localedef", "-i", "de_DE", "-f", "ISO-8859-1", folder / "de_DE")
     return folder
 
 
-def decimal_comma(caller_folder):
-    return os.environ | {"LOCPATH": str(caller_folder), "LC_ALL": "de_DE"}
-
-
 @pytest.fixture
-def caller(caller_folder, tmp_path):
+def caller(caller_folder, tmp_path, decimal_comma):
     """Runs tests/library/caller.cpp under a decimal comma, and gives what it saw."""
 
     def call(*args, **variables):
-        env = decimal_comma(caller_folder) | variables
+        env = os.environ | decimal_comma | variables
         command = [caller_folder / "caller", *args]
         done = subprocess.run(
             command, capture_output=True, text=True, timeout=300, env=env, cwd=tmp_path
@@ -228,11 +223,11 @@ def test_limits(caller):
     assert "out of memory" in seen["grows.message"]
 
 
-def test_workers_die_with_the_caller(caller_folder, tmp_path):
+def test_workers_die_with_the_caller(caller_folder, tmp_path, decimal_comma):
     # Every fork holds the pipe, which therefore ends when the last of them does.
     ours, theirs = os.pipe()
     command = [caller_folder / "caller", "compare", "hangs"]
-    env = decimal_comma(caller_folder)
+    env = os.environ | decimal_comma
     with subprocess.Popen(command, env=env, cwd=tmp_path, pass_fds=[theirs]) as process:
         os.close(theirs)
         setups = tmp_path / "setups"

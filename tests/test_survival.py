@@ -259,10 +259,8 @@ def test_a_slow_reader_of_a_non_blocking_pipe_gets_everything(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def german(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("locales")
-    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", folder / "de_DE"], check=True)
-    return environment(LOCPATH=folder, LC_ALL="de_DE")
+def german(decimal_comma):
+    return environment(**decimal_comma)
 
 
 def test_a_decimal_comma_changes_no_report(german, commands):
