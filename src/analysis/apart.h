@@ -7,10 +7,11 @@
 /* Such a group has "apart" in its details, and two cases: the old and the new. */
 bool im_group_is_apart(const im_group *group);
 
-/* How the machine served the case against how it served the reference; above 1 is worse. */
+/* How the machine served the case against how it served the reference; more is worse. */
 typedef struct {
     double speed;   /* the ratio of the yardstick's times; NaN if a side has none */
     double waiting; /* the ratio of wall time to CPU time; 1 where that says nothing */
+    double load;    /* the difference in other programs' share of the cores; NaN if unknown */
 } im_machine_change;
 
 im_machine_change im_machine_change_of(const im_case *record, const im_case *reference,

@@ -9,6 +9,12 @@
 
 /* A change of the machine beyond this factor is worth a warning. */
 static const double NOTABLE_FACTOR = 1.05;
+/* And so is a change of this much in other programs' share of the cores. */
+static const double NOTABLE_LOAD = 0.1;
+
+enum {
+    AMPLE_REPEATS = 4
+};
 
 typedef struct {
     im_case *record;
@@ -158,18 +164,37 @@ static void check_machine(im_group *group)
     json_t *apart = json_object_get(group->details, "apart");
     im_json_set_number(apart, "yardstick_ratio", change.speed);
     im_json_set_number(apart, "waiting_ratio", change.waiting);
+    im_json_set_number(apart, "other_load_change", change.load);
     if (fabs(log(change.waiting)) > log(NOTABLE_FACTOR)) {
         im_case_warn(record, "machine_changed",
                      "the %s run waited %.0f%% longer for a core than the other, and the interval "
                      "allows for that; close other programs, or measure both in one run",
                      change.waiting > 1 ? "new" : "old",
                      100 * (fmax(change.waiting, 1 / change.waiting) - 1));
+    } else if (fabs(change.load) > NOTABLE_LOAD) {
+        im_case_warn(record, "machine_changed",
+                     "other programs took %.0f%% more of the machine during the %s run, and the "
+                     "interval allows for that; close them, or measure both in one run",
+                     100 * fabs(change.load), change.load > 0 ? "new" : "old");
     } else if (fabs(log(change.speed)) > log(NOTABLE_FACTOR)) {
         im_case_warn(record, "machine_changed",
                      "the machine was %.0f%% slower during the %s run, and the interval allows for "
                      "that; measure both in one run",
                      100 * (fmax(change.speed, 1 / change.speed) - 1),
                      change.speed > 1 ? "new" : "old");
+    }
+}
+
+/* A model that is slow to load gets few repeats in a lone case's budget. */
+static void check_repeats(im_case *record, const im_case *reference)
+{
+    if (record->comparison.verdict == IM_INCONCLUSIVE
+        && record->comparison.repeat_count < AMPLE_REPEATS) {
+        im_case_warn(record, "noise",
+                     "the old run has %zu repeat%s and the new one %zu, too few for a narrow "
+                     "interval; measure them again with --repeats 8",
+                     reference->repeat_count, reference->repeat_count == 1 ? "" : "s",
+                     record->repeat_count);
     }
 }
 
@@ -214,6 +239,7 @@ static im_group *pair(entry *old, entry *new, double threshold, json_t *taken)
     if (group->cases[1].comparison.made) {
         group->cases[1].outputs = agreement_of(&group->cases[0], &group->cases[1]);
         check_machine(group);
+        check_repeats(&group->cases[1], group->cases);
     }
     return group;
 }

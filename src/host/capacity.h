@@ -9,3 +9,7 @@ double im_capacity_cpu_quota(const char *root);
 
 /* The memory that could be taken now without swapping. */
 uint64_t im_capacity_free_bytes(const char *root);
+
+/* The processor time that the whole machine has used since it started, in the system's ticks; NaN
+ * where it does not say. */
+double im_capacity_busy_ticks(const char *root);

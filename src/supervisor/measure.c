@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "host/capacity.h"
 #include "host/clock.h"
+#include "host/neighbours.h"
 #include "supervisor/outputs.h"
 #include "supervisor/rounds.h"
 #include "supervisor/sizing.h"
@@ -28,6 +29,7 @@ typedef struct {
     im_rotation rotation;
     size_t repeats;
     int64_t start_ns;
+    double neighbours_ns; /* at the start */
     double share_done;
     uint64_t largest_peak;
     size_t pass_parts; /* for whole passes: how many repeats make one */
@@ -242,7 +244,8 @@ void im_measure(im_contest *contest, const im_limits *limits, const im_progress 
                           .count = group->case_count,
                           .effort = im_effort_for(contest),
                           .rotation = {.random = im_random_named(contest->method.seed, "order")},
-                          .start_ns = im_clock_ns()};
+                          .start_ns = im_clock_ns(),
+                          .neighbours_ns = im_neighbours_cpu_ns()};
         reason = run_repeats(&m);
         im_outputs_finish(group, &m.expected);
     } while (m.restart);
@@ -250,8 +253,10 @@ void im_measure(im_contest *contest, const im_limits *limits, const im_progress 
 
     group->stopped_by = im_str_copy(reason);
     group->elapsed_ns = (double)(im_clock_ns() - m.start_ns);
+    double other_load = im_neighbours_load(m.neighbours_ns, group->elapsed_ns);
     for (size_t i = 0; i < group->case_count; i++) {
         im_case *record = &group->cases[i];
+        im_json_set_number(record->details, "other_load", other_load);
         if (record->repeat_count == 0 || record->repeats[0].whole.sample_count == 0) {
             im_case_fail(record, IM_STATUS_SKIPPED, "the run was interrupted before its turn");
         }

@@ -73,6 +73,12 @@ uint64_t im_capacity_free_bytes(const char *root)
     return ((world.room_for ? world.room_for : 1000) - world.alive) * 1000 + 600;
 }
 
+double im_capacity_busy_ticks(const char *root)
+{
+    (void)root;
+    return NAN;
+}
+
 bool im_worker_open(const im_job *job, const im_limits *limits, im_worker **worker, im_error *err)
 {
     (void)limits;

@@ -12,6 +12,7 @@ TEST(a_container_is_bound_by_its_parents_quota_and_its_own_memory)
     assert_true(im_capacity_cpu_quota(root) == 1.5);
     assert_int_equal(im_system_usable_cores(root, 8), 1);
     assert_int_equal(im_capacity_free_bytes(root), 800000000);
+    assert_true(isnan(im_capacity_busy_ticks(root)));
 
     json_t *system = im_system_describe(root, 0);
     assert_string_equal(im_json_text(system, "cpu", ""), "Intel(R) Xeon(R) CPU @ 2.80GHz");
@@ -27,6 +28,7 @@ TEST(an_arm_board_with_first_version_control_groups)
     assert_int_equal(im_system_usable_cores(root, 4), 3);
     assert_int_equal(im_system_usable_cores(root, 2), 2);
     assert_int_equal(im_capacity_free_bytes(root), 3000000ULL * 1024);
+    assert_true(im_capacity_busy_ticks(root) == 4000 + 200 + 30);
 
     json_t *system = im_system_describe(root, 0);
     assert_string_equal(im_json_text(system, "cpu", ""), "Raspberry Pi 4 Model B");
@@ -39,6 +41,7 @@ TEST(a_machine_that_says_nothing_has_no_limits)
 {
     assert_true(isinf(im_capacity_cpu_quota("tests/machines/absent")));
     assert_true(im_capacity_free_bytes("tests/machines/absent") > 0);
+    assert_true(isnan(im_capacity_busy_ticks("tests/machines/absent")));
 }
 
 int main(void)

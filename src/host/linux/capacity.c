@@ -83,4 +83,24 @@ uint64_t im_capacity_free_bytes(const char *root)
     double available = 1024 * number_in(root, "/proc/meminfo", "MemAvailable", total_kb);
     return (uint64_t)fmin(available, tightest(root, headroom_in));
 }
+
+double im_capacity_busy_ticks(const char *root)
+{
+    /* User, nice and system. Idling and waiting for a disk follow, then interrupts, which may be
+     * the measured model's own. */
+    enum {
+        BUSY_COLUMNS = 3
+    };
+    char *text = im_probe_read(root, "/proc/stat");
+    char *columns = im_probe_field(text, "cpu");
+    char *rest = columns;
+    double ticks = 0;
+    for (size_t i = 0; rest && i < BUSY_COLUMNS; i++) {
+        ticks += strtod(rest, &rest);
+    }
+    free(columns);
+    free(text);
+    /* Some sandboxes show only zeros. */
+    return ticks > 0 ? ticks : NAN;
+}
 #endif

@@ -1,6 +1,7 @@
 #include "report/json/read.h"
 
 #include "analysis/analysis.h"
+#include "analysis/apart.h"
 #include "base/jsonfile.h"
 #include "base/str.h"
 #include "base/textfile.h"
@@ -226,14 +227,30 @@ static im_agreement read_agreement(const json_t *outputs)
                                    : (im_agreement){0};
 }
 
-/* The warnings are those that the run gave, even if this version would give others. */
-static bool finish_group(im_group *group, const json_t *cases, const json_t *agreements,
+static void read_estimate(const json_t *json, double threshold, im_comparison *comparison)
+{
+    im_ratio saved = {im_json_number(json, "ratio", NAN), im_json_number(json, "low", NAN),
+                      im_json_number(json, "high", NAN)};
+    if (saved.ratio > 0
+        && !(saved.low <= 0 || saved.low > saved.ratio || saved.high < saved.ratio)) {
+        comparison->estimate = saved;
+        comparison->verdict = im_ratio_verdict(saved, threshold);
+    }
+}
+
+/* The warnings, and the ratios of `compare`, are those that the run gave, even if this version
+ * would give others. */
+static bool finish_group(im_group *group, const json_t *cases, const json_t *comparisons,
                          im_error *err)
 {
     im_analyse_group(group);
     for (size_t i = 0; i < group->case_count; i++) {
         im_case *record = &group->cases[i];
-        record->outputs = read_agreement(json_object_get(agreements, record->name));
+        const json_t *comparison = json_object_get(comparisons, record->name);
+        record->outputs = read_agreement(json_object_get(comparison, "outputs"));
+        if (record->comparison.made && im_group_is_apart(group)) {
+            read_estimate(comparison, group->threshold, &record->comparison);
+        }
         json_array_clear(record->warnings);
         json_array_extend(record->warnings,
                           json_object_get(json_object_get(cases, record->name), "warnings"));
@@ -244,7 +261,7 @@ static bool finish_group(im_group *group, const json_t *cases, const json_t *agr
 static bool read_body(const json_t *json, im_result *result, im_error *err)
 {
     json_t *cases = json_object();
-    json_t *agreements = json_object();
+    json_t *comparisons = json_object();
     bool ok = (json_is_array(json_object_get(json, "cases")) || refuse("cases", "a list", err))
            && (size_of(json, "groups") <= size_of(json, "cases")
                || im_fail(err, "a group has no cases"));
@@ -256,14 +273,13 @@ static bool read_body(const json_t *json, im_result *result, im_error *err)
     }
     for (size_t i = 0; ok && i < size_of(json, "comparisons"); i++) {
         const json_t *comparison = item(json, "comparisons", i);
-        json_object_set(agreements, im_json_text(comparison, "case", ""),
-                        json_object_get(comparison, "outputs"));
+        json_object_set(comparisons, im_json_text(comparison, "case", ""), (json_t *)comparison);
     }
     for (size_t i = 0; ok && i < result->group_count; i++) {
-        ok = finish_group(result->groups[i], cases, agreements, err);
+        ok = finish_group(result->groups[i], cases, comparisons, err);
     }
     json_decref(cases);
-    json_decref(agreements);
+    json_decref(comparisons);
     return ok || im_fail(err, "is damaged: %s; restore it, or measure again", err->message);
 }
 
