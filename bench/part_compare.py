@@ -1,8 +1,8 @@
 """`compare` on runs of a 2 ms model that were made one after another.
 
-A trial is three runs: the model, the model under load, and the model with 25% more work. Both of
-its pairs use the first run; no two trials share one. The peer is the ratio of the two medians,
-held against the same threshold of 5%.
+A trial is four runs: the model, the model under load, the model with 25% more work, and the model
+with thrice the work under load. All its pairs use the first run; no two trials share one. The peer
+is the ratio of the two medians, held against the same threshold of 5%.
 """
 
 from __future__ import annotations
@@ -14,9 +14,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import models
 from support import infermeter, measure
 from table import Figure, count
-from trials import busy_neighbour, model_pair
+from trials import LAYERS, busy_neighbour, model_pair
 
 HOG = """
 import os
@@ -58,16 +59,22 @@ def tally(what: str, outcomes: list[tuple[str, str]], counted: set[str], target:
 
 
 def run(trials: int | None) -> Iterator[Figure]:
-    loaded, slowed = [], []
+    loaded, slowed, both = [], [], []
     with model_pair(2, 25) as (base, more):
         folder = base.parent
-        cores = measure(base, "-r", 1)["system"]["usable_cores"]
+        probe = measure(base, "-r", 1)
+        cores = probe["system"]["usable_cores"]
+        height = probe["cases"][0]["inputs"][0]["shape"][2]
+        thrice = models.convolutions(folder / "thrice.onnx", 3 * LAYERS, height)
         for trial in range(trials or 100):
             quiet = save(base, folder / "quiet.json")
             with (busy_neighbour(), hogs(1), hogs(cores))[trial % 3]:
                 busy = save(base, folder / "busy.json")
+                heavy = save(thrice, folder / "heavy.json")
+            both.append(verdicts(quiet, heavy))
             loaded.append(verdicts(quiet, busy) if trial % 2 else verdicts(busy, quiet))
             slowed.append(verdicts(quiet, save(more, folder / "more.json")))
     changed = {"faster", "slower"}
     yield tally("unchanged, one side loaded: `faster` or `slower`", loaded, changed, "≤ 5%")
     yield tally("25% more work, quiet: `slower`", slowed, {"slower"}, "≥ 90%")
+    yield tally("thrice the work, loaded: `slower`", both, {"slower"}, "")

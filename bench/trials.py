@@ -33,9 +33,13 @@ while os.getppid() == parent:
 
 def height_for(folder: Path, milliseconds: float) -> int:
     """The image height at which LAYERS convolutions take about that long on this machine."""
-    probe = models.convolutions(folder / "probe.onnx", LAYERS, 32)
-    p50 = measure(probe, "-r", 30)["cases"][0]["warm_latency_ms"]["p50"]
-    return max(1, round(32 * milliseconds / float(p50)))
+    height = 32
+    # Twice, since the time is not quite in proportion to the height.
+    for _ in range(2):
+        probe = models.convolutions(folder / "probe.onnx", LAYERS, height)
+        fastest = measure(probe, "--time", "1s")["cases"][0]["warm_latency_ms"]["min"]
+        height = max(1, round(height * milliseconds / float(fastest)))
+    return height
 
 
 @contextlib.contextmanager

@@ -66,8 +66,8 @@ def test_the_interval_is_students_with_an_allowance(compare):
 
 
 def beside_a_neighbour(ns, shares, seed, felt=1.0):
-    """In each repeat, a neighbour on the core is busy for a share of the time. The yardstick and the
-    slice before it meet the neighbour independently. The model feels it to the power `felt`."""
+    """In each repeat, a neighbour on the core is busy for a share of the time. Slices and the
+    yardstick meet it independently. The model feels it to the power `felt`."""
     rng = np.random.default_rng(seed)
     record = case(ns=ns, repeats=len(shares), calls=200, seed=seed)
     for i, (repeat, share) in enumerate(zip(record["repeats"], shares)):
