@@ -20,14 +20,14 @@ static void warn_about_shape(im_case *record, const double *in_order, const doub
     } else if (im_stats_two_modes(sorted, summary->sample_count, &modes)) {
         im_case_warn(record, "two_modes",
                      "calls take either about %s or about %s (%.0f%% of them); close other "
-                     "programs, or pin one kind of core with --cpus",
+                     "programs, or on Linux pin one kind of core with --cpus",
                      im_units_time(modes.fast).text, im_units_time(modes.slow).text,
                      100 * modes.slow_share);
     } else if (summary->sample_count >= 10
                && summary->p75_ns - summary->p25_ns > 0.25 * summary->p50_ns) {
         im_case_warn(record, "noise",
                      "the middle half of the calls spreads from %s to %s; close other programs, or "
-                     "pin cores with --cpus",
+                     "on Linux pin cores with --cpus",
                      im_units_time(summary->p25_ns).text, im_units_time(summary->p75_ns).text);
     }
 }
