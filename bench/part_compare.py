@@ -1,8 +1,9 @@
 """`compare` on runs of a 2 ms model that were made one after another.
 
 A trial is four runs: the model, the model under load, the model with 25% more work, and the model
-with thrice the work under load. All its pairs use the first run; no two trials share one. The peer
-is the ratio of the two medians, held against the same threshold of 5%.
+with thrice the work under load. All its pairs use the first run; no two trials share one. Last,
+the first runs of the first half are paired with those of the second, minutes later. The peer is the
+ratio of the two medians, held against the same threshold of 5%.
 """
 
 from __future__ import annotations
@@ -67,14 +68,21 @@ def run(trials: int | None) -> Iterator[Figure]:
         height = probe["cases"][0]["inputs"][0]["shape"][2]
         thrice = models.convolutions(folder / "thrice.onnx", 3 * LAYERS, height)
         for trial in range(trials or 100):
-            quiet = save(base, folder / "quiet.json")
+            quiet = save(base, folder / f"quiet{trial}.json")
             with (busy_neighbour(), hogs(1), hogs(cores))[trial % 3]:
                 busy = save(base, folder / "busy.json")
                 heavy = save(thrice, folder / "heavy.json")
             both.append(verdicts(quiet, heavy))
             loaded.append(verdicts(quiet, busy) if trial % 2 else verdicts(busy, quiet))
             slowed.append(verdicts(quiet, save(more, folder / "more.json")))
+        half = len(slowed) // 2
+        later = [
+            verdicts(folder / f"quiet{trial}.json", folder / f"quiet{trial + half}.json")
+            for trial in range(half)
+        ]
     changed = {"faster", "slower"}
     yield tally("unchanged, one side loaded: `faster` or `slower`", loaded, changed, "≤ 5%")
     yield tally("25% more work, quiet: `slower`", slowed, {"slower"}, "≥ 90%")
     yield tally("thrice the work, loaded: `slower`", both, {"slower"}, "")
+    if later:
+        yield tally("unchanged, minutes apart: `faster` or `slower`", later, changed, "")

@@ -61,8 +61,17 @@ def test_the_interval_is_students_with_an_allowance(compare):
     reach = scipy.stats.t.ppf(0.975, test.df) * centre / test.statistic
     found = compare([sides[0]], [sides[1]])["comparisons"][0]
     assert found["ratio"] == pytest.approx(math.exp(centre))
-    assert found["low"] == pytest.approx(math.exp(centre - reach) / 1.03, rel=1e-5)
-    assert found["high"] == pytest.approx(math.exp(centre + reach) * 1.03, rel=1e-5)
+    best = np.min(sides[1]["samples_ns"]) / np.min(sides[0]["samples_ns"])
+    assert found["low"] == pytest.approx(min(math.exp(centre - reach), best) / 1.03, rel=1e-5)
+    assert found["high"] == pytest.approx(max(math.exp(centre + reach), best) * 1.03, rel=1e-5)
+
+
+@pytest.mark.parametrize(("sets", "verdict"), [(1, "inconclusive"), (5, "slower")])
+def test_one_call_as_fast_as_ever_puts_a_slowdown_in_doubt(compare, sets, verdict):
+    old, new = case(input_sets=sets), case(ns=1.25e6, seed=1, input_sets=sets)
+    new["samples_ns"][2][3] = int(np.min(old["samples_ns"]))
+    found = compare([old], [new])["comparisons"][0]
+    assert (found["verdict"], found["ratio"]) == (verdict, pytest.approx(1.25, rel=0.01))
 
 
 def beside_a_neighbour(ns, shares, seed, felt=1.0):

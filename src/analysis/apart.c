@@ -74,6 +74,16 @@ im_machine_change im_machine_change_of(const im_case *record, const im_case *ref
         telling ? waiting : 1, other_load(record) - other_load(reference)};
 }
 
+/* Neighbours only add time, and the fastest call is the one that they touched least. NaN where it
+ * may merely have had the easiest input. */
+static double change_at_best(const im_case *record, const im_case *reference)
+{
+    double change = log(record->summary.min_ns / reference->summary.min_ns);
+    return record->input_set_count == 1 && reference->input_set_count == 1 && isfinite(change)
+             ? change
+             : NAN;
+}
+
 im_comparison im_compare_apart(const im_case *record, const im_case *reference,
                                const im_group *group)
 {
@@ -94,10 +104,11 @@ im_comparison im_compare_apart(const im_case *record, const im_case *reference,
     double unseen = log(known ? UNSEEN_FACTOR : OTHER_HARDWARE_FACTOR);
     double waiting = log(machine.waiting);
     double crowding = isnan(machine.load) ? 0 : machine.load * log(FULL_LOAD_FACTOR);
-    double low = fmin(centre - reach, fmin(if_unfelt, if_felt)) - unseen - fmax(waiting, 0)
-               - fmax(crowding, 0);
-    double high = fmax(centre + reach, fmax(if_unfelt, if_felt)) + unseen - fmin(waiting, 0)
-                - fmin(crowding, 0);
+    double at_best = corrected ? change_at_best(record, reference) : NAN;
+    double low = fmin(fmin(centre - reach, at_best), fmin(if_unfelt, if_felt)) - unseen
+               - fmax(waiting, 0) - fmax(crowding, 0);
+    double high = fmax(fmax(centre + reach, at_best), fmax(if_unfelt, if_felt)) + unseen
+                - fmin(waiting, 0) - fmin(crowding, 0);
     im_ratio estimate = {exp(centre), isnan(reach) ? NAN : exp(low),
                          isnan(reach) ? NAN : exp(high)};
     size_t count = IM_MIN(ours.count, theirs.count);

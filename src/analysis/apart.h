@@ -18,6 +18,6 @@ im_machine_change im_machine_change_of(const im_case *record, const im_case *ref
                                        const im_group *group);
 
 /* For work on the CPU, the ratio is corrected by the yardstick's. Its interval also holds all that
- * the machine could account for. */
+ * the machine could account for. Both cases must have their summaries. */
 im_comparison im_compare_apart(const im_case *record, const im_case *reference,
                                const im_group *group);

@@ -69,7 +69,7 @@ double im_repeat_ns(const im_contest *contest, im_effort effort, double setup_ns
     /* Repeats are short because only they narrow the interval, but never much shorter than the
      * setting up that each one costs. */
     if (is_lone(contest->group)) {
-        return fmin(fmax(budget / 8, setup_ns), budget / 2);
+        return fmin(fmax(budget / 16, setup_ns), budget / 2);
     }
     return fmin(fmax(SLICES_IN_REPEAT * SLICE_NS * (double)contest->group->case_count, setup_ns),
                 budget / 8);
