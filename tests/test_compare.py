@@ -74,6 +74,13 @@ def test_one_call_as_fast_as_ever_puts_a_slowdown_in_doubt(compare, sets, verdic
     assert (found["verdict"], found["ratio"]) == (verdict, pytest.approx(1.25, rel=0.01))
 
 
+def test_a_run_with_no_calm_moment_does_not_hide_a_slowdown(compare):
+    old = beside_a_neighbour(1e6, [1] * 7, 0)
+    new = beside_a_neighbour(1.25e6, [0, 0, 1, 1, 1, 1, 1], 1)
+    assert np.min(new["samples_ns"]) < np.min(old["samples_ns"])
+    assert compare([old], [new])["comparisons"][0]["verdict"] == "slower"
+
+
 def beside_a_neighbour(ns, shares, seed, felt=1.0):
     """In each repeat, a neighbour on the core is busy for a share of the time. Slices and the
     yardstick meet it independently. The model feels it to the power `felt`."""

@@ -74,14 +74,18 @@ im_machine_change im_machine_change_of(const im_case *record, const im_case *ref
         telling ? waiting : 1, other_load(record) - other_load(reference)};
 }
 
-/* Neighbours only add time, and the fastest call is the one that they touched least. NaN where it
- * may merely have had the easiest input. */
-static double change_at_best(const im_case *record, const im_case *reference)
+/* Neighbours only add time, so the fastest calls are those that they touched least. One run may
+ * have had no calm moment, so their change is taken as it is or corrected by the yardstick's at its
+ * best, whichever is nearer to `centre`. NaN where a call may merely have had the easiest input. */
+static double change_at_best(const im_case *record, const im_case *reference, double power,
+                             double centre)
 {
-    double change = log(record->summary.min_ns / reference->summary.min_ns);
-    return record->input_set_count == 1 && reference->input_set_count == 1 && isfinite(change)
-             ? change
-             : NAN;
+    double plain = log(record->summary.min_ns / reference->summary.min_ns);
+    double corrected = plain - power * (im_level_at_best(record) - im_level_at_best(reference));
+    if (record->input_set_count != 1 || reference->input_set_count != 1 || !isfinite(plain)) {
+        return NAN;
+    }
+    return fabs(corrected - centre) < fabs(plain - centre) ? corrected : plain;
 }
 
 im_comparison im_compare_apart(const im_case *record, const im_case *reference,
@@ -104,7 +108,7 @@ im_comparison im_compare_apart(const im_case *record, const im_case *reference,
     double unseen = log(known ? UNSEEN_FACTOR : OTHER_HARDWARE_FACTOR);
     double waiting = log(machine.waiting);
     double crowding = isnan(machine.load) ? 0 : machine.load * log(FULL_LOAD_FACTOR);
-    double at_best = corrected ? change_at_best(record, reference) : NAN;
+    double at_best = corrected ? change_at_best(record, reference, felt.likely, centre) : NAN;
     double low = fmin(fmin(centre - reach, at_best), fmin(if_unfelt, if_felt)) - unseen
                - fmax(waiting, 0) - fmax(crowding, 0);
     double high = fmax(fmax(centre + reach, at_best), fmax(if_unfelt, if_felt)) + unseen

@@ -14,6 +14,8 @@ const im_sensitivity im_sensitivity_unknown = {0, 0, 1 + MOST_EXCESS};
 static const double LEAST_DEVIATION = 0.05;
 /* In such deviations: what repeats showed says nothing of a change far beyond theirs. */
 static const double FARTHEST_SHIFT = 3;
+/* Not the very fastest glance, which may have met a burst of the clock too brief for a call. */
+static const double CALMEST_SHARE = 0.02;
 
 enum {
     FEWEST_SLICES = 30,
@@ -89,6 +91,24 @@ im_level im_level_of(const im_case *record, double time_weight, double yardstick
     free(values);
     free(points);
     return found;
+}
+
+double im_level_at_best(const im_case *record)
+{
+    double *glances = NULL;
+    size_t count = 0;
+    for (const im_repeat *r = record->repeats; r < record->repeats + record->repeat_count; r++) {
+        for (size_t i = 0; i < r->yardstick_count; i++) {
+            *IM_PUSH(glances, count) = r->yardstick_ns[i];
+        }
+    }
+    if (count == 0) {
+        return NAN;
+    }
+    im_stats_sort(glances, count);
+    double best = log(im_stats_percentile(glances, count, CALMEST_SHARE));
+    free(glances);
+    return best;
 }
 
 /* Sums of squares and products, each case's about its own means. */

@@ -13,6 +13,9 @@ typedef struct {
 /* Of the log time and the log of the yardstick's, added with these weights. */
 im_level im_level_of(const im_case *record, double time_weight, double yardstick_weight);
 
+/* The log of the yardstick's time in the run's calmest moments. */
+double im_level_at_best(const im_case *record);
+
 /* By what power of the yardstick's change a case's time changes. */
 typedef struct {
     double least;
