@@ -95,14 +95,15 @@ im_comparison im_compare_apart(const im_case *record, const im_case *reference,
     bool known = im_json_flag(json_object_get(group->details, "apart"), "same_hardware")
               && isfinite(machine.speed);
     bool corrected = known && computes_on_cpu(record, group) && computes_on_cpu(reference, group);
-    im_sensitivity felt = corrected ? im_sensitivity_of(record, reference) : im_sensitivity_unknown;
+    double shift = isfinite(machine.speed) ? log(machine.speed) : 0;
+    im_sensitivity felt =
+        corrected ? im_sensitivity_of(record, reference, shift) : im_sensitivity_unknown;
     im_level ours = im_level_of(record, 1, -felt.likely);
     im_level theirs = im_level_of(reference, 1, -felt.likely);
     double centre = ours.mean - theirs.mean;
     double reach = reach_of(ours, theirs, group->level);
 
     double measured = im_level_of(record, 1, 0).mean - im_level_of(reference, 1, 0).mean;
-    double shift = isfinite(machine.speed) ? log(machine.speed) : 0;
     double if_unfelt = measured - felt.least * shift;
     double if_felt = measured - felt.most * shift;
     double unseen = log(known ? UNSEEN_FACTOR : OTHER_HARDWARE_FACTOR);

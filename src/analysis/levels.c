@@ -1,5 +1,6 @@
 #include "analysis/levels.h"
 
+#include "analysis/pairing.h"
 #include "base/memory.h"
 #include "stats/summary.h"
 
@@ -35,11 +36,10 @@ static void add_slices(const im_repeat *repeat, point **points, size_t *count)
 {
     const double *samples = repeat->whole.samples_ns;
     for (size_t i = 0; i < repeat->slice_count; i++) {
-        /* A coarse clock can time a call as 0. */
-        double median = fmax(im_stats_median(samples, repeat->slices[i].sample_count), 1e-3);
+        double time = im_slice_log_time(samples, repeat->slices[i].sample_count);
         samples += repeat->slices[i].sample_count;
         *IM_PUSH(*points, *count) =
-            (point){log(median), i < repeat->yardstick_count ? log(repeat->yardstick_ns[i]) : NAN};
+            (point){time, i < repeat->yardstick_count ? log(repeat->yardstick_ns[i]) : NAN};
     }
 }
 
@@ -164,7 +164,7 @@ static line fit(const im_case *record, const im_case *reference, point_maker *po
 /* One glance at the yardstick is noisy, which flattens the slope of the slices: that is evidence
  * only of how much a case feels at least. A repeat averages the noise out, so the slope of the
  * repeats can also show that it feels less than the yardstick. */
-im_sensitivity im_sensitivity_of(const im_case *record, const im_case *reference)
+im_sensitivity im_sensitivity_of(const im_case *record, const im_case *reference, double shift)
 {
     im_sensitivity felt = {0, 1, im_sensitivity_unknown.most};
     line slices = fit(record, reference, slices_of, FEWEST_SLICES);
@@ -173,7 +173,6 @@ im_sensitivity im_sensitivity_of(const im_case *record, const im_case *reference
         felt.likely = fmin(fmax(slices.slope, 1), felt.most);
     }
     line repeats = fit(record, reference, repeats_of, FEWEST_REPEATS);
-    double shift = im_level_of(record, 0, 1).mean - im_level_of(reference, 0, 1).mean;
     if (repeats.deviation >= LEAST_DEVIATION && fabs(shift) <= FARTHEST_SHIFT * repeats.deviation) {
         double ceiling = repeats.slope + im_student_critical(0.95, repeats.freedom) * repeats.error;
         felt.likely = fmax(fmin(felt.likely, ceiling), felt.least);

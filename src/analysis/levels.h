@@ -26,5 +26,6 @@ typedef struct {
 /* For a case whose time is not spent on the CPU, or was measured on other hardware. */
 extern const im_sensitivity im_sensitivity_unknown;
 
-/* From how the two cases followed the yardstick within their own runs. */
-im_sensitivity im_sensitivity_of(const im_case *record, const im_case *reference);
+/* From how the two cases followed the yardstick within their own runs. `shift` is the log of its
+ * change between them. */
+im_sensitivity im_sensitivity_of(const im_case *record, const im_case *reference, double shift);

@@ -25,12 +25,16 @@ static bool seek(cursor *at, size_t round)
     return at->slice < at->repeat->slice_count && at->repeat->slices[at->slice].round == round;
 }
 
+double im_slice_log_time(const double *samples_ns, size_t count)
+{
+    /* A coarse clock can time a call as 0. */
+    return log(fmax(im_stats_median(samples_ns, count), 1e-3));
+}
+
 static double log_median(const cursor *at)
 {
-    double median = im_stats_median(at->repeat->whole.samples_ns + at->sample,
-                                    at->repeat->slices[at->slice].sample_count);
-    /* A coarse clock can time a call as 0. */
-    return log(fmax(median, 1e-3));
+    return im_slice_log_time(at->repeat->whole.samples_ns + at->sample,
+                             at->repeat->slices[at->slice].sample_count);
 }
 
 double im_repeat_log_ratio(const im_repeat *repeat, const im_repeat *reference)

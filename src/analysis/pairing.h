@@ -3,6 +3,9 @@
 
 #include "result/result.h"
 
+/* The log of a slice's median. */
+double im_slice_log_time(const double *samples_ns, size_t count);
+
 /* The median of the log ratios of two repeats' slice medians, round by round; NaN if they
  * share no round. With no reference, it is that of the log times themselves. */
 double im_repeat_log_ratio(const im_repeat *repeat, const im_repeat *reference);
