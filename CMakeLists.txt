@@ -42,7 +42,7 @@ target_include_directories(infermeter_core PUBLIC src)
 target_compile_definitions(infermeter_core PUBLIC IM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(infermeter_core PUBLIC infermeter_dependencies)
 
-add_executable(infermeter-worker src/worker/main.c)
+add_executable(infermeter-worker src/measure/worker/main.c)
 target_link_libraries(infermeter-worker PRIVATE infermeter_core)
 
 add_executable(infermeter src/cli/main.c)

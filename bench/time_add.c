@@ -1,8 +1,8 @@
 /* Usage: time_add SIZE THREADS CALLS. Prints the median seconds of our vector add, on the memory
  * that `infermeter kernel` gives it. */
+#include "engine/add/add.h"
+#include "engine/checker/trial.h"
 #include "host/clock.h"
-#include "kernel/add.h"
-#include "kernel/trial.h"
 #include "stats/summary.h"
 #include "workload/kernel/arena.h"
 
@@ -40,7 +40,7 @@ int main(int argc, char **argv)
            && im_problem_layout(&problem, &size, &layout, NULL, &err)
            && im_arena_open(&layout, threads, &arena, &err);
     im_trial trial = {&problem, &layout, arena.inputs.data, arena.outputs.data, .threads = threads};
-    ok = ok && im_trial_deal(&trial, &err);
+    ok = ok && im_trial_draw(&trial, &err);
     if (ok) {
         printf("%.6f\n", median_seconds(&trial, strtoul(argv[3], NULL, 10)));
     }

@@ -1,9 +1,9 @@
 /* time_logmel AUDIO VARIANT CALLS
  * Prints a line for each tier that runs here, the best last: its name and each call's time in ns.
  */
-#include "audio/framing.h"
-#include "audio/logmel.h"
-#include "audio/recording.h"
+#include "engine/logmel/framing.h"
+#include "engine/logmel/logmel.h"
+#include "format/audio/recording.h"
 #include "host/clock.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 # The Python host: the worker as a library that any CPython can load, and the scripts that load it.
 # Neither Python's headers nor its library are needed to build them.
-add_library(infermeter-hosted MODULE src/worker/main.c)
+add_library(infermeter-hosted MODULE src/measure/worker/main.c)
 target_link_libraries(infermeter-hosted PRIVATE infermeter_core)
 set_target_properties(infermeter-hosted PROPERTIES
   PREFIX "" OUTPUT_NAME infermeter-worker SUFFIX .so

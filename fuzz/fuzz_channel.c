@@ -1,9 +1,9 @@
 /* What a worker sends: a message, which may hold a signature, and then tensors. */
 #include "fuzz.h"
 
-#include "tensor/agreement.h"
-#include "tensor/signature.h"
-#include "worker/channel.h"
+#include "format/tensor/agreement.h"
+#include "format/tensor/signature.h"
+#include "measure/worker/channel.h"
 
 #include <sys/socket.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 
 #include "base/str.h"
 #include "cli/command.h"
-#include "hub/hub.h"
+#include "format/hub/hub.h"
 #include "inputs/inputs.h"
 #include "spec/sweep.h"
 #include "workload/tokenizer/implementation.h"

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "coreml/defaults.h"
+#include "format/coreml/defaults.h"
 
 /* All that is done with a description that has passed its check. */
 static void use(bool read, json_t *description)

@@ -1,10 +1,10 @@
 /* Whatever front end some metadata describes must run, and give finite features. */
 #include "fuzz.h"
 
-#include "audio/framing.h"
-#include "audio/logmel.h"
-#include "audio/metadata.h"
 #include "base/memory.h"
+#include "engine/logmel/framing.h"
+#include "engine/logmel/logmel.h"
+#include "engine/logmel/metadata.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "base/str.h"
+#include "engine/checker/directive.h"
 #include "inputs/stem.h"
-#include "kernel/directive.h"
 #include "runtime/onnxruntime/census.h"
 #include "workload/kernel/sizes.h"
 

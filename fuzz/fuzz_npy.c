@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "tensor/npy.h"
+#include "format/tensor/npy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "kernel/problem.h"
+#include "engine/checker/problem.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
 #include "base/textfile.h"
-#include "text/rows.h"
+#include "format/rows/rows.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,9 +2,9 @@
  * second form feed, the bytes of a character map. A whole tokenizer.json seldom reaches these. */
 #include "fuzz.h"
 
-#include "tokenizer/charsmap.h"
-#include "tokenizer/regex.h"
-#include "tokenizer/utf8.h"
+#include "engine/tokenizer/charsmap.h"
+#include "engine/tokenizer/regex.h"
+#include "engine/tokenizer/utf8.h"
 
 #include <openssl/evp.h>
 

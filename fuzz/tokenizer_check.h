@@ -1,7 +1,7 @@
 /* What the tokenizer's fuzz targets do with a file. */
 #pragma once
 
-#include "tokenizer/engine.h"
+#include "engine/tokenizer/engine.h"
 
 /* Whatever loads gives ids within its vocabulary, and the same ones from its cache. */
 static inline void check_tokenizer(im_bytes file, const im_encoding *encoding, im_bytes text)

@@ -90,8 +90,8 @@ build_all $linux
 
 echo "Running tests/unit/test_processor.c under qemu"
 # What is tested is optimised as it is in a real build, which also vectorises the portable C.
-printf '%s\n' tests/unit/test_processor.c src/audio/logmel.c src/audio/kernel/*.c src/kernel/add.c \
-    src/tokenizer/{scan,utf8}.c src/host/denormals.c | compile $linux $out/$linux -O2
+printf '%s\n' tests/unit/test_processor.c src/engine/logmel/logmel.c src/engine/logmel/kernel/*.c src/engine/add/add.c \
+    src/engine/tokenizer/{scan,utf8}.c src/host/denormals.c | compile $linux $out/$linux -O2
 run_tests
 
 grep -rl '<arm_neon.h>' src | while read -r source; do

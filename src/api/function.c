@@ -3,7 +3,7 @@
 #include "api/entry.h"
 #include "base/file.h"
 #include "base/str.h"
-#include "worker/serve.h"
+#include "measure/worker/serve.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* The runtime whose target is a function of the program that has linked the library. */
 #pragma once
 
-#include "plan/job.h"
+#include "measure/plan/job.h"
 
 #include <infermeter/infermeter.h>
 

@@ -1,5 +1,5 @@
 #include "api/entry.h"
-#include "audio/frontend.h"
+#include "engine/logmel/frontend.h"
 
 #include <math.h>
 

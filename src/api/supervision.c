@@ -5,15 +5,15 @@
 #include "host/platform.h"
 #include "host/process.h"
 #include "host/system.h"
+#include "measure/supervisor/supervisor.h"
 #include "report/json/json.h"
-#include "supervisor/supervisor.h"
 
 #include <unistd.h>
 
-static void add_rates(im_contest *contest)
+static void add_rates(im_experiment *experiment)
 {
-    for (size_t i = 0; i < contest->group->case_count; i++) {
-        im_case *record = &contest->group->cases[i];
+    for (size_t i = 0; i < experiment->group->case_count; i++) {
+        im_case *record = &experiment->group->cases[i];
         im_json_set_number(record->details, "examples_per_second", 1e9 / record->summary.mean_ns);
     }
 }
@@ -23,11 +23,12 @@ static const im_hooks hooks = {.conclude = add_rates};
 static bool make_plan(const im_function *functions, size_t count, const im_spec *settings,
                       im_plan *plan, im_error *err)
 {
-    im_contest *contest = im_plan_add_contest(plan, "", &hooks, NULL);
+    im_experiment *experiment = im_plan_add_experiment(plan, "", &hooks, NULL);
     bool ok = im_limits_from_spec(settings, &plan->limits, err);
     for (size_t i = 0; ok && i < count; i++) {
         im_case *record = NULL;
-        im_job *job = im_contest_add_case(contest, functions[i].name, "function", NULL, &record);
+        im_job *job =
+            im_experiment_add_case(experiment, functions[i].name, "function", NULL, &record);
         ok = im_function_job(&functions[i], job, err);
     }
     if (!im_spec_given(settings, "max_memory")) {

@@ -4,6 +4,6 @@
 
 #include "api/function.h"
 
-/* Appends the result file to `json`. The settings are those of plan/method.h. */
+/* Appends the result file to `json`. The settings are those of measure/plan/method.h. */
 bool im_supervise_functions(const im_function *functions, size_t count, const im_spec *settings,
                             im_buffer *json, im_error *err);

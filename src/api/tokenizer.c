@@ -1,9 +1,9 @@
-#include "tokenizer/tokenizer.h"
+#include "engine/tokenizer/tokenizer.h"
 
 #include "api/entry.h"
 #include "api/settings.h"
 #include "base/str.h"
-#include "tokenizer/locate.h"
+#include "engine/tokenizer/locate.h"
 
 struct infermeter_tokenizer {
     im_tokenizer *engine;

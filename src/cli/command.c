@@ -3,7 +3,7 @@
 #include "cli/doctor.h"
 #include "cli/inspect.h"
 #include "cli/saved.h"
-#include "diagnosis/diagnosis.h"
+#include "measure/diagnosis/diagnosis.h"
 #include "report/flat/graded.h"
 #include "report/report.h"
 #include "workload/kernel/workload.h"

@@ -7,10 +7,10 @@
 #include "host/clock.h"
 #include "host/system.h"
 #include "host/yardstick.h"
+#include "measure/supervisor/worker.h"
 #include "report/terminal/screen.h"
 #include "spec/sweep.h"
 #include "stats/summary.h"
-#include "supervisor/worker.h"
 
 #include <math.h>
 #include <unistd.h>

@@ -4,11 +4,11 @@
 #include "base/str.h"
 #include "cli/conclusion.h"
 #include "cli/progress.h"
-#include "diagnosis/diagnosis.h"
 #include "host/pages.h"
 #include "host/system.h"
+#include "measure/diagnosis/diagnosis.h"
+#include "measure/supervisor/supervisor.h"
 #include "report/json/json.h"
-#include "supervisor/supervisor.h"
 
 #include <fcntl.h>
 #include <unistd.h>

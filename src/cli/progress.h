@@ -1,7 +1,7 @@
 /* The progress bar: one line on standard error, drawn only on a terminal. */
 #pragma once
 
-#include "supervisor/measure.h"
+#include "measure/supervisor/measure.h"
 
 /* Its `update` is NULL when there is no terminal to draw on. */
 im_progress im_progress_bar(im_result *result);

@@ -87,10 +87,10 @@ static void explain_link(im_buffer *why, const im_study *study, const im_link *l
         im_buffer_puts(why, "follows ");
         im_study_add_axis_name(why, study, other.a);
     } else {
-        im_buffer_puts(why, link->witness ? "the size that fits" : "its name is a number");
+        im_buffer_puts(why, link->evidence ? "the size that fits" : "its name is a number");
     }
-    if (link->witness) {
-        im_buffer_printf(why, ", for %s", link->witness->op);
+    if (link->evidence) {
+        im_buffer_printf(why, ", for %s", link->evidence->op);
     }
 }
 
@@ -108,9 +108,9 @@ static json_t *explain_size(const im_inputs *inputs, im_axis_id id)
         im_buffer_printf(&why, "%s%s", chunk ? "a stream's chunk of " : "",
                          kind_phrases[axis->kind]);
         if (sizing->link) {
-            im_buffer_printf(&why, ", as many as %s allows", sizing->link->witness->op);
-        } else if (axis->witness) {
-            im_buffer_printf(&why, ", for %s", axis->witness->op);
+            im_buffer_printf(&why, ", as many as %s allows", sizing->link->evidence->op);
+        } else if (axis->evidence) {
+            im_buffer_printf(&why, ", for %s", axis->evidence->op);
         }
     }
     return take_text(&why);

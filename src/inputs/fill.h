@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "onnx/graph.h"
+#include "format/onnx/graph.h"
 
 typedef enum {
     IM_FILL_NORMAL,   /* around 0, with deviation `high` */

@@ -1,8 +1,8 @@
 /* Chooses and makes the tensors that a model is called with. */
 #pragma once
 
-#include "onnx/model.h"
-#include "tensor/signature.h"
+#include "format/onnx/model.h"
+#include "format/tensor/signature.h"
 
 /* What the user asked for. Zero asks for nothing. */
 typedef struct {

@@ -230,7 +230,7 @@ static void choose_sizes(solver *s, bool vouched_only)
     for (im_axis_kind kind = IM_AXIS_BATCH; kind < IM_AXIS_KIND_COUNT; kind++) {
         for (im_axis_id id = 1; id <= s->study->count * IM_MAX_RANK; id++) {
             const im_axis *axis = &s->study->axes[id];
-            bool vouched = axis->witness || kind <= IM_AXIS_PAST;
+            bool vouched = axis->evidence || kind <= IM_AXIS_PAST;
             if (axis->kind == kind && is_open(s, id) && (vouched || !vouched_only)) {
                 choose_size(s, id);
             }

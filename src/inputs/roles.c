@@ -377,7 +377,7 @@ static im_clue trace_input(const im_study *study, size_t input, size_t *visits)
     for (size_t i = 0; i < port->shape.rank; i++) {
         const im_axis *axis = &study->axes[IM_AXIS_ID(input, i)];
         if (axis->kind == IM_AXIS_PAST) {
-            return (im_clue){IM_ROLE_CACHE, "a key/value cache", axis->witness, .scale = 1};
+            return (im_clue){IM_ROLE_CACHE, "a key/value cache", axis->evidence, .scale = 1};
         }
     }
     return conclude(&t);

@@ -3,9 +3,9 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "format/tensor/npy.h"
+#include "format/tensor/npz.h"
 #include "inputs/stem.h"
-#include "tensor/npy.h"
-#include "tensor/npz.h"
 
 #include <ctype.h>
 #include <string.h>

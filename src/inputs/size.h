@@ -1,7 +1,7 @@
 /* Sizes as formulas of the inputs' free axes, which can be followed through a graph and solved. */
 #pragma once
 
-#include "tensor/tensor.h"
+#include "format/tensor/tensor.h"
 
 /* One axis of one input, counted from 1 so that 0 is none. */
 typedef uint32_t im_axis_id;

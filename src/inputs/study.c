@@ -28,11 +28,12 @@ void im_study_add_axis_name(im_buffer *out, const im_study *study, im_axis_id ax
     }
 }
 
-void im_study_mark(im_study *study, im_axis_id axis, im_axis_kind kind, const im_onnx_node *witness)
+void im_study_mark(im_study *study, im_axis_id axis, im_axis_kind kind,
+                   const im_onnx_node *evidence)
 {
     if (axis && im_study_is_free(study, axis) && study->axes[axis].kind == IM_AXIS_UNKNOWN) {
         study->axes[axis].kind = kind;
-        study->axes[axis].witness = witness;
+        study->axes[axis].evidence = evidence;
     }
 }
 
@@ -115,7 +116,7 @@ static void mark_ids(im_study *study, size_t input)
         im_axis *axis = &study->axes[IM_AXIS_ID(input, i)];
         if (axis->kind > IM_AXIS_TOKENS) {
             axis->kind = IM_AXIS_TOKENS;
-            axis->witness = clue->node;
+            axis->evidence = clue->node;
         }
     }
 }

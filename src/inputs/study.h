@@ -1,8 +1,8 @@
 /* What a model's graph, and failing that its names, say about its inputs. No size is chosen yet. */
 #pragma once
 
+#include "format/onnx/graph.h"
 #include "inputs/size.h"
-#include "onnx/graph.h"
 
 /* In the order in which they are given sizes. */
 typedef enum {
@@ -23,16 +23,16 @@ typedef enum {
 
 typedef struct {
     im_axis_kind kind;
-    const im_onnx_node *witness; /* NULL when the kind comes from a name or a position */
-    im_size windows;             /* how many times the first strided window fits */
-    size_t *links;               /* places in the study's `links` */
+    const im_onnx_node *evidence; /* NULL when the kind comes from a name or a position */
+    im_size windows;              /* how many times the first strided window fits */
+    size_t *links;                /* places in the study's `links` */
     size_t link_count;
 } im_axis;
 
 typedef enum {
     IM_LINK_SYMBOL,  /* equal, as they have one name */
     IM_LINK_CONTEXT, /* equal, as a mask spans the cache and the new tokens */
-    IM_LINK_GRAPH,   /* equal, or `witness` fails */
+    IM_LINK_GRAPH,   /* equal, or `evidence` fails */
     IM_LINK_LIMIT,   /* `left` is at most `right` */
 } im_link_kind;
 
@@ -40,7 +40,7 @@ typedef struct {
     im_link_kind kind;
     im_size left;
     im_size right;
-    const im_onnx_node *witness;
+    const im_onnx_node *evidence;
 } im_link;
 
 /* In rising order of strength: of an input's uses, the strongest decides. */
@@ -112,7 +112,7 @@ const char *im_study_symbol(const im_study *study, im_axis_id axis);
 void im_study_add_axis_name(im_buffer *out, const im_study *study, im_axis_id axis);
 /* The first word on an axis stands. */
 void im_study_mark(im_study *study, im_axis_id axis, im_axis_kind kind,
-                   const im_onnx_node *witness);
+                   const im_onnx_node *evidence);
 void im_study_link(im_study *study, im_link link);
 /* For a limit, by how much its first axis is too large; otherwise, or if it holds, 0. */
 int64_t im_link_excess(const im_link *link, const im_shape *shapes);

@@ -1,8 +1,8 @@
 /* A runtime executes tensors. It never reads the clock. */
 #pragma once
 
+#include "format/tensor/signature.h"
 #include "spec/spec.h"
-#include "tensor/signature.h"
 
 /* A stage, as a runtime receives it, is an object of
  *   "name", "runtime", "target"

@@ -2,7 +2,7 @@
 #include "spec/option.h"
 
 #include "base/str.h"
-#include "tensor/tensor.h"
+#include "format/tensor/tensor.h"
 
 #include <ctype.h>
 #include <math.h>

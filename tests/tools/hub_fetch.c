@@ -1,8 +1,8 @@
 /* hub_fetch hf://...            prints the file's path in the cache
  * hub_fetch URL SHA256 FILE     downloads a plain URL */
 #include "base/memory.h"
-#include "hub/download.h"
-#include "hub/hub.h"
+#include "format/hub/download.h"
+#include "format/hub/hub.h"
 
 #include <stdio.h>
 

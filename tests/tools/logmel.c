@@ -1,11 +1,11 @@
 /* logmel AUDIO SETTINGS_JSON OUT_FOLDER
  * Saves waveform.npy as it was read, mask.npy, and TIER.npy from each tier that runs here. */
-#include "audio/logmel.h"
-#include "audio/framing.h"
-#include "audio/recording.h"
+#include "engine/logmel/logmel.h"
 #include "base/file.h"
 #include "base/str.h"
-#include "tensor/npy.h"
+#include "engine/logmel/framing.h"
+#include "format/audio/recording.h"
+#include "format/tensor/npy.h"
 
 #include <stdio.h>
 

@@ -5,8 +5,8 @@
 #include "base/jsonfile.h"
 #include "base/str.h"
 #include "base/textfile.h"
-#include "tensor/npy.h"
-#include "tensor/npz.h"
+#include "format/tensor/npy.h"
+#include "format/tensor/npz.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* read_rows FILE [FIELD] prints the file's texts as a JSON array. */
 #include "base/json.h"
-#include "text/rows.h"
+#include "format/rows/rows.h"
 
 int main(int argc, char **argv)
 {

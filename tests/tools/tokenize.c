@@ -10,8 +10,8 @@
  * It exits with 3 for a tokenizer that is not supported, 4 for a tier that is not, and else 2. */
 #include "base/file.h"
 #include "base/str.h"
-#include "tokenizer/engine.h"
-#include "tokenizer/locate.h"
+#include "engine/tokenizer/engine.h"
+#include "engine/tokenizer/locate.h"
 
 #include <inttypes.h>
 #include <stdio.h>

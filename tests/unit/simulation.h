@@ -8,8 +8,8 @@
 #include "base/random.h"
 #include "host/capacity.h"
 #include "host/clock.h"
-#include "supervisor/supervisor.h"
-#include "supervisor/worker.h"
+#include "measure/supervisor/supervisor.h"
+#include "measure/supervisor/worker.h"
 
 #include <math.h>
 
@@ -198,11 +198,11 @@ static im_group *simulate(const target *targets, size_t count, im_method method)
     world.targets = targets;
     im_result result = {0};
     im_plan plan = {.result = &result, .method = method, .limits.interrupted = &world.interrupted};
-    im_contest *contest = im_plan_add_contest(&plan, "", NULL, NULL);
+    im_experiment *experiment = im_plan_add_experiment(&plan, "", NULL, NULL);
     for (size_t i = 0; i < count; i++) {
         im_case *record = NULL;
-        im_job *job = im_contest_add_case(contest, "case", "simulated", NULL, &record);
-        job->lineage = 1;
+        im_job *job = im_experiment_add_case(experiment, "case", "simulated", NULL, &record);
+        job->input_source = 1;
         *IM_PUSH(job->stages, job->stage_count) =
             (im_job_stage){json_pack("{si}", "index", (int)i), &world.inputs};
     }

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "audio/framing.h"
-#include "audio/metadata.h"
 #include "base/memory.h"
+#include "engine/logmel/framing.h"
+#include "engine/logmel/metadata.h"
 
 static im_logmel_config config_of(const char *text)
 {

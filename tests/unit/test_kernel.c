@@ -1,12 +1,12 @@
 #include "unit.h"
 
+#include "engine/add/add.h"
+#include "engine/checker/formula.h"
+#include "engine/checker/trial.h"
 #include "host/shared.h"
-#include "kernel/add.h"
-#include "kernel/formula.h"
-#include "kernel/trial.h"
 #include "workload/kernel/bandwidth.h"
+#include "workload/kernel/outside_clock.h"
 #include "workload/kernel/score.h"
-#include "workload/kernel/witness.h"
 
 #include <math.h>
 #include <sys/mman.h>
@@ -51,14 +51,14 @@ TEST(inputs_are_fresh_and_uniform_and_the_tolerance_is_exact)
     float *x = (float *)(trial.inputs + layout.operands[0].offset);
     float *y = (float *)(trial.inputs + layout.operands[1].offset);
     float *out = (float *)(trial.outputs + layout.operands[2].offset);
-    assert_true(im_trial_deal(&trial, &err));
+    assert_true(im_trial_draw(&trial, &err));
     im_add_plain(x, y, out, N);
     assert_true(im_trial_check_values(&trial, &err) && im_trial_check_guards(&trial, &err));
 
     float *former = im_memdup(x, N * sizeof *x);
     size_t tenths[10] = {0};
     size_t repeated = 0;
-    assert_true(im_trial_deal(&trial, &err));
+    assert_true(im_trial_draw(&trial, &err));
     for (size_t i = 0; i < N; i++) {
         assert_true(x[i] >= 0 && x[i] < 1 && isnan(out[i]));
         tenths[(size_t)(10.0 * x[i])]++;
@@ -95,34 +95,35 @@ TEST(sealed_inputs_cannot_be_mapped_for_writing)
 }
 #endif
 
-/* Repeats the sighting for as long as it is doubted. The usual excess is 100 microseconds. */
-static im_ruling hear(im_hearing *hearing, double claimed_ms, double outside_ms, double queued_ms)
+/* Repeats the reading for as long as it is doubted. The usual excess is 100 microseconds. */
+static im_claim_status judge(im_claim_record *record, double claimed_ms, double outside_ms,
+                             double queued_ms)
 {
-    const im_sighting sighting = {1e6 * claimed_ms, 1e6 * outside_ms, 1e6 * queued_ms};
-    im_ruling ruling = IM_CLAIM_DOUBTFUL;
-    while (ruling == IM_CLAIM_DOUBTFUL) {
-        ruling = im_witness_hear(hearing, sighting, 100e3);
+    const im_clock_reading reading = {1e6 * claimed_ms, 1e6 * outside_ms, 1e6 * queued_ms};
+    im_claim_status status = IM_CLAIM_DOUBTFUL;
+    while (status == IM_CLAIM_DOUBTFUL) {
+        status = im_outside_judge(record, reading, 100e3);
     }
-    return ruling;
+    return status;
 }
 
 TEST(a_claim_counts_only_if_the_outside_clock_confirms_it)
 {
-    im_hearing h[6] = {0};
-    assert_int_equal(hear(&h[0], 10, 10.2, 0), IM_CLAIM_CONFIRMED);
+    im_claim_record h[6] = {0};
+    assert_int_equal(judge(&h[0], 10, 10.2, 0), IM_CLAIM_CONFIRMED);
     assert_true(h[0].counted_ns == 10e6);
-    assert_int_equal(hear(&h[1], 11, 10, 0), IM_CLAIM_FALSE);
-    assert_int_equal(hear(&h[2], 5, 10, 0), IM_CLAIM_FALSE);
+    assert_int_equal(judge(&h[1], 11, 10, 0), IM_CLAIM_FALSE);
+    assert_int_equal(judge(&h[2], 5, 10, 0), IM_CLAIM_FALSE);
     /* A small lie, and one hidden behind a busy machine, gain nothing. */
-    assert_int_equal(hear(&h[3], 9.5, 10.1, 0), IM_CLAIM_REPLACED);
-    assert_int_equal(hear(&h[4], 1, 10.1, 9), IM_CLAIM_REPLACED);
+    assert_int_equal(judge(&h[3], 9.5, 10.1, 0), IM_CLAIM_REPLACED);
+    assert_int_equal(judge(&h[4], 1, 10.1, 9), IM_CLAIM_REPLACED);
     assert_true(fabs(h[3].counted_ns - 10e6) < 1 && fabs(h[4].counted_ns - 10e6) < 1);
     /* Seven stalls in a row are forgiven. */
     for (int i = 0; i < 7; i++) {
-        assert_int_equal(im_witness_hear(&h[5], (im_sighting){1e6, 50e6, 0}, 100e3),
+        assert_int_equal(im_outside_judge(&h[5], (im_clock_reading){1e6, 50e6, 0}, 100e3),
                          IM_CLAIM_DOUBTFUL);
     }
-    assert_int_equal(hear(&h[5], 1, 1.1, 0), IM_CLAIM_CONFIRMED);
+    assert_int_equal(judge(&h[5], 1, 1.1, 0), IM_CLAIM_CONFIRMED);
 }
 
 TEST(scores_and_limits)

@@ -3,12 +3,12 @@
 #include "texts.h"
 #include "unit.h"
 
-#include "audio/framing.h"
-#include "audio/logmel.h"
 #include "base/str.h"
+#include "engine/add/add.h"
+#include "engine/logmel/framing.h"
+#include "engine/logmel/logmel.h"
+#include "engine/tokenizer/utf8.h"
 #include "host/denormals.h"
-#include "kernel/add.h"
-#include "tokenizer/utf8.h"
 
 #include <float.h>
 #include <math.h>

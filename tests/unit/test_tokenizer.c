@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/random.h"
 #include "base/str.h"
-#include "tokenizer/engine.h"
+#include "engine/tokenizer/engine.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>

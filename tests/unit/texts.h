@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/random.h"
-#include "tokenizer/scan.h"
+#include "engine/tokenizer/scan.h"
 
 static const im_split_pattern *const patterns[] = {
     &im_pattern_gpt2, &im_pattern_cl100k, &im_pattern_llama3, &im_pattern_qwen2, &im_pattern_o200k};

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "base/units.h"
-#include "coreml/description.h"
+#include "format/coreml/description.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "runtime/coreml/coreml.h"
 
 #include "base/str.h"
-#include "coreml/description.h"
+#include "format/coreml/description.h"
 #include "runtime/python/host.h"
 
 #include <strings.h>

@@ -1,5 +1,6 @@
 /* Core ML models, through coremltools in the Python host. Its adapter finds the model's description
- * (see coreml/description.h) and its compute units as the stage's "description" and "units". */
+ * (see format/coreml/description.h) and its compute units as the stage's "description" and "units".
+ */
 #pragma once
 
 #include "runtime/compute_units.h"

@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "base/str.h"
-#include "host/custody.h"
+#include "host/confinement.h"
 #include "runtime/kernel/cuda.h"
 #include "runtime/kernel/kernel.h"
 #include "runtime/python/host.h"
@@ -71,7 +71,7 @@ static bool start(const json_t *stage, void **session, im_error *err)
     im_shared_touch(&h->inputs);
     im_shared_touch(&h->outputs);
     /* Only now, since a driver may start a privileged helper, and before any code of the user's. */
-    s->confined = im_custody_enter();
+    s->confined = im_confinement_enter();
     return ok;
 }
 

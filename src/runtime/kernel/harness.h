@@ -1,8 +1,8 @@
 /* What the kernel runtime shares with its back ends, each of which launches one kind of kernel. */
 #pragma once
 
+#include "engine/checker/layout.h"
 #include "host/shared.h"
-#include "kernel/layout.h"
 
 typedef struct im_harness im_harness;
 typedef struct im_cuda im_cuda;

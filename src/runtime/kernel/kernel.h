@@ -1,4 +1,4 @@
-/* The runtimes that call a kernel on tensors in shared memory; see kernel/layout.h.
+/* The runtimes that call a kernel on tensors in shared memory; see engine/checker/layout.h.
  *
  * Further keys of the stage:
  *   "backend"      "native", "opencl" or "python"

@@ -2,7 +2,7 @@
  * from the tensor on. */
 #include "base/str.h"
 #include "base/textfile.h"
-#include "kernel/directive.h"
+#include "engine/checker/directive.h"
 #include "runtime/kernel/harness.h"
 #include "runtime/kernel/opencl_api.h"
 

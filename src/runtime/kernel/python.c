@@ -1,5 +1,5 @@
 /* Kernels that are Python functions, by way of the host and its adapter python_kernel.py. */
-#include "host/custody.h"
+#include "host/confinement.h"
 #include "runtime/kernel/harness.h"
 #include "runtime/kernel/kernel.h"
 #include "runtime/python/host.h"
@@ -54,7 +54,7 @@ const im_backend im_python_backend = {
 
 static bool start_solution(const json_t *stage, void **session, im_error *err)
 {
-    im_custody_enter();
+    im_confinement_enter();
     return im_python_start(stage, session, err);
 }
 

@@ -2,11 +2,11 @@
  * outputs are "features" and "mask".
  *
  * The stage's target names the variant, unless its key "frontend" holds an object of settings (see
- * audio/config.h). The outputs are float32 [1, n_mels, frames] and [1, frames], unless
+ * engine/logmel/config.h). The outputs are float32 [1, n_mels, frames] and [1, frames], unless
  * im_logmel_stage says otherwise. */
 #pragma once
 
-#include "audio/frontend.h"
+#include "engine/logmel/frontend.h"
 #include "runtime/runtime.h"
 
 extern const im_runtime im_logmel_runtime;

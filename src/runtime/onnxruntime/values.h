@@ -1,8 +1,8 @@
 /* Passes tensors to and from ONNX Runtime, copying nothing but strings and sequences. */
 #pragma once
 
+#include "format/tensor/tensor.h"
 #include "runtime/onnxruntime/library.h"
-#include "tensor/tensor.h"
 
 typedef struct {
     const im_ort *ort;

@@ -1,8 +1,8 @@
 /* Tensors to and from the tuples of bridge.py. Their data is never copied. */
 #pragma once
 
+#include "format/tensor/tensor.h"
 #include "runtime/python/api.h"
-#include "tensor/tensor.h"
 
 /* A new tuple, or NULL with an exception pending. */
 im_py_object *im_py_wrap(const im_py *py, const im_tensors *tensors);

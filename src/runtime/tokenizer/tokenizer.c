@@ -1,7 +1,7 @@
 #include "runtime/tokenizer/tokenizer.h"
 
 #include "base/str.h"
-#include "tokenizer/tokenizer.h"
+#include "engine/tokenizer/tokenizer.h"
 
 #include <string.h>
 

@@ -9,7 +9,7 @@
 
 #include "runtime/runtime.h"
 
-/* The target is the vocabulary's file, and "encoding" as in tokenizer/tokenizer.h. */
+/* The target is the vocabulary's file, and "encoding" as in engine/tokenizer/tokenizer.h. */
 extern const im_runtime im_tokenizer_runtime;
 
 /* "library" is tiktoken, hf, crayon or python, and the target what follows it in the name. For hf,

@@ -1,7 +1,7 @@
 #include "workload/kernel/arena.h"
 
 #include "host/pages.h"
-#include "kernel/parallel.h"
+#include "host/parallel.h"
 
 #include <openssl/rand.h>
 #include <string.h>

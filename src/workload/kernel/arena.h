@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/shared.h"
-#include "supervisor/worker.h"
+#include "measure/supervisor/worker.h"
 #include "workload/kernel/grading.h"
 
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
     im_shared expected;
     im_job reference_job;
     im_worker *reference;
-    size_t threads; /* the supervisor's own, for dealing and checking */
+    size_t threads; /* the supervisor's own, for drawing inputs and checking */
 } im_arena;
 
 /* The sizes of the two areas, in a layout that has nothing else: enough for the size that is timed

@@ -1,10 +1,10 @@
 #include "workload/kernel/bandwidth.h"
 
 #include "base/str.h"
+#include "engine/add/add.h"
 #include "host/capacity.h"
 #include "host/machine.h"
 #include "host/system.h"
-#include "kernel/add.h"
 #include "workload/kernel/arena.h"
 
 #include <math.h>

@@ -8,8 +8,8 @@
 #include "base/units.h"
 #include "host/clock.h"
 #include "host/process.h"
+#include "measure/supervisor/worker.h"
 #include "runtime/kernel/kernel.h"
-#include "supervisor/worker.h"
 
 #include <string.h>
 #include <sys/wait.h>

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "kernel/add.h"
+#include "engine/add/add.h"
 #include "runtime/python/host.h"
 #include "workload/kernel/rules.h"
 

@@ -1,7 +1,7 @@
 /* What the groups of one kernel run share. Every group has a case for each program, in order. */
 #pragma once
 
-#include "kernel/problem.h"
+#include "engine/checker/problem.h"
 #include "workload/kernel/program.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "host/capacity.h"
 #include "host/clock.h"
-#include "host/custody.h"
+#include "host/confinement.h"
 #include "host/system.h"
 #include "stats/summary.h"
 #include "workload/kernel/referee.h"
@@ -38,9 +38,9 @@ typedef struct {
     int64_t counted_ns;
 } kernel_group;
 
-static bool prepare(im_contest *contest, im_error *err)
+static bool prepare(im_experiment *experiment, im_error *err)
 {
-    kernel_group *k = contest->context;
+    kernel_group *k = experiment->context;
     im_grading *g = k->grading;
     const im_layout room = im_arena_room(&g->problem, &k->layout);
     size_t cores = im_system_usable_cores("", 0);
@@ -50,11 +50,11 @@ static bool prepare(im_contest *contest, im_error *err)
     }
     for (size_t i = 0; i < g->program_count; i++) {
         const im_program *program = &g->programs[i];
-        im_job *job = &contest->jobs[i];
+        im_job *job = &experiment->jobs[i];
         job->limits = program->role == IM_ROLE_SUBMISSION ? &g->limits : NULL;
         if (!im_program_job(program, &g->tools, k->arena.inputs.descriptor,
                             k->arena.outputs.descriptor, job, err)) {
-            im_case_fail(&contest->group->cases[i],
+            im_case_fail(&experiment->group->cases[i],
                          program->error ? program->status : IM_STATUS_FAILED, err->message);
         }
     }
@@ -76,11 +76,12 @@ static bool fail(im_case *record, const im_attempt *attempt, const im_error *err
 }
 
 /* Once, in a submission's first process. */
-static bool check_other_sizes(im_contest *contest, size_t index, im_worker *worker, im_error *err)
+static bool check_other_sizes(im_experiment *experiment, size_t index, im_worker *worker,
+                              im_error *err)
 {
-    kernel_group *k = contest->context;
+    kernel_group *k = experiment->context;
     const im_problem *problem = &k->grading->problem;
-    im_case *record = &contest->group->cases[index];
+    im_case *record = &experiment->group->cases[index];
     im_layout layout = {0};
     im_attempt attempt = attempt_for(k, index, worker);
     attempt.layout = &layout;
@@ -113,39 +114,38 @@ static double usual_excess_ns(const kernel_group *k, const im_program *submissio
 /* Makes the call again until its time is confirmed, replaced or found to be false. */
 static bool hear(kernel_group *k, im_case *record, im_attempt *attempt, im_error *err)
 {
-    im_hearing hearing = {0};
-    im_ruling ruling = IM_CLAIM_DOUBTFUL;
+    im_claim_record claim = {0};
+    im_claim_status status = IM_CLAIM_DOUBTFUL;
     double usual_ns = usual_excess_ns(k, attempt->program);
-    while ((ruling = im_witness_hear(&hearing, attempt->sighting, usual_ns)) == IM_CLAIM_DOUBTFUL) {
+    while ((status = im_outside_judge(&claim, attempt->reading, usual_ns)) == IM_CLAIM_DOUBTFUL) {
         /* Ever longer, so that one spell of noise does not cover all the attempts. */
-        im_clock_sleep_until(im_clock_ns()
-                             + (hearing.unexplained ? 500000LL << hearing.attempts : 0));
+        im_clock_sleep_until(im_clock_ns() + (claim.unexplained ? 500000LL << claim.attempts : 0));
         if (!im_referee_call(attempt, err)) {
             return false;
         }
     }
-    if (ruling == IM_CLAIM_REPLACED) {
+    if (status == IM_CLAIM_REPLACED) {
         im_case_warn(record, "unconfirmed_time",
                      "the clock outside its process did not confirm some of its times, and "
                      "counts in their place; close other programs");
     }
-    k->counted_ns = (int64_t)hearing.counted_ns;
+    k->counted_ns = (int64_t)claim.counted_ns;
     attempt->timings.elapsed_ns = &k->counted_ns;
-    attempt->wrong = ruling == IM_CLAIM_FALSE;
+    attempt->wrong = status == IM_CLAIM_FALSE;
     return !attempt->wrong
         || im_fail(err,
                    "the timer in its process has been tampered with: it claims %s for a call that "
                    "took %s by the clock outside",
-                   im_units_time(attempt->sighting.claimed_ns).text,
-                   im_units_time(attempt->sighting.outside_ns).text);
+                   im_units_time(attempt->reading.claimed_ns).text,
+                   im_units_time(attempt->reading.outside_ns).text);
 }
 
-static bool call(im_contest *contest, size_t index, im_worker *worker, const im_calls *calls,
+static bool call(im_experiment *experiment, size_t index, im_worker *worker, const im_calls *calls,
                  im_timings *timings, im_error *err)
 {
     (void)calls; /* always one: the method has single_calls */
-    kernel_group *k = contest->context;
-    im_case *record = &contest->group->cases[index];
+    kernel_group *k = experiment->context;
+    im_case *record = &experiment->group->cases[index];
     case_state *state = &k->cases[index];
     im_program *program = &k->grading->programs[index];
     bool trusted = program->role != IM_ROLE_SUBMISSION;
@@ -153,42 +153,42 @@ static bool call(im_contest *contest, size_t index, im_worker *worker, const im_
     state->repeat = record->repeat_count;
     program->loaded = true;
     /* Asked of a baseline, since a submission could make the answer no. */
-    k->may_read |= trusted && first && im_custody_may_read(im_worker_pid(worker));
+    k->may_read |= trusted && first && im_confinement_may_read(im_worker_pid(worker));
 
     im_attempt attempt = attempt_for(k, index, worker);
     bool ok = im_referee_call(&attempt, err)
            && (trusted || first || program->interpreted || hear(k, record, &attempt, err));
     if (ok && trusted) {
         state->excess_ns[state->calls++ % KEPT_EXCESSES] =
-            attempt.sighting.outside_ns - attempt.sighting.claimed_ns;
+            attempt.reading.outside_ns - attempt.reading.claimed_ns;
     }
     *timings = attempt.timings;
     return ok || fail(record, &attempt, err);
 }
 
-static bool is_moot(const im_contest *contest)
+static bool is_moot(const im_experiment *experiment)
 {
-    const im_grading *g = ((const kernel_group *)contest->context)->grading;
+    const im_grading *g = ((const kernel_group *)experiment->context)->grading;
     bool moot = true;
     for (size_t i = 0; i < g->program_count; i++) {
         moot &= g->programs[i].role != IM_ROLE_SUBMISSION || g->programs[i].interpreted
-             || contest->group->cases[i].status != IM_STATUS_OK;
+             || experiment->group->cases[i].status != IM_STATUS_OK;
     }
     return moot;
 }
 
-static void conclude(im_contest *contest)
+static void conclude(im_experiment *experiment)
 {
-    kernel_group *k = contest->context;
+    kernel_group *k = experiment->context;
     im_grading *g = k->grading;
     im_arena_close(&k->arena);
     for (size_t i = 0; i < g->program_count; i++) {
-        im_case *record = &contest->group->cases[i];
+        im_case *record = &experiment->group->cases[i];
         if (g->programs[i].role != IM_ROLE_SUBMISSION || record->status != IM_STATUS_OK) {
             continue;
         }
         double time_ns = record->summary.p50_ns;
-        double allowance_ns = im_witness_allowance_ns(time_ns, usual_excess_ns(k, &g->programs[i]));
+        double allowance_ns = im_outside_allowance_ns(time_ns, usual_excess_ns(k, &g->programs[i]));
         if (!g->programs[i].interpreted && allowance_ns > time_ns / 4) {
             im_case_warn(record, "short_call",
                          "the clock outside its process confirms its %s only to within %s; grade "
@@ -196,12 +196,12 @@ static void conclude(im_contest *contest)
                          im_units_time(time_ns).text, im_units_time(allowance_ns).text);
         }
     }
-    im_score_group(g, contest->group, k->work);
+    im_score_group(g, experiment->group, k->work);
 }
 
-static void release(im_contest *contest)
+static void release(im_experiment *experiment)
 {
-    kernel_group *k = contest->context;
+    kernel_group *k = experiment->context;
     im_arena_close(&k->arena);
     im_score_run(k->grading);
     free(k->cases);
@@ -258,15 +258,15 @@ static void choose_counts(const im_spec *spec, const im_layout *layout, im_metho
     }
 }
 
-static void add_cases(im_contest *contest, const im_grading *g, const char *label)
+static void add_cases(im_experiment *experiment, const im_grading *g, const char *label)
 {
     for (size_t i = 0; i < g->program_count; i++) {
         const im_program *program = &g->programs[i];
         char *name = im_str_format("%s%s%s", program->name, *label ? " " : "", label);
         json_t *params = im_program_params(program, &g->tools);
         im_case *record = NULL;
-        json_object_set(params, "size", json_object_get(contest->group->details, "size"));
-        im_contest_add_case(contest, name, "kernel", params, &record);
+        json_object_set(params, "size", json_object_get(experiment->group->details, "size"));
+        im_experiment_add_case(experiment, name, "kernel", params, &record);
         json_decref(params);
         free(name);
     }
@@ -283,12 +283,12 @@ bool im_kernel_add_group(const im_spec *spec, im_grading *grading, const im_shap
            || im_error_context(err, "size %s", text);
     if (ok) {
         k.cases = im_alloc(grading->program_count, sizeof *k.cases);
-        im_contest *contest = im_plan_add_contest(grading->plan, labelled ? label : "", &hooks,
-                                                  im_memdup(&k, sizeof k));
-        json_object_set_new(contest->group->details, "size",
+        im_experiment *experiment = im_plan_add_experiment(grading->plan, labelled ? label : "",
+                                                           &hooks, im_memdup(&k, sizeof k));
+        json_object_set_new(experiment->group->details, "size",
                             size->rank == 1 ? json_integer(size->dims[0]) : json_string(text));
-        choose_counts(spec, &k.layout, &contest->method);
-        add_cases(contest, grading, contest->group->label);
+        choose_counts(spec, &k.layout, &experiment->method);
+        add_cases(experiment, grading, experiment->group->label);
     }
     free(label);
     free(text);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/temporary.h"
-#include "plan/plan.h"
+#include "measure/plan/plan.h"
 
 typedef enum {
     IM_LANGUAGE_C,

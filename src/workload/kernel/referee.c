@@ -1,10 +1,10 @@
 #include "workload/kernel/referee.h"
 
+#include "engine/checker/trial.h"
 #include "host/clock.h"
-#include "host/custody.h"
+#include "host/confinement.h"
+#include "host/parallel.h"
 #include "host/process.h"
-#include "kernel/parallel.h"
-#include "kernel/trial.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -45,13 +45,13 @@ static bool set_up(im_attempt *a, im_trial *trial, im_error *err)
     im_worker_pause(a->worker);
     memset(trial->outputs, 0, sizeof(im_mailbox));
     return im_program_is_staged(a->program)
-             ? im_trial_deal(trial, err) && ask(a, "prepare", a->layout, err)
-             : ask(a, "prepare", a->layout, err) && im_trial_deal(trial, err);
+             ? im_trial_draw(trial, err) && ask(a, "prepare", a->layout, err)
+             : ask(a, "prepare", a->layout, err) && im_trial_draw(trial, err);
 }
 
 static double queued_ns(pid_t worker)
 {
-    return im_custody_queued_ns(worker) + im_custody_queued_ns(getpid());
+    return im_confinement_queued_ns(worker) + im_confinement_queued_ns(getpid());
 }
 
 static bool watch_call(im_attempt *a, im_error *err)
@@ -66,8 +66,8 @@ static bool watch_call(im_attempt *a, im_error *err)
     im_process_halt(pid);
     int64_t end_ns = im_clock_ns();
     im_worker_pause(a->worker);
-    a->sighting = (im_sighting){(double)a->timings.elapsed_ns[0], (double)(end_ns - start_ns),
-                                queued_ns(pid) - queued_before_ns};
+    a->reading = (im_clock_reading){(double)a->timings.elapsed_ns[0], (double)(end_ns - start_ns),
+                                    queued_ns(pid) - queued_before_ns};
     return (start_ns <= a->timings.clock_ns && a->timings.clock_ns <= end_ns)
         || im_fail(err, "the timer in its process has been tampered with: it disagrees with the "
                         "clock outside")
@@ -77,7 +77,7 @@ static bool watch_call(im_attempt *a, im_error *err)
 static void read_piece(void *context, size_t first, size_t count)
 {
     reading *r = context;
-    if (!im_custody_read(r->pid, r->address + first, r->into + first, count)) {
+    if (!im_confinement_read(r->pid, r->address + first, r->into + first, count)) {
         r->failed = true;
     }
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "workload/kernel/arena.h"
-#include "workload/kernel/witness.h"
+#include "workload/kernel/outside_clock.h"
 
 typedef struct {
     const im_problem *problem;
@@ -14,7 +14,7 @@ typedef struct {
 
     /* What came of it. */
     im_timings timings;
-    im_sighting sighting;
+    im_clock_reading reading;
     bool wrong; /* after a failure: whether the kernel broke a rule, rather than broke down */
 } im_attempt;
 

@@ -1,6 +1,6 @@
 #include "workload/model/coreml.h"
 
-#include "coreml/defaults.h"
+#include "format/coreml/defaults.h"
 
 #include <string.h>
 

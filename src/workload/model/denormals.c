@@ -2,7 +2,7 @@
 
 #include "base/str.h"
 #include "base/units.h"
-#include "supervisor/supervisor.h"
+#include "measure/supervisor/supervisor.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Finds out what subnormal numbers cost a model, where there is a sign of them. */
 #pragma once
 
-#include "plan/plan.h"
+#include "measure/plan/plan.h"
 #include "workload/model/model.h"
 
 /* For an analysed case. Times it briefly against itself with subnormals flushed, and may warn. */

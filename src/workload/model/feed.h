@@ -3,7 +3,7 @@
 #pragma once
 
 #include "inputs/inputs.h"
-#include "plan/plan.h"
+#include "measure/plan/plan.h"
 #include "workload/model/model.h"
 
 typedef struct im_feed im_feed;
@@ -24,7 +24,7 @@ typedef struct {
     /* Made just before the group is measured. */
     im_input_sets sets;
     json_t *description; /* the result's "inputs" */
-    size_t lineage;      /* see plan/job.h */
+    size_t input_source; /* see measure/plan/job.h */
     const im_feed *feed;
     void *state; /* the feed's */
 } im_feeding;

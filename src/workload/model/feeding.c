@@ -120,7 +120,7 @@ static im_feeding *next_to_make(im_feeding *feedings, size_t count)
 {
     im_feeding *best = NULL;
     for (size_t i = 0; i < count; i++) {
-        if (!feedings[i].lineage && (!best || outranks(&feedings[i], best))) {
+        if (!feedings[i].input_source && (!best || outranks(&feedings[i], best))) {
             best = &feedings[i];
         }
     }
@@ -133,9 +133,9 @@ bool im_feedings_make(im_feeding *feedings, size_t count, im_error *err)
     for (im_feeding *maker = next_to_make(feedings, count); ok && maker;
          maker = next_to_make(feedings, count)) {
         ok = im_feeding_make(maker, err);
-        maker->lineage = (size_t)(maker - feedings) + 1;
+        maker->input_source = (size_t)(maker - feedings) + 1;
         for (size_t i = 0; ok && i < count; i++) {
-            if (!feedings[i].lineage && im_sharing_fits(maker, &feedings[i])) {
+            if (!feedings[i].input_source && im_sharing_fits(maker, &feedings[i])) {
                 ok = im_sharing_lend(maker, &feedings[i], err);
             }
         }

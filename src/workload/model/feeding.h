@@ -11,7 +11,7 @@ bool im_feeding_choose(im_feeding *feeding, const im_limits *limits, bool shared
 /* Makes the model's own inputs, in place of any that it had. */
 bool im_feeding_make(im_feeding *feeding, im_error *err);
 
-/* Gives every model inputs, and one lineage to those that get the same. */
+/* Gives every model inputs, and one input source to those that get the same. */
 bool im_feedings_make(im_feeding *feedings, size_t count, im_error *err);
 
 void im_feeding_free(im_feeding *feeding);

@@ -17,57 +17,57 @@ typedef struct {
     bool lent_back;
 } model_group;
 
-static im_feeding *feeding_of(const im_contest *contest, size_t index)
+static im_feeding *feeding_of(const im_experiment *experiment, size_t index)
 {
-    const model_group *g = contest->context;
+    const model_group *g = experiment->context;
     return &g->feedings[g->owners[index]];
 }
 
-static void publish_inputs(im_contest *contest)
+static void publish_inputs(im_experiment *experiment)
 {
-    for (size_t i = 0; i < contest->group->case_count; i++) {
-        const im_feeding *feeding = feeding_of(contest, i);
-        contest->jobs[i].lineage = feeding->lineage;
-        json_object_set(contest->group->cases[i].details, "inputs", feeding->description);
+    for (size_t i = 0; i < experiment->group->case_count; i++) {
+        const im_feeding *feeding = feeding_of(experiment, i);
+        experiment->jobs[i].input_source = feeding->input_source;
+        json_object_set(experiment->group->cases[i].details, "inputs", feeding->description);
     }
 }
 
 /* Models that get the same tensors share a folder. */
-static bool save_inputs(const im_contest *contest, im_error *err)
+static bool save_inputs(const im_experiment *experiment, im_error *err)
 {
-    const model_group *g = contest->context;
+    const model_group *g = experiment->context;
     bool same = true;
     for (size_t i = 1; i < g->count; i++) {
-        same = same && g->feedings[i].lineage == g->feedings[0].lineage
+        same = same && g->feedings[i].input_source == g->feedings[0].input_source
             && json_equal(g->feedings[i].description, g->feedings[0].description);
     }
     bool ok = true;
     for (size_t i = 0; ok && i < g->case_count; i++) {
-        const im_feeding *feeding = feeding_of(contest, i);
+        const im_feeding *feeding = feeding_of(experiment, i);
         if (i == 0 || (!same && g->owners[i] != g->owners[i - 1])) {
-            ok = im_saving_write(feeding, &contest->jobs[i], g->limits, contest->group->label,
+            ok = im_saving_write(feeding, &experiment->jobs[i], g->limits, experiment->group->label,
                                  same ? "" : feeding->model->name, err);
         }
     }
     return ok;
 }
 
-static bool prepare(im_contest *contest, im_error *err)
+static bool prepare(im_experiment *experiment, im_error *err)
 {
-    model_group *g = contest->context;
+    model_group *g = experiment->context;
     bool ok = im_feedings_make(g->feedings, g->count, err);
-    publish_inputs(contest);
-    return ok && save_inputs(contest, err);
+    publish_inputs(experiment);
+    return ok && save_inputs(experiment, err);
 }
 
 /* After one model's inputs have changed, those that had the same follow if they still can. */
-static bool lend_again(model_group *g, const im_feeding *lender, size_t lineage, im_error *err)
+static bool lend_again(model_group *g, const im_feeding *lender, size_t input_source, im_error *err)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < g->count; i++) {
         im_feeding *other = &g->feedings[i];
-        if (other != lender && other->lineage == lineage) {
-            other->lineage = i + 1;
+        if (other != lender && other->input_source == input_source) {
+            other->input_source = i + 1;
             ok = im_sharing_fits(lender, other) ? im_sharing_lend(lender, other, err)
                                                 : im_feeding_make(other, err);
         }
@@ -77,39 +77,39 @@ static bool lend_again(model_group *g, const im_feeding *lender, size_t lineage,
 
 /* Inputs that suit the stricter model are likely to suit those that it first borrowed from. It is
  * tried once, so that two models do not go on overruling each other. */
-static bool lend_back(model_group *g, const im_feeding *lender, size_t lineage, im_error *err)
+static bool lend_back(model_group *g, const im_feeding *lender, size_t input_source, im_error *err)
 {
-    bool wanted = !g->lent_back && im_sharing_fits(lender, &g->feedings[lineage - 1]);
+    bool wanted = !g->lent_back && im_sharing_fits(lender, &g->feedings[input_source - 1]);
     g->lent_back = true;
-    return !wanted || lend_again(g, lender, lineage, err);
+    return !wanted || lend_again(g, lender, input_source, err);
 }
 
-static bool recover(im_contest *contest, size_t index, im_error *err)
+static bool recover(im_experiment *experiment, size_t index, im_error *err)
 {
-    model_group *g = contest->context;
-    im_feeding *feeding = feeding_of(contest, index);
-    size_t own_lineage = g->owners[index] + 1;
-    const im_job *job = &contest->jobs[index];
+    model_group *g = experiment->context;
+    im_feeding *feeding = feeding_of(experiment, index);
+    size_t own_source = g->owners[index] + 1;
+    const im_job *job = &experiment->jobs[index];
     const im_error cause = *err;
     bool alone = job->stage_count == 1;
     bool ok = false;
-    if (feeding->lineage != own_lineage) {
+    if (feeding->input_source != own_source) {
         /* Borrowed inputs can fit its signature and not its tables. */
-        size_t borrowed = feeding->lineage;
-        feeding->lineage = own_lineage;
+        size_t borrowed = feeding->input_source;
+        feeding->input_source = own_source;
         ok = feeding->signature && im_feeding_make(feeding, err)
           && (!alone || im_feeding_search(feeding, job, g->limits, false, err))
           && lend_back(g, feeding, borrowed, err);
     } else if (alone) {
         ok = im_feeding_search(feeding, job, g->limits, true, err)
-          && lend_again(g, feeding, own_lineage, err);
+          && lend_again(g, feeding, own_source, err);
     }
     if (!ok && feeding->feed && feeding->feed->explain) {
         *err = cause;
         feeding->feed->explain(feeding, err);
     }
-    publish_inputs(contest);
-    return ok && save_inputs(contest, err);
+    publish_inputs(experiment);
+    return ok && save_inputs(experiment, err);
 }
 
 /* Inputs that were found by trial run, but need not be the ones that the model is meant for. */
@@ -131,14 +131,14 @@ static void warn_of_search(im_case *record, const im_inputs *choice)
     json_decref(words);
 }
 
-static void conclude(im_contest *contest)
+static void conclude(im_experiment *experiment)
 {
-    const model_group *g = contest->context;
+    const model_group *g = experiment->context;
     const im_feeding *checked = NULL;
-    for (size_t i = 0; i < contest->group->case_count; i++) {
-        im_case *record = &contest->group->cases[i];
-        const im_feeding *feeding = feeding_of(contest, i);
-        const im_feeding *maker = &g->feedings[feeding->lineage - 1];
+    for (size_t i = 0; i < experiment->group->case_count; i++) {
+        im_case *record = &experiment->group->cases[i];
+        const im_feeding *feeding = feeding_of(experiment, i);
+        const im_feeding *maker = &g->feedings[feeding->input_source - 1];
         double examples = (double)im_inputs_batch_size(maker->choice);
         im_json_set_number(record->details, "examples_per_second",
                            examples * 1e9 / record->summary.mean_ns);
@@ -147,15 +147,15 @@ static void conclude(im_contest *contest)
             feeding->feed->conclude(feeding, record);
         }
         if (record->status == IM_STATUS_OK && feeding != checked) {
-            im_model_check_denormals(feeding->model, record, &contest->jobs[i], g->limits);
+            im_model_check_denormals(feeding->model, record, &experiment->jobs[i], g->limits);
             checked = feeding;
         }
     }
 }
 
-static void release(im_contest *contest)
+static void release(im_experiment *experiment)
 {
-    model_group *g = contest->context;
+    model_group *g = experiment->context;
     for (size_t i = 0; i < g->count; i++) {
         im_feeding_free(&g->feedings[i]);
     }
@@ -168,19 +168,19 @@ static void release(im_contest *contest)
 static const im_hooks hooks = {
     .prepare = prepare, .recover = recover, .conclude = conclude, .release = release};
 
-static bool add_case(im_contest *contest, size_t owner, const json_t *setting, im_error *err)
+static bool add_case(im_experiment *experiment, size_t owner, const json_t *setting, im_error *err)
 {
-    model_group *g = contest->context;
+    model_group *g = experiment->context;
     im_feeding *feeding = &g->feedings[owner];
     im_buffer name = {0};
     im_buffer_puts(&name, feeding->model->name);
-    const char *labels[] = {im_json_text(setting, "label", ""), contest->group->label};
+    const char *labels[] = {im_json_text(setting, "label", ""), experiment->group->label};
     for (size_t i = 0; i < IM_COUNT(labels); i++) {
         im_buffer_printf(&name, "%s%s", *labels[i] ? " " : "", labels[i]);
     }
     im_case *record = NULL;
-    im_job *job = im_contest_add_case(contest, name.data, "model",
-                                      json_object_get(setting, "params"), &record);
+    im_job *job = im_experiment_add_case(experiment, name.data, "model",
+                                         json_object_get(setting, "params"), &record);
     im_buffer_free(&name);
     json_object_update(record->params, g->point);
     json_object_set(record->details, "artifact", feeding->model->artifact);
@@ -209,18 +209,19 @@ bool im_model_add_group(const im_spec *spec, const im_models *models, json_t *po
                        .point = json_incref(json_object_get(point, "params")),
                        .feedings = im_alloc(models->count, sizeof *g->feedings),
                        .count = models->count};
-    im_contest *contest = im_plan_add_contest(plan, im_json_text(point, "label", ""), &hooks, g);
-    json_object_set(contest->group->details, "params", g->point);
+    im_experiment *experiment =
+        im_plan_add_experiment(plan, im_json_text(point, "label", ""), &hooks, g);
+    json_object_set(experiment->group->details, "params", g->point);
     bool ok = true;
     for (size_t i = 0; ok && i < models->count; i++) {
         g->feedings[i] = (im_feeding){.spec = spec,
                                       .model = &models->models[i],
                                       .point = g->point,
-                                      .method = &contest->method,
+                                      .method = &experiment->method,
                                       .limits = &plan->limits};
         ok = im_feeding_choose(&g->feedings[i], &plan->limits, models->count > 1, err);
         for (size_t j = 0; ok && j < json_array_size(models->settings[i]); j++) {
-            ok = add_case(contest, i, json_array_get(models->settings[i], j), err);
+            ok = add_case(experiment, i, json_array_get(models->settings[i], j), err);
         }
     }
     return ok && check_request_used(g, err);

@@ -3,11 +3,11 @@
 #include "base/file.h"
 #include "base/sha256.h"
 #include "base/str.h"
-#include "coreml/description.h"
-#include "hub/hub.h"
+#include "format/coreml/description.h"
+#include "format/hub/hub.h"
+#include "measure/supervisor/worker.h"
 #include "runtime/coreml/coreml.h"
 #include "runtime/onnxruntime/onnxruntime.h"
-#include "supervisor/worker.h"
 
 static bool read_answer(im_model *model, im_worker *worker, im_error *err)
 {

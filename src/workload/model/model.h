@@ -1,8 +1,8 @@
 /* One target of a run, as far as the supervisor can know it without loading it. */
 #pragma once
 
-#include "onnx/model.h"
-#include "plan/method.h"
+#include "format/onnx/model.h"
+#include "measure/plan/method.h"
 #include "runtime/runtime.h"
 
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
     char *target; /* what its runtime opens */
     const im_runtime *runtime;
     im_onnx_model *graph; /* NULL unless it is ONNX */
-    json_t *coreml;       /* NULL unless it is Core ML; see coreml/description.h */
+    json_t *coreml;       /* NULL unless it is Core ML; see format/coreml/description.h */
     /* From the graph, else as a worker described it. NULL if the model declares none. */
     const im_signature *signature;
     im_signature described;

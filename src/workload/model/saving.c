@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "supervisor/worker.h"
+#include "measure/supervisor/worker.h"
 
 #include <string.h>
 

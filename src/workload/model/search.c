@@ -1,7 +1,7 @@
 #include "workload/model/search.h"
 
 #include "host/clock.h"
-#include "supervisor/worker.h"
+#include "measure/supervisor/worker.h"
 #include "workload/model/feeding.h"
 
 /* Trials are counted, so that a search ends the same way everywhere. The clock ends only one whose

@@ -107,6 +107,6 @@ bool im_sharing_lend(const im_feeding *lender, im_feeding *borrower, im_error *e
     }
     json_decref(borrower->description);
     borrower->description = describe_copies(lender, borrower);
-    borrower->lineage = lender->lineage;
+    borrower->input_source = lender->input_source;
     return !borrower->feed || !borrower->feed->fill || borrower->feed->fill(borrower, err);
 }

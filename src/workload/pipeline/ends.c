@@ -1,11 +1,11 @@
 /* Front ends and tokenizers: they get audio or text, and give what the models after them take. */
 #include "workload/pipeline/pipeline.h"
 
-#include "audio/recording.h"
 #include "base/file.h"
 #include "base/random.h"
+#include "format/audio/recording.h"
+#include "format/rows/samples.h"
 #include "runtime/logmel/logmel.h"
-#include "text/samples.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Checks what the manifest says of a stage's inputs against its model, and chooses the rest. */
 #include "workload/pipeline/pipeline.h"
 
-#include "coreml/defaults.h"
+#include "format/coreml/defaults.h"
 
 #include <string.h>
 

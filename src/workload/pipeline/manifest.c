@@ -1,8 +1,8 @@
 #include "workload/pipeline/manifest.h"
 
-#include "audio/config.h"
 #include "base/file.h"
-#include "tensor/tensor.h"
+#include "engine/logmel/config.h"
+#include "format/tensor/tensor.h"
 
 #include <math.h>
 #include <string.h>

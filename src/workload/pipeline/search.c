@@ -5,21 +5,21 @@
 
 #define KIND "placement"
 
-static im_contest *add_search(im_plan *plan, const char *label, const im_hooks *hooks,
-                              void *context)
+static im_experiment *add_search(im_plan *plan, const char *label, const im_hooks *hooks,
+                                 void *context)
 {
-    im_contest *contest = im_plan_add_contest(plan, label, hooks, context);
-    json_object_set_new(contest->group->details, "search", json_true());
-    return contest;
+    im_experiment *experiment = im_plan_add_experiment(plan, label, hooks, context);
+    json_object_set_new(experiment->group->details, "search", json_true());
+    return experiment;
 }
 
-static void conclude_stage(im_contest *contest)
+static void conclude_stage(im_experiment *experiment)
 {
-    im_pipeline_stage *stage = contest->context;
-    const im_case *reference = im_group_reference(contest->group);
-    size_t winner = im_pipeline_choose(contest->group);
+    im_pipeline_stage *stage = experiment->context;
+    const im_case *reference = im_group_reference(experiment->group);
+    size_t winner = im_pipeline_choose(experiment->group);
     if (winner != SIZE_MAX) {
-        stage->first = (size_t)(reference - contest->group->cases);
+        stage->first = (size_t)(reference - experiment->group->cases);
         stage->chosen = winner;
     }
 }
@@ -28,63 +28,64 @@ static const im_hooks stage_hooks = {.conclude = conclude_stage};
 
 static void add_stage_search(im_pipeline_stage *stage, im_plan *plan)
 {
-    im_contest *contest = add_search(plan, stage->plan->name, &stage_hooks, stage);
+    im_experiment *experiment = add_search(plan, stage->plan->name, &stage_hooks, stage);
     for (size_t i = 0; i < json_array_size(stage->placements); i++) {
         const json_t *point = json_array_get(stage->placements, i);
         char *name = im_str_format("%s %s", stage->plan->name, im_json_text(point, "label", ""));
         im_case *record = NULL;
         im_error err = {0};
-        im_job *job =
-            im_contest_add_case(contest, name, KIND, json_object_get(point, "params"), &record);
+        im_job *job = im_experiment_add_case(experiment, name, KIND,
+                                             json_object_get(point, "params"), &record);
         json_object_set(record->details, "inputs", stage->feeding.description);
         if (!im_pipeline_add_stage(stage, i, true, job, &err)) {
             im_case_fail(record, IM_STATUS_FAILED, err.message);
         }
-        job->lineage = 1;
+        job->input_source = 1;
         free(name);
     }
 }
 
-static bool add_rival(im_contest *contest, const char *name, im_placing placing, im_error *err)
+static bool add_rival(im_experiment *experiment, const char *name, im_placing placing,
+                      im_error *err)
 {
     im_case *record = NULL;
-    im_job *job = im_contest_add_case(contest, name, KIND, NULL, &record);
+    im_job *job = im_experiment_add_case(experiment, name, KIND, NULL, &record);
     json_object_set_new(record->details, "spinning", json_boolean(placing.spins));
-    job->lineage = 1;
-    return im_pipeline_add_sequence(contest->context, placing, job, err);
+    job->input_source = 1;
+    return im_pipeline_add_sequence(experiment->context, placing, job, err);
 }
 
 /* Which rivals there are is known only once the stages have been searched. */
-static bool prepare_confirmation(im_contest *contest, im_error *err)
+static bool prepare_confirmation(im_experiment *experiment, im_error *err)
 {
-    const im_pipeline *pipeline = contest->context;
+    const im_pipeline *pipeline = experiment->context;
     bool changed = false;
     for (size_t i = 0; i < pipeline->manifest.count; i++) {
         const im_pipeline_stage *stage = &pipeline->stages[i];
         changed |= im_pipeline_is_wired(stage) && stage->chosen != stage->first;
     }
     if (!changed && !im_pipeline_may_spin(pipeline)) {
-        im_case_fail(contest->group->cases, IM_STATUS_SKIPPED,
+        im_case_fail(experiment->group->cases, IM_STATUS_SKIPPED,
                      "they won at every stage, so there is nothing to compare them with");
         return true;
     }
-    contest->jobs->lineage = 1;
-    return im_pipeline_add_sequence(pipeline, (im_placing){true, true}, contest->jobs, err)
-        && (!changed || add_rival(contest, "winners", (im_placing){false, true}, err))
+    experiment->jobs->input_source = 1;
+    return im_pipeline_add_sequence(pipeline, (im_placing){true, true}, experiment->jobs, err)
+        && (!changed || add_rival(experiment, "winners", (im_placing){false, true}, err))
         && (!im_pipeline_may_spin(pipeline)
-            || add_rival(contest, "winners, not spinning", (im_placing){false, false}, err));
+            || add_rival(experiment, "winners, not spinning", (im_placing){false, false}, err));
 }
 
-static void conclude_confirmation(im_contest *contest)
+static void conclude_confirmation(im_experiment *experiment)
 {
-    im_pipeline *pipeline = contest->context;
-    size_t winner = im_pipeline_choose(contest->group);
+    im_pipeline *pipeline = experiment->context;
+    size_t winner = im_pipeline_choose(experiment->group);
     for (size_t i = 0; winner == 0 && i < pipeline->manifest.count; i++) {
         im_pipeline_stage *stage = &pipeline->stages[i];
         stage->chosen = im_pipeline_is_wired(stage) ? stage->first : stage->chosen;
     }
     if (winner != 0 && winner != SIZE_MAX) {
-        pipeline->spins = im_json_flag(contest->group->cases[winner].details, "spinning");
+        pipeline->spins = im_json_flag(experiment->group->cases[winner].details, "spinning");
     }
 }
 
@@ -102,7 +103,7 @@ void im_pipeline_add_search(im_pipeline *pipeline, im_plan *plan)
         }
     }
     if (in_sequence && !im_pipeline_broken_link(pipeline)) {
-        im_contest *contest = add_search(plan, "end to end", &confirmation_hooks, pipeline);
-        im_contest_add_case(contest, "first choices", KIND, NULL, &(im_case *){0});
+        im_experiment *experiment = add_search(plan, "end to end", &confirmation_hooks, pipeline);
+        im_experiment_add_case(experiment, "first choices", KIND, NULL, &(im_case *){0});
     }
 }

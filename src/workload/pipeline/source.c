@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/jsonfile.h"
-#include "hub/hub.h"
+#include "format/hub/hub.h"
 #include "runtime/onnxruntime/onnxruntime.h"
 
 #include <string.h>

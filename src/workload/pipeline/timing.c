@@ -6,7 +6,7 @@
 #include "analysis/pairing.h"
 #include "base/file.h"
 #include "base/units.h"
-#include "supervisor/worker.h"
+#include "measure/supervisor/worker.h"
 
 #include <math.h>
 
@@ -19,38 +19,38 @@ static im_pipeline_stage *stage_at(const im_pipeline *pipeline, size_t index)
 }
 
 /* NULL if there is no such case, or it has no figures. */
-static im_case *measured(const im_contest *contest, size_t index)
+static im_case *measured(const im_experiment *experiment, size_t index)
 {
-    const im_group *group = contest->group;
+    const im_group *group = experiment->group;
     return index < group->case_count && group->cases[index].status == IM_STATUS_OK
              ? &group->cases[index]
              : NULL;
 }
 
-static bool prepare(im_contest *contest, im_error *err)
+static bool prepare(im_experiment *experiment, im_error *err)
 {
-    im_pipeline *pipeline = contest->context;
+    im_pipeline *pipeline = experiment->context;
     size_t count = pipeline->manifest.count;
     bool ok = true;
     json_object_set_new(pipeline->summary, "manifest", im_pipeline_settled_manifest(pipeline));
     for (size_t i = 0; ok && i < count; i++) {
         const im_pipeline_stage *stage = stage_at(pipeline, i);
-        im_case *record = measured(contest, i);
+        im_case *record = measured(experiment, i);
         if (record) {
             json_object_update_new(record->params,
                                    im_pipeline_params(stage, stage->chosen, pipeline->spins));
-            ok = im_pipeline_add_stage(stage, stage->chosen, pipeline->spins, &contest->jobs[i],
+            ok = im_pipeline_add_stage(stage, stage->chosen, pipeline->spins, &experiment->jobs[i],
                                        err);
         }
     }
-    if (!ok || !measured(contest, count)) {
+    if (!ok || !measured(experiment, count)) {
         return ok;
     }
     ok = im_pipeline_add_sequence(pipeline, (im_placing){false, pipeline->spins},
-                                  &contest->jobs[count], err);
+                                  &experiment->jobs[count], err);
     if (ok && im_pipeline_may_spin(pipeline)) {
-        im_job *job = im_contest_add_case(contest, "end to end, not spinning", "sequence", NULL,
-                                          &(im_case *){0});
+        im_job *job = im_experiment_add_case(experiment, "end to end, not spinning", "sequence",
+                                             NULL, &(im_case *){0});
         ok = im_pipeline_add_sequence(pipeline, (im_placing){false, false}, job, err);
     }
     return ok;
@@ -68,17 +68,17 @@ static bool save_outputs(im_worker *worker, const im_job *job, size_t stage, con
     return ok || im_error_context(err, "--save-outputs");
 }
 
-static bool finish(im_contest *contest, size_t index, im_worker *worker, im_error *err)
+static bool finish(im_experiment *experiment, size_t index, im_worker *worker, im_error *err)
 {
-    const im_pipeline *pipeline = contest->context;
+    const im_pipeline *pipeline = experiment->context;
     const char *folder = im_json_text(pipeline->spec->values, "save_outputs", NULL);
     size_t count = pipeline->manifest.count;
-    bool saves = index < count
-                   ? !(im_pipeline_is_wired(stage_at(pipeline, index)) && measured(contest, count))
-                   : index == count;
-    const im_job *job = &contest->jobs[index];
+    bool saves = index < count ? !(im_pipeline_is_wired(stage_at(pipeline, index))
+                                   && measured(experiment, count))
+                               : index == count;
+    const im_job *job = &experiment->jobs[index];
     bool ok = true;
-    if (folder && saves && contest->group->cases[index].repeat_count == 1) {
+    if (folder && saves && experiment->group->cases[index].repeat_count == 1) {
         for (size_t i = 0; ok && i < job->stage_count; i++) {
             ok = save_outputs(worker, job, i, folder, err);
         }
@@ -87,12 +87,12 @@ static bool finish(im_contest *contest, size_t index, im_worker *worker, im_erro
 }
 
 /* NaN unless every stage that counts was measured. */
-static double sum_ns(const im_contest *contest, bool wired_only)
+static double sum_ns(const im_experiment *experiment, bool wired_only)
 {
-    const im_pipeline *pipeline = contest->context;
+    const im_pipeline *pipeline = experiment->context;
     double sum = 0;
     for (size_t i = 0; i < pipeline->manifest.count; i++) {
-        const im_case *record = measured(contest, i);
+        const im_case *record = measured(experiment, i);
         if (!wired_only) {
             sum += record ? record->summary.p50_ns : 0;
         } else if (im_pipeline_is_wired(stage_at(pipeline, i))) {
@@ -103,15 +103,15 @@ static double sum_ns(const im_contest *contest, bool wired_only)
 }
 
 /* The sequence's time over the sum of its stages', with one value from each repeat. */
-static im_ratio ratio_to_sum(const im_contest *contest, const im_case *sequence)
+static im_ratio ratio_to_sum(const im_experiment *experiment, const im_case *sequence)
 {
-    const im_pipeline *pipeline = contest->context;
+    const im_pipeline *pipeline = experiment->context;
     double *ratios = im_alloc(sequence->repeat_count, sizeof *ratios);
     size_t count = 0;
     for (size_t repeat = 0; repeat < sequence->repeat_count; repeat++) {
         double share = 0;
         for (size_t i = 0; i < pipeline->manifest.count; i++) {
-            const im_case *record = &contest->group->cases[i];
+            const im_case *record = &experiment->group->cases[i];
             if (im_pipeline_is_wired(stage_at(pipeline, i))) {
                 share += repeat < record->repeat_count
                            ? exp(im_repeat_log_ratio(&record->repeats[repeat], NULL)
@@ -122,7 +122,7 @@ static im_ratio ratio_to_sum(const im_contest *contest, const im_case *sequence)
         ratios[count] = -log(share);
         count += isfinite(ratios[count]) != 0;
     }
-    im_ratio estimate = im_ratio_estimate(ratios, count, contest->group->level);
+    im_ratio estimate = im_ratio_estimate(ratios, count, experiment->group->level);
     free(ratios);
     return estimate;
 }
@@ -142,11 +142,11 @@ static void judge_spinning(const im_group *group, im_case *sequence, const im_ca
     }
 }
 
-static void conclude_sequence(im_contest *contest, im_case *sequence)
+static void conclude_sequence(im_experiment *experiment, im_case *sequence)
 {
-    const im_pipeline *pipeline = contest->context;
-    double sum = sum_ns(contest, true);
-    im_ratio ratio = ratio_to_sum(contest, sequence);
+    const im_pipeline *pipeline = experiment->context;
+    double sum = sum_ns(experiment, true);
+    im_ratio ratio = ratio_to_sum(experiment, sequence);
     json_t *gap = im_json_child_object(sequence->details, "gap");
     im_json_set_number(gap, "sum_ms", sum / 1e6);
     im_json_set_number(gap, "ms", (sequence->summary.p50_ns - sum) / 1e6);
@@ -158,37 +158,37 @@ static void conclude_sequence(im_contest *contest, im_case *sequence)
         im_json_set_number(stage->details, "share",
                            stage->summary.mean_ns / sequence->summary.mean_ns);
     }
-    const im_case *sleeping = measured(contest, pipeline->manifest.count + 1);
+    const im_case *sleeping = measured(experiment, pipeline->manifest.count + 1);
     if (sleeping) {
-        judge_spinning(contest->group, sequence, sleeping);
+        judge_spinning(experiment->group, sequence, sleeping);
     }
 }
 
-static void conclude(im_contest *contest)
+static void conclude(im_experiment *experiment)
 {
-    const im_pipeline *pipeline = contest->context;
-    double sum = sum_ns(contest, false);
+    const im_pipeline *pipeline = experiment->context;
+    double sum = sum_ns(experiment, false);
     im_json_set_number(pipeline->summary, "sum_ms", sum / 1e6);
     for (size_t i = 0; i < pipeline->manifest.count; i++) {
-        im_case *record = measured(contest, i);
+        im_case *record = measured(experiment, i);
         if (record) {
             im_json_set_number(record->details, "share", record->summary.p50_ns / sum);
         }
     }
-    im_case *sequence = measured(contest, pipeline->manifest.count);
+    im_case *sequence = measured(experiment, pipeline->manifest.count);
     if (sequence) {
-        conclude_sequence(contest, sequence);
+        conclude_sequence(experiment, sequence);
     }
 }
 
 static const im_hooks hooks = {.prepare = prepare, .finish = finish, .conclude = conclude};
 
-static void add_stage_case(im_contest *contest, const im_pipeline_stage *stage)
+static void add_stage_case(im_experiment *experiment, const im_pipeline_stage *stage)
 {
-    const im_pipeline_stage *source = im_pipeline_failed_source(contest->context, stage);
+    const im_pipeline_stage *source = im_pipeline_failed_source(experiment->context, stage);
     json_t *params = im_pipeline_params(stage, stage->chosen, true);
     im_case *record = NULL;
-    im_contest_add_case(contest, stage->plan->name, "stage", params, &record);
+    im_experiment_add_case(experiment, stage->plan->name, "stage", params, &record);
     json_object_set(record->details, "artifact", stage->model.artifact);
     json_object_set(record->details, "inputs", stage->feeding.description);
     json_object_set(record->details, "output_names", stage->output_names);
@@ -204,17 +204,17 @@ static void add_stage_case(im_contest *contest, const im_pipeline_stage *stage)
 
 void im_pipeline_add_timing(im_pipeline *pipeline, im_plan *plan)
 {
-    im_contest *contest = im_plan_add_contest(plan, "", &hooks, pipeline);
-    json_object_set_new(contest->group->details, "parts", json_true());
+    im_experiment *experiment = im_plan_add_experiment(plan, "", &hooks, pipeline);
+    json_object_set_new(experiment->group->details, "parts", json_true());
     bool wired = false;
     for (size_t i = 0; i < pipeline->manifest.count; i++) {
-        add_stage_case(contest, stage_at(pipeline, i));
+        add_stage_case(experiment, stage_at(pipeline, i));
         wired |= im_pipeline_is_wired(stage_at(pipeline, i));
     }
     const im_pipeline_stage *broken = im_pipeline_broken_link(pipeline);
     im_case *record = NULL;
     if (wired) {
-        im_contest_add_case(contest, "end to end", "sequence", NULL, &record);
+        im_experiment_add_case(experiment, "end to end", "sequence", NULL, &record);
     }
     if (record && broken) {
         char *reason = im_str_format("it needs %s, which failed", broken->plan->name);

@@ -2,7 +2,7 @@
  */
 #include "workload/pipeline/pipeline.h"
 
-#include "supervisor/worker.h"
+#include "measure/supervisor/worker.h"
 #include "workload/model/feeding.h"
 #include "workload/model/search.h"
 

@@ -1,7 +1,7 @@
 #include "workload/tokenizer/environment.h"
 
+#include "measure/supervisor/worker.h"
 #include "runtime/tokenizer/tokenizer.h"
-#include "supervisor/worker.h"
 
 json_t *im_python_environment(const json_t *params, const im_limits *limits, bool devices,
                               im_status *status, im_error *err)

@@ -1,7 +1,7 @@
 /* Asks the user's interpreter what it has installed. */
 #pragma once
 
-#include "plan/method.h"
+#include "measure/plan/method.h"
 #include "result/result.h"
 
 /* The facts of im_python_packages, which the caller frees. With NULL, `status` says whether there

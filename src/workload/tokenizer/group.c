@@ -3,7 +3,7 @@
 #include "analysis/pairing.h"
 #include "base/sha256.h"
 #include "base/str.h"
-#include "supervisor/worker.h"
+#include "measure/supervisor/worker.h"
 
 #include <math.h>
 #include <string.h>
@@ -108,10 +108,10 @@ static size_t judge_of(const text_group *g, size_t index)
 
 /* Does nothing until every case has given its ids or failed, so that their order does not matter.
  */
-static void compare_ids(im_contest *contest)
+static void compare_ids(im_experiment *experiment)
 {
-    text_group *g = contest->context;
-    im_case *cases = contest->group->cases;
+    text_group *g = experiment->context;
+    im_case *cases = experiment->group->cases;
     for (size_t i = 0; i < g->ways->count; i++) {
         if (cases[i].status == IM_STATUS_OK && !g->ids[i].count) {
             return;
@@ -153,10 +153,10 @@ static bool ask(im_worker *worker, const char *op, const char *key, json_t **val
     return ok;
 }
 
-static bool check(im_contest *contest, size_t index, im_worker *worker, im_error *err)
+static bool check(im_experiment *experiment, size_t index, im_worker *worker, im_error *err)
 {
-    text_group *g = contest->context;
-    im_case *record = &contest->group->cases[index];
+    text_group *g = experiment->context;
+    im_case *record = &experiment->group->cases[index];
     im_tensors outputs = {0};
     bool ok = fetch_ids(worker, &outputs, err);
     if (ok && record->repeat_count > 1) {
@@ -170,19 +170,19 @@ static bool check(im_contest *contest, size_t index, im_worker *worker, im_error
         json_object_set_new(record->details, "result_type", type);
         g->ids[index] = outputs;
         outputs = (im_tensors){0};
-        compare_ids(contest);
+        compare_ids(experiment);
     }
     im_tensors_free(&outputs);
     return ok && record->status == IM_STATUS_OK;
 }
 
 /* The second load comes last, so that it touches neither the first pass nor the replays. */
-static bool finish(im_contest *contest, size_t index, im_worker *worker, im_error *err)
+static bool finish(im_experiment *experiment, size_t index, im_worker *worker, im_error *err)
 {
-    im_case *record = &contest->group->cases[index];
+    im_case *record = &experiment->group->cases[index];
     im_tensors outputs = {0};
     json_t *load_ns = NULL;
-    compare_ids(contest); /* in case the last to start never came to its check */
+    compare_ids(experiment); /* in case the last to start never came to its check */
     bool ok = fetch_ids(worker, &outputs, err)
            && check_unchanged(record, ids_of(&outputs), "when it was replayed", err)
            && ask(worker, "unload", NULL, NULL, err)
@@ -195,10 +195,10 @@ static bool finish(im_contest *contest, size_t index, im_worker *worker, im_erro
 }
 
 /* The group's reference may have another vocabulary, so each case is also set beside its judge. */
-static void relate(im_contest *contest, size_t index)
+static void relate(im_experiment *experiment, size_t index)
 {
-    const im_implementation *ways = ((const text_group *)contest->context)->ways->items;
-    im_group *group = contest->group;
+    const im_implementation *ways = ((const text_group *)experiment->context)->ways->items;
+    im_group *group = experiment->group;
     im_case *record = &group->cases[index];
     const char *judge = im_json_text(record->details, "ids_checked_against", NULL);
     for (size_t i = 0; i < group->case_count; i++) {
@@ -220,12 +220,12 @@ static void relate(im_contest *contest, size_t index)
     }
 }
 
-static void conclude(im_contest *contest)
+static void conclude(im_experiment *experiment)
 {
-    const text_group *g = contest->context;
+    const text_group *g = experiment->context;
     double megabytes = (double)g->bytes / (1 << 20);
-    for (size_t i = 0; i < contest->group->case_count; i++) {
-        im_case *record = &contest->group->cases[i];
+    for (size_t i = 0; i < experiment->group->case_count; i++) {
+        im_case *record = &experiment->group->cases[i];
         const im_summary *s = &record->summary;
         double second_ns = record->status == IM_STATUS_OK ? 1e9 : NAN;
         double tokens = im_json_number(record->details, "tokens_produced", NAN);
@@ -235,14 +235,14 @@ static void conclude(im_contest *contest)
         im_json_set_number(record->details, "first_pass_mb_per_sec",
                            megabytes * second_ns / s->first_call_ns);
         if (record->status == IM_STATUS_OK) {
-            relate(contest, i);
+            relate(experiment, i);
         }
     }
 }
 
-static void release(im_contest *contest)
+static void release(im_experiment *experiment)
 {
-    text_group *g = contest->context;
+    text_group *g = experiment->context;
     for (size_t i = 0; i < g->ways->count; i++) {
         im_tensors_free(&g->ids[i]);
     }
@@ -254,13 +254,13 @@ static void release(im_contest *contest)
 static const im_hooks hooks = {
     .check = check, .finish = finish, .conclude = conclude, .release = release};
 
-static bool add_case(im_contest *contest, const im_implementation *way, im_suite_text text,
+static bool add_case(im_experiment *experiment, const im_implementation *way, im_suite_text text,
                      const json_t *params, im_error *err)
 {
-    text_group *g = contest->context;
+    text_group *g = experiment->context;
     im_case *record = NULL;
-    char *name = im_str_format("%s %s", way->name, contest->group->label);
-    im_job *job = im_contest_add_case(contest, name, "tokenizer", params, &record);
+    char *name = im_str_format("%s %s", way->name, experiment->group->label);
+    im_job *job = im_experiment_add_case(experiment, name, "tokenizer", params, &record);
     free(name);
     im_json_set_text(record->params, "implementation", way->name);
     im_json_set_text(record->params, "text", text.name);
@@ -287,11 +287,11 @@ bool im_tokenizer_add_group(im_implementations *ways, im_suite_text text, const 
     *g = (text_group){
         .ways = ways, .bytes = text.content.size, .ids = im_alloc(ways->count, sizeof *g->ids)};
     char *label = im_str_format("%s%s", text.name, text.repeated ? " (repeated)" : "");
-    im_contest *contest = im_plan_add_contest(plan, label, &hooks, g);
+    im_experiment *experiment = im_plan_add_experiment(plan, label, &hooks, g);
     free(label);
     bool ok = im_text_sets_add(&g->text, text.content, 0, err);
     for (size_t i = 0; ok && i < ways->count; i++) {
-        ok = add_case(contest, &ways->items[i], text, params, err);
+        ok = add_case(experiment, &ways->items[i], text, params, err);
     }
     return ok;
 }

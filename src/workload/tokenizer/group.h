@@ -1,7 +1,7 @@
 /* One group of the tokenizer suite: every implementation on one text, with their ids checked. */
 #pragma once
 
-#include "plan/plan.h"
+#include "measure/plan/plan.h"
 #include "workload/tokenizer/implementation.h"
 
 typedef struct {

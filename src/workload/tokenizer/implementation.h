@@ -1,9 +1,9 @@
 /* One way to tokenize, as in tiktoken:cl100k_base, and the stage that runs it. */
 #pragma once
 
-#include "plan/job.h"
+#include "engine/tokenizer/locate.h"
+#include "measure/plan/job.h"
 #include "result/result.h"
-#include "tokenizer/locate.h"
 
 typedef enum {
     IM_LIBRARY_NATIVE,

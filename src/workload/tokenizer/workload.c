@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "base/textfile.h"
+#include "format/rows/samples.h"
 #include "runtime/python/host.h"
 #include "spec/sweep.h"
-#include "text/samples.h"
 #include "workload/tokenizer/environment.h"
 #include "workload/tokenizer/group.h"
 

@@ -1,11 +1,11 @@
 #include "workload/model/speech/clips.h"
 
-#include "audio/framing.h"
-#include "audio/recording.h"
 #include "base/file.h"
 #include "base/random.h"
 #include "base/str.h"
 #include "base/units.h"
+#include "engine/logmel/framing.h"
+#include "format/audio/recording.h"
 
 #include <math.h>
 #include <string.h>

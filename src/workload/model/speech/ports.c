@@ -1,7 +1,7 @@
 #include "workload/model/speech/setup.h"
 
-#include "audio/framing.h"
 #include "base/str.h"
+#include "engine/logmel/framing.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* What the flags, the metadata and the model itself say about one speech model, reconciled. */
 #pragma once
 
-#include "audio/frontend.h"
-#include "audio/metadata.h"
+#include "engine/logmel/frontend.h"
+#include "engine/logmel/metadata.h"
 #include "workload/model/feed.h"
 
 /* The length of an example when nothing gives one. */

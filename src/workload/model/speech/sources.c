@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/jsonfile.h"
 #include "base/str.h"
-#include "hub/hub.h"
+#include "format/hub/hub.h"
 
 static bool read_flags(const im_spec *spec, im_speech_setup *setup, im_error *err)
 {

@@ -1,7 +1,7 @@
 #include "workload/model/text/encoder.h"
 
 #include "base/str.h"
-#include "supervisor/worker.h"
+#include "measure/supervisor/worker.h"
 
 static bool open_python(im_encoder *encoder, const json_t *params, const im_limits *limits,
                         im_error *err)

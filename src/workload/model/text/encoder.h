@@ -2,8 +2,8 @@
  * component that the native engine lacks, through `tokenizers` in the Python host. */
 #pragma once
 
-#include "plan/plan.h"
-#include "tokenizer/tokenizer.h"
+#include "engine/tokenizer/tokenizer.h"
+#include "measure/plan/plan.h"
 #include "workload/tokenizer/implementation.h"
 
 typedef struct {

@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "format/rows/rows.h"
+#include "format/rows/samples.h"
 #include "stats/summary.h"
-#include "text/rows.h"
-#include "text/samples.h"
 #include "workload/model/text/encoder.h"
 
 #include <math.h>

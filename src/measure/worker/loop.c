@@ -1,0 +1,49 @@
+#include "measure/worker/loop.h"
+
+#include "host/clock.h"
+#include "host/denormals.h"
+
+static bool take_sample(im_chain *chain, size_t set, size_t calls, int64_t *elapsed_ns,
+                        im_error *err)
+{
+    int64_t before = im_clock_ns();
+    for (size_t stage = 0; stage < chain->stage_count; stage++) {
+        for (size_t call = 0; call < calls; call++) {
+            if (!im_chain_run(chain, stage, set, err)) {
+                return false;
+            }
+        }
+        int64_t after = im_clock_ns();
+        elapsed_ns[stage] = after - before;
+        before = after;
+    }
+    const im_chain_stage *last = &chain->stages[chain->stage_count - 1];
+    if (last->runtime->returned) {
+        last->runtime->returned(last->session);
+    }
+    return true;
+}
+
+bool im_loop_run(im_chain *chain, const im_calls *calls, im_loop_timings *timings, im_error *err)
+{
+    size_t sets = chain->set_count;
+    bool ok = true;
+    /* On the set before the first, as an unbroken run would have been. */
+    for (size_t i = 0; ok && i < calls->untimed; i++) {
+        ok = take_sample(chain, (calls->first_set + sets - 1) % sets, 1, timings->elapsed_ns, err);
+    }
+    im_denormals_seen();
+    int64_t cpu_before = im_clock_cpu_ns();
+    int64_t due_ns = im_clock_ns();
+    for (size_t i = 0; ok && i < calls->samples; i++) {
+        if (calls->interval_ns) {
+            due_ns += calls->interval_ns;
+            im_clock_sleep_until(due_ns);
+        }
+        ok = take_sample(chain, (calls->first_set + i) % sets, calls->calls_per_sample,
+                         timings->elapsed_ns + i * chain->stage_count, err);
+    }
+    timings->cpu_ns = im_clock_cpu_ns() - cpu_before;
+    timings->denormals = im_denormals_seen();
+    return ok;
+}

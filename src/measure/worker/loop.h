@@ -1,0 +1,14 @@
+/* The timed loop. Every figure of every workload comes from here. */
+#pragma once
+
+#include "measure/worker/chain.h"
+#include "measure/worker/channel.h"
+
+typedef struct {
+    int64_t *elapsed_ns; /* the caller's: for each sample, the time of each stage */
+    int64_t cpu_ns;
+    bool denormals;
+} im_loop_timings;
+
+/* Allocates nothing and prints nothing. Only a lone stage may have several calls to a sample. */
+bool im_loop_run(im_chain *chain, const im_calls *calls, im_loop_timings *timings, im_error *err);

@@ -1,6 +1,0 @@
-/* Warms a fresh worker up: for the amount that was given, or until its timings settle. */
-#pragma once
-
-#include "supervisor/runner.h"
-
-bool im_warm_up(im_runner *runner);
