@@ -1,5 +1,5 @@
 /* Sizes through the operators that do a model's work, which also tell what each axis counts. */
-#include "inputs/flow.h"
+#include "inputs/onnx/flow.h"
 
 #include "base/str.h"
 

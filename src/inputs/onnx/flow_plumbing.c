@@ -1,5 +1,5 @@
 /* Sizes through the operators that rearrange tensors. */
-#include "inputs/flow.h"
+#include "inputs/onnx/flow.h"
 
 enum {
     CACHE_REACH = 5 /* nodes between a cache's Concat and the output that returns it */

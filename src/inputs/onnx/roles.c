@@ -1,5 +1,5 @@
 /* Finds each input's role by following its values to the nodes that make something of them. */
-#include "inputs/uses.h"
+#include "inputs/onnx/uses.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "inputs/uses.h"
+#include "inputs/onnx/uses.h"
 
 #include "base/str.h"
 

@@ -1,4 +1,4 @@
-#include "inputs/flow.h"
+#include "inputs/onnx/flow.h"
 
 #include "base/str.h"
 

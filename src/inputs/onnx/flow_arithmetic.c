@@ -1,5 +1,5 @@
 /* Sizes through operators that broadcast, and the sums that a graph does on its own shapes. */
-#include "inputs/flow.h"
+#include "inputs/onnx/flow.h"
 
 static im_size equality(im_size x, im_size y)
 {
