@@ -10,10 +10,9 @@ from pathlib import Path
 import models
 import numpy as np
 import script
+from onnx import helper
 from support import measure
 from table import Figure
-
-from onnx import helper
 
 
 def dividing_model(path: Path, weight: float) -> Path:

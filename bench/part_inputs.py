@@ -12,14 +12,13 @@ from pathlib import Path
 
 import exports
 import numpy as np
+import onnx
 import onnxruntime
 from huggingface_hub import hf_hub_download
+from onnx import helper
 from support import DATA, PROGRAM, ROOT, TOOLS, measure
 from table import Figure
 from tokenizers import Tokenizer
-
-import onnx
-from onnx import helper
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 TOKENS = 128

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import stages
+from onnx import TensorProto, helper
 from support import measure
 from table import Figure
-
-from onnx import TensorProto, helper
 
 SIZES = {"32 B": 8, "64 MB": 1 << 24}
 

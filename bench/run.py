@@ -44,7 +44,7 @@ def main() -> None:
             parser.error(f"there is no part {name}; choose among {' '.join(PARTS)}")
 
     # The tests' helpers make the models and call the program.
-    sys.path.append(str(HERE.parent / "tests"))
+    sys.path.append(str(HERE.parent / "tests" / "support"))
     parts = {}
     for name in arguments.parts or PARTS:
         if not arguments.table:

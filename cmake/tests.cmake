@@ -1,8 +1,8 @@
-# Every C file in these folders is one program, so adding one needs no edit here.
-#   tests/unit/test_*.c   cmocka tests, run by ctest     -> build/tests/
-#   tests/tools/*.c       drivers that pytest calls      -> build/tools/
-#   bench/*.c             peers and drivers of the bench -> build/tools/
-#   fuzz/fuzz_*.c         libFuzzer targets              -> build/fuzz/
+# Each of these files is one program, so adding one needs no edit here.
+#   tests/*/test_*.c          cmocka tests, run by ctest     -> build/tests/
+#   tests/support/tools/*.c   drivers that pytest calls      -> build/tools/
+#   bench/*.c                 peers and drivers of the bench -> build/tools/
+#   fuzz/fuzz_*.c             libFuzzer targets              -> build/fuzz/
 enable_testing()
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
@@ -16,15 +16,16 @@ endfunction()
 
 add_custom_target(unit_tests)
 
-file(GLOB units CONFIGURE_DEPENDS tests/unit/test_*.c)
+file(GLOB units CONFIGURE_DEPENDS tests/*/test_*.c)
 foreach(source ${units})
   add_program(${source} tests)
+  target_include_directories(${name} PRIVATE tests/support)
   target_link_libraries(${name} PRIVATE PkgConfig::CMOCKA)
   add_dependencies(unit_tests ${name})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
 endforeach()
 
-file(GLOB tools CONFIGURE_DEPENDS tests/tools/*.c bench/*.c)
+file(GLOB tools CONFIGURE_DEPENDS tests/support/tools/*.c bench/*.c)
 foreach(source ${tools})
   add_program(${source} tools)
 endforeach()
@@ -45,7 +46,7 @@ foreach(source ${fuzzers})
 endforeach()
 
 # The tests' own execution provider, as a plug-in library.
-add_library(onnxruntime_providers_tanh SHARED tests/plug_in/provider.c)
+add_library(onnxruntime_providers_tanh SHARED tests/support/plug_in/provider.c)
 target_link_libraries(onnxruntime_providers_tanh PRIVATE infermeter_dependencies)
 set_target_properties(onnxruntime_providers_tanh PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/plug_in)

@@ -1,8 +1,9 @@
+"""Loads with pytest alone, as on a machine that has only an installed wheel."""
+
 import os
 import subprocess
 
 import pytest
-from support import BUILD, CMAKE
 
 
 @pytest.hookimpl(wrapper=True)
@@ -18,6 +19,8 @@ def pytest_runtest_makereport(item, call):
 @pytest.fixture(scope="session")
 def installed(tmp_path_factory):
     """An installation that has since been moved."""
+    from support import BUILD, CMAKE
+
     folder = tmp_path_factory.mktemp("installed")
     subprocess.run([CMAKE, "--install", BUILD, "--strip", "--prefix", folder / "first"], check=True)
     return (folder / "first").rename(folder / "prefix")

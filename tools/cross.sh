@@ -24,7 +24,7 @@ mapfile -t warnings < <(grep -oE -- '-W[a-z][a-z0-9=-]+' CMakeLists.txt)
 [[ " ${warnings[*]} " = *" -Werror "* ]] || fail "CMakeLists.txt no longer lists the warnings; mend $0"
 code=(-g0 -fPIC -fno-sanitize=undefined)
 flags=(-std=c11 "${warnings[@]}" "${code[@]}" -D_GNU_SOURCE -D_DARWIN_C_SOURCE
-    '-DIM_VERSION="cross"' -Isrc -Iinclude -Itests/cross)
+    '-DIM_VERSION="cross"' -Isrc -Iinclude -Itests/support -Itests/support/cross)
 for folder in "" cairo freetype2 onnxruntime/core/session onnxruntime; do
     flags+=(-idirafter "$libraries/include/$folder")
 done
@@ -78,7 +78,7 @@ build_all() { # TARGET
 }
 
 run_tests() {
-    link_program $linux "$out/$linux/tests/unit/test_processor.c.o" $out/test_processor
+    link_program $linux "$out/$linux/tests/engine/test_processor.c.o" $out/test_processor
     qemu-aarch64 -cpu cortex-a53 -L .deps/cross/arm/aarch64-conda-linux-gnu/sysroot $out/test_processor
 }
 
@@ -88,17 +88,17 @@ write_stand_ins >$out/stand_ins.c
 build_all $macos
 build_all $linux
 
-echo "Running tests/unit/test_processor.c under qemu"
+echo "Running tests/engine/test_processor.c under qemu"
 # What is tested is optimised as it is in a real build, which also vectorises the portable C.
-printf '%s\n' tests/unit/test_processor.c src/engine/logmel/logmel.c src/engine/logmel/kernel/*.c src/engine/add/add.c \
+printf '%s\n' tests/engine/test_processor.c src/engine/logmel/logmel.c src/engine/logmel/kernel/*.c src/engine/add/add.c \
     src/engine/tokenizer/{scan,utf8}.c src/host/denormals.c | compile $linux $out/$linux -O2
 run_tests
 
 grep -rl '<arm_neon.h>' src | while read -r source; do
     echo "Checking that they fail when the NEON of $source is broken"
-    compile $linux $out/$linux -O2 -include tests/cross/broken_neon.h <<<"$source"
+    compile $linux $out/$linux -O2 -include tests/support/cross/broken_neon.h <<<"$source"
     status=0
     run_tests 2>$out/broken.log || status=$?
-    [ $status = 3 ] || fail "no assertion failed (see $out/broken.log); test that code in tests/unit/test_processor.c"
+    [ $status = 3 ] || fail "no assertion failed (see $out/broken.log); test that code in tests/engine/test_processor.c"
     compile $linux $out/$linux -O2 <<<"$source"
 done

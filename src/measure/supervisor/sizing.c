@@ -13,7 +13,7 @@ static const double REWARM_NS = 2e6;
 static const double LONG_CALL_NS = 200e6;
 
 /* A run that stops at its first narrow interval favours lucky ones. Taking the interval at a higher
- * level brings its coverage back above 95%; tests/unit/test_method.c checks that. */
+ * level brings its coverage back above 95%; tests/measure/test_method.c checks that. */
 static const double FIXED_LEVEL = 0.95;
 static const double SEQUENTIAL_LEVEL = 0.98;
 

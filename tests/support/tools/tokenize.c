@@ -1,0 +1,129 @@
+/* Drives the native tokenizer for tests and benchmarks.
+ *
+ *   tokenize encode NAME [TIER [TEMPLATE [MAX_LENGTH]]] < texts > ids
+ *       A text is its size and its bytes; its ids are their number and themselves; all numbers have
+ *       32 bits. The vocabulary's size comes first.
+ *   tokenize time NAME FILE REPLAYS    prints the seconds of the load and of each pass, and a sum
+ *   tokenize locate NAME               prints the path and the encoding
+ *   tokenize fetch URL SHA256          prints the path
+ *
+ * It exits with 3 for a tokenizer that is not supported, 4 for a tier that is not, and else 2. */
+#include "base/file.h"
+#include "base/str.h"
+#include "engine/tokenizer/engine.h"
+#include "engine/tokenizer/locate.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
+
+static size_t number_at(char **args, size_t index, size_t fallback)
+{
+    for (size_t i = 0; i <= index; i++) {
+        if (!args[i]) {
+            return fallback;
+        }
+    }
+    return strtoul(args[index], NULL, 10);
+}
+
+static bool encode_texts(im_tokenizer *tokenizer, im_encode_options options, im_error *err)
+{
+    uint32_t size = (uint32_t)im_tokenizer_vocabulary_size(tokenizer);
+    bool ok = fwrite(&size, sizeof size, 1, stdout) == 1;
+    while (ok && fread(&size, sizeof size, 1, stdin) == 1) {
+        uint8_t *text = im_alloc(size, 1);
+        im_token_ids out = {0};
+        ok = fread(text, 1, size, stdin) == size
+          && im_tokenizer_encode(tokenizer, (im_bytes){text, size}, options, &out, err)
+          && fwrite(&(uint32_t){(uint32_t)out.count}, sizeof size, 1, stdout) == 1
+          && fwrite(out.ids, sizeof *out.ids, out.count, stdout) == out.count;
+        free(text);
+    }
+    return ok;
+}
+
+static int encode(const im_tokenizer_file *where, char **args, im_error *err)
+{
+    im_simd tier = (im_simd)number_at(args, 0, im_simd_best());
+    im_encode_options options = {!number_at(args, 1, 1), number_at(args, 2, 0)};
+    if (!im_simd_supported(tier)) {
+        return 4;
+    }
+    im_loading loading = {err, false};
+    im_tokenizer *tokenizer = NULL;
+    im_file file = {0};
+    bool ok = im_file_map(where->path, &file, err)
+           && im_tokenizer_load(file.bytes, im_encoding_find(where->encoding), tier, &tokenizer,
+                                &loading)
+           && encode_texts(tokenizer, options, err);
+    im_tokenizer_close(tokenizer);
+    im_file_unmap(&file);
+    return ok ? 0 : 2 + loading.unsupported;
+}
+
+static double seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static int time_passes(const char *name, char **args, im_error *err)
+{
+    im_file file = {0};
+    bool ok = args[0] && im_file_map(args[0], &file, err);
+    uint8_t *text = im_memdup(file.bytes.data, file.bytes.size);
+    im_tokenizer_file where = {0};
+    im_tokenizer *tokenizer = NULL;
+    im_token_ids out = {0};
+    double start = seconds();
+    ok = ok && im_tokenizer_locate(name, &where, err)
+      && im_tokenizer_open(where.path, where.encoding, &tokenizer, NULL, err);
+    printf("%.6f", seconds() - start);
+    for (size_t pass = 0; ok && pass <= number_at(args, 1, 0); pass++) {
+        start = seconds();
+        ok = im_tokenizer_encode(tokenizer, (im_bytes){text, file.bytes.size},
+                                 (im_encode_options){0}, &out, err);
+        printf(" %.6f", seconds() - start);
+    }
+    uint64_t sum = 0;
+    for (size_t i = 0; i < out.count; i++) {
+        sum += (i + 1) * out.ids[i];
+    }
+    printf(" %" PRIu64 "\n", sum);
+    im_tokenizer_close(tokenizer);
+    im_file_unmap(&file);
+    free(where.path);
+    free(text);
+    return ok ? 0 : 2;
+}
+
+static int run(const char *command, const char *name, char **args, im_error *err)
+{
+    if (im_str_equal(command, "time")) {
+        return time_passes(name, args, err);
+    }
+    im_tokenizer_file where = {0};
+    bool found = im_str_equal(command, "fetch")
+                   ? args[0] && im_tokenizer_fetch_ranks(name, args[0], &where.path, err)
+                   : im_tokenizer_locate(name, &where, err);
+    int status = found ? 0 : 2;
+    if (found && im_str_equal(command, "encode")) {
+        status = encode(&where, args, err);
+    } else if (found) {
+        printf("%s\n%s\n", where.path, where.encoding ? where.encoding : "");
+    }
+    free(where.path);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    im_error err = {"see tests/support/tools/tokenize.c for the arguments"};
+    int status = argc > 2 ? run(argv[1], argv[2], argv + 3, &err) : 2;
+    if (status) {
+        fprintf(stderr, "%s\n", err.message);
+    }
+    return status;
+}
