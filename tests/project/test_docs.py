@@ -20,8 +20,7 @@ def commands_of(page):
     found = re.findall(r"^(?:\$ | *)infermeter (.*(?:\n +--.*)*)", blocks, re.M)
     if page.name == "README.md":
         found += re.findall(r"\| `infermeter (.*)` \|", text)
-    # The first is the demo's, which `make demo` runs.
-    return [shlex.split(line, comments=True) for line in found if "keyword_" not in line]
+    return [shlex.split(line, comments=True) for line in found]
 
 
 def shortened(words):
@@ -65,6 +64,13 @@ def test_links_and_options_exist(page):
         assert not anchor or anchor in anchors(target)
     known = set(re.findall(r"--[\w-]+", (ROOT / "docs/command-line.md").read_text()))
     assert set(re.findall(r"`(--[a-z][\w-]+)", text)) <= known
+
+
+def test_the_pages_that_the_code_names_exist():
+    sources = [*(ROOT / "src").rglob("*.[ch]"), *(ROOT / "python").rglob("*.py")]
+    named = {name for path in sources for name in re.findall(r"docs/[\w-]+\.md", path.read_text())}
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []
 
 
 def test_the_readme_lists_every_page():

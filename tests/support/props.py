@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import exports
@@ -39,6 +41,10 @@ def text(content):
 def relu(path):
     path.parent.mkdir(exist_ok=True)
     return models.unary(path, shape=("batch", 16))
+
+
+def demo(path):
+    subprocess.run([sys.executable, ROOT / "examples/make_demo_models.py", path.parent], check=True)
 
 
 def pytorch(path):
@@ -114,6 +120,7 @@ MAKERS = {
     **{f"{name}.onnx": relu for name in ("model", "a", "b", "fp32", "int8", "old", "new")},
     **dict.fromkeys(("main.onnx", "branch.onnx", "main/model.onnx", "branch/model.onnx"), relu),
     **dict.fromkeys(("model.pt", "model.pt2", "weights.pth", "bert.pt"), pytorch),
+    **dict.fromkeys(("keyword_fp32.onnx", "keyword_int8.onnx"), demo),
     **dict.fromkeys(("turn.onnx", "turn.pt"), turn_detector),
     **{
         f"{n}.json": result

@@ -1,4 +1,4 @@
-/* The flat report of one model's latency; docs/speech.md lists its keys. */
+/* The flat report of one model's latency; docs/results.md lists its keys. */
 #pragma once
 
 #include "result/result.h"
