@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "cli/command.h"
 #include "format/hub/hub.h"
+#include "inputs/explain.h"
 #include "inputs/inputs.h"
 #include "spec/sweep.h"
 #include "workload/tokenizer/implementation.h"

@@ -3,6 +3,9 @@
 #include "fuzz.h"
 
 #include "inputs/choice.h"
+#include "inputs/explain.h"
+#include "inputs/onnx/hints.h"
+#include "inputs/search.h"
 
 static bool never_runs(void *context, const im_tensors *tensors, im_error *err)
 {
@@ -17,7 +20,7 @@ static void choose(const im_onnx_graph *graph, const im_signature *signature)
     im_inputs *inputs = im_alloc(1, sizeof *inputs);
     im_error err = {0};
     int trials = 0;
-    if (im_given_read(signature, graph, &request, &inputs->given, &err)
+    if (im_given_read(signature, im_onnx_hints(graph), &request, &inputs->given, &err)
         && im_inputs_settle(inputs, &(im_guess){0}, &err)) {
         json_decref(im_inputs_explain(inputs));
         json_decref(im_inputs_flags(inputs));

@@ -2,29 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
-
-/* The runtime names the node last, and may have added to its name; one with no name has its type.
- */
-const im_onnx_node *im_blame_node(const im_onnx_graph *graph, const char *message)
-{
-    const char *quoted = NULL;
-    for (const char *at = message; (at = strstr(at, " node. Name:'")); at++) {
-        quoted = at;
-    }
-    const im_onnx_node *best = NULL;
-    const char *name = quoted ? strchr(quoted, '\'') + 1 : "";
-    for (size_t i = 0, room = strlen(name); graph && quoted && i < graph->node_count; i++) {
-        const im_onnx_node *node = graph->nodes[i];
-        size_t op = strlen(node->op);
-        bool matches =
-            node->name.size
-                ? node->name.size <= room && memcmp(name, node->name.data, node->name.size) == 0
-                : (size_t)(quoted - message) >= op && memcmp(quoted - op, node->op, op) == 0;
-        best = matches && (!best || node->name.size > best->name.size) ? node : best;
-    }
-    return best;
-}
 
 bool im_size_was_guessed(const im_inputs *inputs, im_axis_id axis)
 {
@@ -77,42 +54,16 @@ static void suspect(im_blame *blame, size_t input)
     }
 }
 
-/* Walks back from the node, breadth first. */
-static void suspect_ancestors(im_blame *blame, const im_onnx_graph *graph,
-                              const im_onnx_node *start)
-{
-    bool *seen = im_alloc(graph->value_count, sizeof *seen);
-    const im_onnx_node **queue = NULL;
-    size_t count = 0;
-    *IM_PUSH(queue, count) = start;
-    for (size_t next = 0; next < count; next++) {
-        for (size_t i = queue[next]->input_count; i > 0; i--) {
-            const im_onnx_value *value = queue[next]->inputs[i - 1];
-            if (!value || seen[value->id]) {
-                continue;
-            }
-            seen[value->id] = true;
-            const json_t *place = json_object_getn(
-                blame->inputs->given.places, (const char *)value->name.data, value->name.size);
-            if (value->producer) {
-                const im_onnx_node *producer = value->producer;
-                *IM_PUSH(queue, count) = producer;
-            } else if (place) {
-                suspect(blame, (size_t)json_integer_value(place));
-            }
-        }
-    }
-    free(queue);
-    free(seen);
-}
-
 im_blame im_blame_find(const im_inputs *inputs, const char *message)
 {
     const im_given *given = &inputs->given;
-    im_blame blame = {inputs, im_blame_node(given->graph, message), .count = 0};
-    if (blame.node) {
-        suspect_ancestors(&blame, given->graph, blame.node);
+    im_failure_site site = given->hints.graph ? given->hints.locate(given->hints.graph, message)
+                                              : (im_failure_site){0};
+    im_blame blame = {inputs, site.place, .count = 0};
+    for (size_t i = 0; i < site.input_count; i++) {
+        suspect(&blame, site.inputs[i]);
     }
+    free(site.inputs);
     for (size_t i = 0; i < given->count; i++) {
         suspect(&blame, i);
     }

@@ -9,14 +9,13 @@ enum {
 
 typedef struct {
     const im_inputs *inputs;
-    const im_onnx_node *node;         /* NULL if the message names none */
+    size_t place;                     /* as in im_failure_site */
     size_t suspects[IM_MAX_SUSPECTS]; /* inputs that hold a guess, nearest the node first */
     size_t count;
     const im_port *sized; /* the nearest input whose shape the user had a say in, or NULL */
 } im_blame;
 
 im_blame im_blame_find(const im_inputs *inputs, const char *message);
-const im_onnx_node *im_blame_node(const im_onnx_graph *graph, const char *message);
 
 /* False, with an explanation put before the runtime's message, when a size or value that the user
  * gave is past the end of one of the model's tables. */

@@ -26,7 +26,7 @@ typedef struct {
 } im_change;
 
 /* How the search departs from the first choice. Later changes outrank earlier ones. */
-typedef struct {
+typedef struct im_guess {
     im_change changes[IM_MAX_CHANGES];
     size_t count;
 } im_guess;
@@ -51,28 +51,15 @@ typedef struct {
     size_t set;
 } im_layout;
 
-struct im_inputs {
+typedef struct im_inputs {
     im_given given;
     im_study study;
     im_guess guess;
     im_layout first;
-};
+} im_inputs;
 
 /* The latest change of this kind to this target, or NULL. */
 const im_change *im_guess_find(const im_guess *guess, im_change_kind kind, size_t target);
 
 /* The latest change to this input's elements, or NULL. */
 const im_change *im_guess_value(const im_guess *guess, size_t input, im_dtype dtype);
-
-/* Takes up the guess, and checks that every set can be made with it. */
-bool im_inputs_settle(im_inputs *inputs, const im_guess *guess, im_error *err);
-
-/* In layout.c. Free the layout whatever the outcome. */
-bool im_layout_make(const im_inputs *inputs, size_t set, im_layout *layout, im_error *err);
-void im_layout_free(im_layout *layout);
-
-/* In values.c: the elements of an input that has no data of its own. */
-im_fill im_layout_fill(const im_inputs *inputs, const im_layout *layout, size_t input);
-/* In operands.c: a shape, axis or count that suits the node. A size that nothing decides
- * is `extent`. */
-im_fill im_operand_fill(const im_study *study, const im_shape *shapes, size_t input, double extent);

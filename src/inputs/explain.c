@@ -1,8 +1,8 @@
-/* Puts a choice into words: what it is, why, and the flags that would ask for it. */
-#include "inputs/choice.h"
+#include "inputs/explain.h"
 
 #include "base/file.h"
 #include "base/str.h"
+#include "inputs/values.h"
 
 #include <inttypes.h>
 
@@ -69,8 +69,8 @@ static json_t *explain_values(const im_inputs *inputs, size_t input)
         im_buffer_puts(&why, "found by search");
     } else if (clue->role == IM_ROLE_NONE) {
         im_buffer_puts(&why, "nothing in the model limits its values");
-    } else if (clue->node) {
-        im_buffer_printf(&why, "%s, for %s", clue->phrase, clue->node->op);
+    } else if (clue->evidence) {
+        im_buffer_printf(&why, "%s, for %s", clue->phrase, clue->evidence);
     } else {
         im_buffer_printf(&why, "by its name, %s", clue->phrase);
     }
@@ -90,7 +90,7 @@ static void explain_link(im_buffer *why, const im_study *study, const im_link *l
         im_buffer_puts(why, link->evidence ? "the size that fits" : "its name is a number");
     }
     if (link->evidence) {
-        im_buffer_printf(why, ", for %s", link->evidence->op);
+        im_buffer_printf(why, ", for %s", link->evidence);
     }
 }
 
@@ -108,9 +108,9 @@ static json_t *explain_size(const im_inputs *inputs, im_axis_id id)
         im_buffer_printf(&why, "%s%s", chunk ? "a stream's chunk of " : "",
                          kind_phrases[axis->kind]);
         if (sizing->link) {
-            im_buffer_printf(&why, ", as many as %s allows", sizing->link->evidence->op);
+            im_buffer_printf(&why, ", as many as %s allows", sizing->link->evidence);
         } else if (axis->evidence) {
-            im_buffer_printf(&why, ", for %s", axis->evidence->op);
+            im_buffer_printf(&why, ", for %s", axis->evidence);
         }
     }
     return take_text(&why);

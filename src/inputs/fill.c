@@ -162,6 +162,11 @@ void im_fill_describe(im_buffer *out, const im_fill *fill)
     }
 }
 
+static const json_t *next_choice(const im_fill *fill, im_random *random)
+{
+    return json_array_get(fill->choices, im_random_below(random, json_array_size(fill->choices)));
+}
+
 static double next_number(const im_fill *fill, im_random *random, size_t index, size_t row)
 {
     double share = 0;
@@ -175,34 +180,18 @@ static double next_number(const im_fill *fill, im_random *random, size_t index, 
         return fill->low + (double)im_random_below(random, (uint64_t)share + 1);
     case IM_FILL_LIST: return fill->count ? fill->numbers[index % fill->count] : 0;
     case IM_FILL_COUNTING: return fmin(fill->low + (double)(index % row), fill->high);
-    case IM_FILL_CHOICE:
-        return fill->choices->count
-                 ? fill->choices->numbers[im_random_below(random, fill->choices->count)]
-                 : 0;
+    case IM_FILL_CHOICE: return json_number_value(next_choice(fill, random));
     default: return 0;
     }
 }
 
-static size_t list_choices(const im_fill *fill, im_bytes choices[IM_ONNX_MAX_NUMBERS])
-{
-    size_t count = 0;
-    while (fill->kind == IM_FILL_CHOICE && count < IM_ONNX_MAX_NUMBERS
-           && (choices[count] = im_onnx_string(fill->choices, count)).data) {
-        count++;
-    }
-    return count;
-}
-
 static void fill_strings(const im_fill *fill, im_random *random, im_tensor *tensor)
 {
-    im_bytes choices[IM_ONNX_MAX_NUMBERS];
-    size_t choice_count = list_choices(fill, choices);
     size_t count = im_shape_count(&tensor->shape);
     im_buffer text = {0};
     for (size_t i = 0; i < count; i++) {
-        if (choice_count) {
-            im_bytes choice = choices[im_random_below(random, choice_count)];
-            im_buffer_printf(&text, "%.*s", (int)choice.size, (const char *)choice.data);
+        if (json_is_string(json_array_get(fill->choices, 0))) {
+            im_buffer_puts(&text, json_string_value(next_choice(fill, random)));
         } else if (fill->kind == IM_FILL_TEXT) {
             im_buffer_puts(&text, fill->text);
         } else if (fill->kind != IM_FILL_WORDS) {
@@ -259,11 +248,10 @@ double im_fill_element_bytes(const im_fill *fill, im_dtype dtype)
     if (dtype != IM_STRING) {
         return (double)im_dtype_bits(dtype) / 8;
     }
-    im_bytes choices[IM_ONNX_MAX_NUMBERS];
     size_t most =
         fill->kind == IM_FILL_TEXT ? strlen(fill->text) : NUMBER_BYTES * IM_MAX(fill->count, 1);
-    for (size_t i = list_choices(fill, choices); i > 0; i--) {
-        most = IM_MAX(most, choices[i - 1].size);
+    for (size_t i = 0; i < json_array_size(fill->choices); i++) {
+        most = IM_MAX(most, json_string_length(json_array_get(fill->choices, i)));
     }
     return (double)most + 1;
 }

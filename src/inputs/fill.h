@@ -1,8 +1,13 @@
 /* A recipe for an input's elements, whatever its shape. */
 #pragma once
 
+#include "base/json.h"
 #include "base/random.h"
-#include "format/onnx/graph.h"
+#include "format/tensor/tensor.h"
+
+enum {
+    IM_FILL_MAX_NUMBERS = 64
+};
 
 typedef enum {
     IM_FILL_NORMAL,   /* around 0, with deviation `high` */
@@ -19,10 +24,10 @@ typedef struct {
     im_fill_kind kind;
     double low;
     double high;
-    double numbers[IM_ONNX_MAX_NUMBERS];
+    double numbers[IM_FILL_MAX_NUMBERS];
     size_t count;
     const char *text;
-    const im_onnx_attribute *choices;
+    const json_t *choices;
 } im_fill;
 
 im_fill im_fill_constant(double value);

@@ -38,17 +38,6 @@ bool im_given_has_values(const im_given *given, size_t input)
     return im_given_data(given, 0, input) || given->wishes[input].has_fill;
 }
 
-static bool has_default(const im_onnx_graph *graph, const char *name)
-{
-    for (size_t i = 0; graph && i < graph->default_count; i++) {
-        im_bytes other = graph->defaults[i]->name;
-        if (other.size == strlen(name) && memcmp(other.data, name, other.size) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Offers the nearest of the names, or else the first few. */
 static void add_names(im_buffer *out, const json_t *names, const char *typed, const char *none)
 {
@@ -83,7 +72,7 @@ static void note_unused(im_given *given, const char *flag, const char *name, im_
 void im_given_pass_over(im_given *given, const char *flag, const char *name)
 {
     im_buffer why = {0};
-    if (has_default(given->graph, name)) {
+    if (given->hints.graph && given->hints.has_default(given->hints.graph, name)) {
         im_buffer_printf(&why, "%s: \"%s\" keeps the value stored in the model; leave it out", flag,
                          name);
     } else {
@@ -282,13 +271,13 @@ static bool check_wish(im_given *given, size_t input, im_error *err)
         return im_fail(err, "--shape gives \"%s\" another shape than %s has; leave one out",
                        port->name, data->source);
     }
-    if (port->dtype == IM_DTYPE_UNKNOWN && given->graph) {
+    if (port->dtype == IM_DTYPE_UNKNOWN && given->hints.graph) {
         return im_fail(err,
                        "input \"%s\" is a map, or of another type that is not made of tensors; "
                        "export the model with tensor inputs",
                        port->name);
     }
-    if (!given->graph && !port->has_shape && !data && !wish->has_shape && !wish->has_fill) {
+    if (!given->hints.graph && !port->has_shape && !data && !wish->has_shape && !wish->has_fill) {
         return im_fail(err, "the shape of input \"%s\" is unknown; give --shape %s:SIZES",
                        port->name, port->name);
     }
@@ -296,11 +285,11 @@ static bool check_wish(im_given *given, size_t input, im_error *err)
     return true;
 }
 
-bool im_given_read(const im_signature *signature, const im_onnx_graph *graph,
-                   const im_input_request *request, im_given *given, im_error *err)
+bool im_given_read(const im_signature *signature, im_hints hints, const im_input_request *request,
+                   im_given *given, im_error *err)
 {
-    *given = (im_given){request, graph, .places = json_object(), .unused = json_object()};
-    if (!graph && signature->input_count == 0) {
+    *given = (im_given){request, hints, .places = json_object(), .unused = json_object()};
+    if (!hints.graph && signature->input_count == 0) {
         if (!imply_signature(given, err)) {
             return false;
         }
@@ -311,6 +300,7 @@ bool im_given_read(const im_signature *signature, const im_onnx_graph *graph,
                        "the model has %zu inputs, and the limit is %d; store weights in the model",
                        signature->input_count, MAX_INPUTS);
     }
+    given->signature = signature;
     given->count = signature->input_count;
     given->ports = im_memdup(signature->inputs, given->count * sizeof *given->ports);
     given->wishes = im_alloc(given->count, sizeof *given->wishes);

@@ -1,7 +1,7 @@
 /* What the user asked for, matched to one model's inputs and checked against them. */
 #pragma once
 
-#include "inputs/fill.h"
+#include "inputs/hints.h"
 #include "inputs/inputs.h"
 
 /* A tensor from a file or from the caller. There is none while `source` is NULL. */
@@ -21,7 +21,8 @@ typedef struct {
 
 typedef struct {
     const im_input_request *request;
-    const im_onnx_graph *graph;
+    im_hints hints;
+    const im_signature *signature;
     im_signature implied;
     im_port *ports; /* the signature's, whose text they borrow, with every type settled */
     size_t count;
@@ -33,8 +34,8 @@ typedef struct {
 } im_given;
 
 /* Free it whatever the outcome. There is at least one set. */
-bool im_given_read(const im_signature *signature, const im_onnx_graph *graph,
-                   const im_input_request *request, im_given *given, im_error *err);
+bool im_given_read(const im_signature *signature, im_hints hints, const im_input_request *request,
+                   im_given *given, im_error *err);
 void im_given_free(im_given *given);
 
 /* NULL when the input is ours to make. */

@@ -1,7 +1,11 @@
-#include "inputs/choice.h"
+#include "inputs/inputs.h"
 
 #include "base/str.h"
 #include "base/units.h"
+#include "inputs/layout.h"
+#include "inputs/registry.h"
+#include "inputs/survey.h"
+#include "inputs/values.h"
 
 #include <inttypes.h>
 
@@ -9,29 +13,6 @@ enum {
     USUAL_RANK = 2,
     SMALLEST_PICTURE = 16,
 };
-
-const im_change *im_guess_find(const im_guess *guess, im_change_kind kind, size_t target)
-{
-    for (size_t i = guess->count; i > 0; i--) {
-        if (guess->changes[i - 1].kind == kind && guess->changes[i - 1].target == target) {
-            return &guess->changes[i - 1];
-        }
-    }
-    return NULL;
-}
-
-const im_change *im_guess_value(const im_guess *guess, size_t input, im_dtype dtype)
-{
-    for (size_t i = guess->count; i > 0; i--) {
-        const im_change *change = &guess->changes[i - 1];
-        bool own = change->kind == IM_CHANGE_VALUE || change->kind == IM_CHANGE_COUNTING;
-        if (own ? change->target == input
-                : change->kind == IM_CHANGE_WHOLES && im_dtype_is_integer(dtype)) {
-            return change;
-        }
-    }
-    return NULL;
-}
 
 static size_t rank_for(const im_inputs *inputs, size_t input)
 {
@@ -61,7 +42,7 @@ static void study_inputs(im_inputs *inputs)
         }
     }
     im_study_free(&inputs->study);
-    im_study_make(&inputs->study, ports, given->count, given->graph);
+    inputs->study = im_survey(ports, given->signature, given->hints);
 }
 
 static bool check_list(const im_port *port, const im_fill *fill, const im_shape *shape,
@@ -203,9 +184,8 @@ bool im_inputs_choose(const im_signature *signature, const im_onnx_model *graph,
 {
     im_inputs *made = im_alloc(1, sizeof *made);
     signature = graph ? im_onnx_signature(graph) : signature;
-    bool ok =
-        im_given_read(signature, graph ? im_onnx_graph_of(graph) : NULL, request, &made->given, err)
-        && im_inputs_settle(made, &(im_guess){0}, err);
+    bool ok = im_given_read(signature, im_hints_of(graph), request, &made->given, err)
+           && im_inputs_settle(made, &(im_guess){0}, err);
     if (ok) {
         check_batch(made);
         ok = request->shared || im_inputs_check_used((const im_inputs *[]){made}, 1, err);

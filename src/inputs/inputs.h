@@ -23,6 +23,7 @@ typedef struct {
 } im_input_request;
 
 typedef struct im_inputs im_inputs;
+typedef struct im_guess im_guess;
 
 /* Settles every input's type, shape and values without making them. `graph` is NULL for a model
  * that is not ONNX; if its signature lists no inputs, they are those that the request names, in
@@ -43,36 +44,19 @@ size_t im_inputs_unused_count(const im_inputs *inputs);
 bool im_inputs_can_borrow(const im_inputs *inputs, size_t input, const im_inputs *lender,
                           size_t lent, const im_shape *shape);
 
+/* Takes up the guess, and checks that every set can be made with it. */
+bool im_inputs_settle(im_inputs *inputs, const im_guess *guess, im_error *err);
+
 /* Sets are used in turn; there is at least one. The same seed gives the same tensors. */
 size_t im_inputs_set_count(const im_inputs *inputs);
 bool im_inputs_make(const im_inputs *inputs, size_t set, im_tensors *tensors, im_error *err);
 
-/* [{"name", "dtype", "shape", "source"}], for the first set. `source` is a short phrase such as
- * "normal", "ones", "in 0..30521" or a file's name. */
-json_t *im_inputs_describe(const im_inputs *inputs);
-
 /* How many examples a call on the first set holds. */
 int64_t im_inputs_batch_size(const im_inputs *inputs);
-
-/* The same list with a "reason" for the values and "axes": [{"name", "size", "reason"}] for the
- * free dimensions. */
-json_t *im_inputs_explain(const im_inputs *inputs);
-/* The flags that pin the first set's sizes and values, as a list of words. */
-json_t *im_inputs_flags(const im_inputs *inputs);
 
 /* Writes set number `set` of `count` so that --inputs reads the folder back: as NAME.npy, or
  * NAME.pb for what NumPy cannot hold, and in a folder set_N each when there are several. */
 bool im_inputs_save(const char *folder, const im_tensors *tensors, size_t set, size_t count,
                     im_error *err);
-
-/* Runs the model once. False leaves the runtime's message, or an empty one to end the search. */
-typedef bool im_input_trial(void *context, const im_tensors *tensors, im_error *err);
-
-/* After a choice has failed to run with the message in `err`, looks for one that runs and adopts
- * it. Failing that, says which input is the likely cause, what was tried and what to pass. */
-bool im_inputs_search(im_inputs *inputs, im_input_trial *trial, void *context, im_error *err);
-
-/* Whether the present choice is one that a search found. */
-bool im_inputs_searched(const im_inputs *inputs);
 
 void im_inputs_free(im_inputs *inputs);

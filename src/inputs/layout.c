@@ -1,5 +1,4 @@
-/* Gives every free axis a size: the user's, one that follows from another, or one of its kind. */
-#include "inputs/choice.h"
+#include "inputs/layout.h"
 
 #include <inttypes.h>
 

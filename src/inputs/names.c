@@ -1,5 +1,4 @@
-/* The last resort: what the names of inputs and dimensions suggest. */
-#include "inputs/study.h"
+#include "inputs/names.h"
 
 #include "base/str.h"
 
@@ -8,7 +7,6 @@
 #include <strings.h>
 
 enum {
-    MAX_FORMULA = 200,
     MAX_OUTPUTS = 1024, /* that are compared with each input */
 };
 
@@ -132,138 +130,36 @@ static void read_name(im_clue *clue, const im_port *port)
 }
 
 /* State comes back under a name like its own: "h" as "hn", "cache" as "new_cache". */
-static bool is_variant(im_bytes other, im_bytes name)
+static bool is_variant(const char *other, const char *name)
 {
-    size_t extra = other.size - name.size;
-    return other.size > name.size
-        && ((memcmp(other.data, name.data, name.size) == 0 && !isdigit(other.data[name.size])
-             && (extra == 1 || !islower(other.data[name.size])))
-            || (memcmp(other.data + extra, name.data, name.size) == 0
-                && !isalnum(other.data[extra - 1])));
+    size_t length = strlen(name);
+    size_t extra = strlen(other) - length;
+    return strlen(other) > length
+        && ((im_str_starts(other, name) && !isdigit((unsigned char)other[length])
+             && (extra == 1 || !islower((unsigned char)other[length])))
+            || (im_str_ends(other, name) && !isalnum((unsigned char)other[extra - 1])));
 }
 
-static bool comes_back(const im_onnx_graph *graph, size_t input)
+static bool comes_back(const im_signature *signature, const char *name)
 {
-    for (size_t i = 0; i < IM_MIN(graph->output_count, MAX_OUTPUTS); i++) {
-        if (is_variant(graph->outputs[i]->name, graph->inputs[input]->name)) {
+    for (size_t i = 0; i < IM_MIN(signature->output_count, MAX_OUTPUTS); i++) {
+        if (is_variant(signature->outputs[i].name, name)) {
             return true;
         }
     }
     return false;
 }
 
-void im_study_read_names(im_study *study)
+void im_names_read(im_study *study, const im_signature *signature)
 {
     for (size_t i = 0; i < study->count; i++) {
         im_clue *clue = &study->clues[i];
         read_name(clue, &study->ports[i]);
         bool open = clue->role == IM_ROLE_NONE || clue->role == IM_ROLE_EXTENT
                  || clue->role == IM_ROLE_LENGTH;
-        if (i > 0 && open && study->graph && study->ports[i].dtype != IM_STRING
-            && comes_back(study->graph, i)) {
+        if (i > 0 && open && study->hints.graph && study->ports[i].dtype != IM_STRING
+            && comes_back(signature, study->ports[i].name)) {
             *clue = (im_clue){IM_ROLE_STATE, "state that the model hands back", .low = 0};
         }
     }
-}
-
-/* Reads a dimension's name as arithmetic on other names, as in "past + 1" or "(s0//2)". */
-typedef struct {
-    const char *at;
-    const json_t *axes;
-} formula;
-
-static im_size read_sum(formula *text);
-
-static bool take(formula *text, char sign)
-{
-    text->at += strspn(text->at, " ");
-    bool found = *text->at == sign;
-    text->at += found;
-    return found;
-}
-
-static im_size read_term(formula *text)
-{
-    if (take(text, '(')) {
-        im_size inner = read_sum(text);
-        return take(text, ')') ? inner : (im_size){0};
-    }
-    const char *word = text->at;
-    size_t length = strcspn(word, " ()+-*/");
-    text->at += length;
-    if (length == strlen("floor") && im_str_starts(word, "floor")) {
-        return read_term(text);
-    }
-    if (length && strspn(word, "0123456789") == length) {
-        return im_size_of((double)strtoull(word, NULL, 10));
-    }
-    const json_t *axis = json_object_getn(text->axes, word, length);
-    return axis ? im_size_of_axis((im_axis_id)json_integer_value(axis)) : (im_size){0};
-}
-
-static im_size read_product(formula *text)
-{
-    for (im_size size = read_term(text);;) {
-        if (take(text, '*')) {
-            size = im_size_times(size, read_term(text));
-        } else if (take(text, '/')) {
-            take(text, '/');
-            size = im_size_over(size, read_term(text));
-        } else {
-            return size;
-        }
-    }
-}
-
-static im_size read_sum(formula *text)
-{
-    for (im_size size = read_product(text);;) {
-        if (take(text, '+')) {
-            size = im_size_plus(size, read_product(text));
-        } else if (take(text, '-')) {
-            size = im_size_minus(size, read_product(text));
-        } else {
-            return size;
-        }
-    }
-}
-
-static bool is_decoder_axis(im_axis_kind kind)
-{
-    return kind == IM_AXIS_STEP || kind == IM_AXIS_PAST || kind == IM_AXIS_CONTEXT;
-}
-
-/* Exporters let one name stand for a decoder's three lengths, which cannot all be equal. */
-static void link_namesakes(im_study *study, im_axis_id axis, im_axis_id first)
-{
-    im_axis_kind kinds[] = {study->axes[axis].kind, study->axes[first].kind};
-    if (kinds[0] == kinds[1] || !is_decoder_axis(kinds[0]) || !is_decoder_axis(kinds[1])) {
-        im_study_link(
-            study, (im_link){IM_LINK_SYMBOL, im_size_of_axis(axis), im_size_of_axis(first), NULL});
-    }
-}
-
-void im_study_link_symbols(im_study *study)
-{
-    json_t *firsts = json_object();
-    for (im_axis_id axis = 1; axis <= study->count * IM_MAX_RANK; axis++) {
-        const char *symbol = im_study_symbol(study, axis);
-        im_axis_id first = symbol ? (im_axis_id)im_json_int(firsts, symbol, 0) : 0;
-        if (first) {
-            link_namesakes(study, axis, first);
-        } else if (symbol) {
-            json_object_set_new_nocheck(firsts, symbol, json_integer(axis));
-        }
-    }
-    const char *symbol = NULL;
-    const json_t *first = NULL;
-    json_object_foreach (firsts, symbol, first) {
-        formula text = {symbol, firsts};
-        im_axis_id axis = (im_axis_id)json_integer_value(first);
-        im_size size = strlen(symbol) <= MAX_FORMULA ? read_sum(&text) : (im_size){0};
-        if (!*text.at && study->axes[axis].kind != IM_AXIS_CONTEXT) {
-            im_study_link(study, (im_link){IM_LINK_SYMBOL, im_size_of_axis(axis), size, NULL});
-        }
-    }
-    json_decref(firsts);
 }

@@ -1,10 +1,9 @@
-/* When the first choice fails, tries others in a fixed order, one change at a time.
- *
- * Inputs nearest the failing node are changed first. A change that gets the model further is kept,
- * and the search starts over from it, so that several faults can be mended in turn. */
-#include "inputs/blame.h"
+#include "inputs/search.h"
 
 #include "base/str.h"
+#include "inputs/blame.h"
+#include "inputs/explain.h"
+#include "inputs/values.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -191,8 +190,8 @@ static bool climb(search *s, json_t *tried)
         bool values = change.kind >= IM_CHANGE_VALUE && change.kind <= IM_CHANGE_WHOLES;
         s->value_trials += values;
         s->size_trials += !values;
-        const im_onnx_node *node = im_blame_node(s->inputs->given.graph, failure.message);
-        if (node && s->blame.node && node->id > s->blame.node->id && guess.count < IM_MAX_CHANGES) {
+        if (s->blame.place && im_blame_find(s->inputs, failure.message).place > s->blame.place
+            && guess.count < IM_MAX_CHANGES) {
             s->base = guess;
             s->failure = failure;
             propose_all(s);

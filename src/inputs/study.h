@@ -1,7 +1,8 @@
 /* What a model's graph, and failing that its names, say about its inputs. No size is chosen yet. */
 #pragma once
 
-#include "format/onnx/graph.h"
+#include "format/tensor/signature.h"
+#include "inputs/hints.h"
 #include "inputs/size.h"
 
 /* In the order in which they are given sizes. */
@@ -23,9 +24,9 @@ typedef enum {
 
 typedef struct {
     im_axis_kind kind;
-    const im_onnx_node *evidence; /* NULL when the kind comes from a name or a position */
-    im_size windows;              /* how many times the first strided window fits */
-    size_t *links;                /* places in the study's `links` */
+    const char *evidence; /* an operator; NULL when the kind comes from a name or a position */
+    im_size windows;      /* how many times the first strided window fits */
+    size_t *links;        /* places in the study's `links` */
     size_t link_count;
 } im_axis;
 
@@ -40,7 +41,7 @@ typedef struct {
     im_link_kind kind;
     im_size left;
     im_size right;
-    const im_onnx_node *evidence;
+    const char *evidence; /* an operator */
 } im_link;
 
 /* In rising order of strength: of an input's uses, the strongest decides. */
@@ -67,43 +68,39 @@ typedef enum {
 
 typedef struct {
     im_role role;
-    const char *phrase;       /* what the input is, as in "the indices" */
-    const im_onnx_node *node; /* the use; NULL when only a name suggests the role */
+    const char *phrase; /* what the input is, as in "the indices" */
+    const void *node;   /* the use, in the graph's own terms */
     size_t position;
     double low;
     double high;
     im_size extent; /* what indices must stay below, or lengths should equal */
     double scale;   /* the node gets scale * input + offset; 0 when it is not so simple */
     double offset;
+    const char *evidence; /* the node's operator; NULL when only a name suggests the role */
+    const json_t *categories;
+    bool sizes_picture;
 } im_clue;
 
-/* What is known of a value in the graph. */
-typedef struct {
-    im_size *dims; /* NULL while the rank is unknown */
-    size_t rank;
-    im_size *items; /* the elements of a short list of sizes, or NULL */
-    size_t item_count;
-    im_size top; /* for values that count up from a Range, its limit */
-    bool counts;
-} im_fact;
-
-typedef struct {
-    const im_onnx_graph *graph; /* or NULL */
-    im_port *ports;             /* shallow copies, each of which has a shape */
+struct im_study {
+    im_hints hints;
+    void *notes;
+    json_t *kept;   /* what clues point to */
+    im_port *ports; /* shallow copies, each of which has a shape */
     size_t count;
     im_clue *clues; /* one for each input */
     im_axis *axes;  /* by im_axis_id */
     im_link *links;
     size_t link_count;
-    im_fact *facts; /* by a value's id */
-    im_size step;   /* a decoder's new tokens, or unknown */
+    im_size step; /* a decoder's new tokens, or unknown */
     im_axis_id past;
     bool streams; /* it takes the state that an earlier call gave */
-} im_study;
+};
 
-/* Takes the ports over. */
-void im_study_make(im_study *study, im_port *ports, size_t count, const im_onnx_graph *graph);
+/* One that knows nothing yet. Takes the ports over. */
+im_study im_study_begin(im_port *ports, size_t count, im_hints hints);
 void im_study_free(im_study *study);
+
+bool im_role_is_about_tokens(im_role role);
 
 bool im_study_is_free(const im_study *study, im_axis_id axis);
 im_size im_study_size(const im_study *study, size_t input, size_t position);
@@ -111,21 +108,7 @@ im_size im_study_size(const im_study *study, size_t input, size_t position);
 const char *im_study_symbol(const im_study *study, im_axis_id axis);
 void im_study_add_axis_name(im_buffer *out, const im_study *study, im_axis_id axis);
 /* The first word on an axis stands. */
-void im_study_mark(im_study *study, im_axis_id axis, im_axis_kind kind,
-                   const im_onnx_node *evidence);
+void im_study_mark(im_study *study, im_axis_id axis, im_axis_kind kind, const char *evidence);
 void im_study_link(im_study *study, im_link link);
 /* For a limit, by how much its first axis is too large; otherwise, or if it holds, 0. */
 int64_t im_link_excess(const im_link *link, const im_shape *shapes);
-/* Unknown where the value or the axis is. A negative axis counts from the end. */
-im_size im_study_dim(const im_study *study, const im_onnx_value *value, int64_t axis);
-
-/* The steps of a study, in order. */
-void im_study_follow_sizes(im_study *study); /* flow.c */
-void im_study_trace_roles(im_study *study);  /* roles.c */
-void im_study_read_names(im_study *study);   /* names.c */
-void im_study_link_symbols(im_study *study); /* names.c */
-
-/* Whether a word of the name starts with one of these, which spaces separate; one that ends in "."
- * must be the whole word. Words part at punctuation, digits and capitals. */
-bool im_name_suggests(const char *name, const char *words);
-im_axis_kind im_name_axis_kind(const char *symbol);

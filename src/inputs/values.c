@@ -1,5 +1,4 @@
-/* Turns an input's role into its elements, once the sizes are known. */
-#include "inputs/choice.h"
+#include "inputs/values.h"
 
 #include "base/str.h"
 
@@ -92,7 +91,7 @@ static double extent_for(const im_study *study, const im_shape *shapes, const im
             return (double)shapes[i].dims[2];
         }
     }
-    if (clue->node && im_onnx_op_in(clue->node, "Resize")) {
+    if (clue->sizes_picture) {
         return PICTURE_SIDE;
     }
     for (size_t i = 0, position = 0; i < study->count; i++) {
@@ -157,10 +156,8 @@ static im_fill role_fill(const im_study *study, const im_shape *shapes, size_t i
                                 == (clue->scale >= 0 || !study->past));
     case IM_ROLE_EXTENT: return im_fill_constant(extent_for(study, shapes, clue));
     case IM_ROLE_OPERAND:
-        return im_operand_fill(study, shapes, input, extent_for(study, shapes, clue));
-    case IM_ROLE_CATEGORY:
-        return (im_fill){.kind = IM_FILL_CHOICE,
-                         .choices = &clue->node->attributes[clue->position]};
+        return study->hints.fill_operand(study, shapes, input, extent_for(study, shapes, clue));
+    case IM_ROLE_CATEGORY: return (im_fill){.kind = IM_FILL_CHOICE, .choices = clue->categories};
     case IM_ROLE_LENGTH: return im_fill_constant(length_for(study, shapes, input));
     case IM_ROLE_INDEX:
     case IM_ROLE_POSITION: return index_fill(study, shapes, input);

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "inputs/explain.h"
 #include "inputs/inputs.h"
 #include "inputs/size.h"
 

@@ -36,7 +36,8 @@ typedef struct {
     const im_onnx_constant *constant;
     const im_onnx_node *producer;
     const im_onnx_use *uses;
-    bool is_output; /* of the model */
+    size_t input_number; /* its place in the graph's `inputs`, counted from 1; or 0 */
+    bool is_output;      /* of the model */
 } im_onnx_value;
 
 typedef struct {

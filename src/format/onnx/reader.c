@@ -411,6 +411,7 @@ static void list_ports(im_onnx_graph *graph, const scope *top)
             *IM_PUSH(graph->defaults, graph->default_count) = top->inputs[i];
         } else {
             *IM_PUSH(graph->inputs, graph->input_count) = top->inputs[i];
+            top->inputs[i]->input_number = graph->input_count;
         }
     }
     for (size_t i = 0; i < top->output_count; i++) {

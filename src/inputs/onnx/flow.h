@@ -1,8 +1,7 @@
-/* Follows sizes through a graph as formulas of the inputs' free axes. It is not complete shape
- * inference: what an operator leaves unknown only means that less is learnt after it. */
+/* What the rule for an operator works with, as sizes are followed through a graph. */
 #pragma once
 
-#include "inputs/study.h"
+#include "inputs/onnx/facts.h"
 
 enum {
     IM_MAX_ITEMS = 32
@@ -24,15 +23,11 @@ typedef struct {
     bool for_all; /* the other outputs have the same dimensions */
 } im_flow;
 
+/* A table of them ends with an empty row. */
 typedef struct {
     const char *ops;
     void (*apply)(im_flow *flow);
 } im_flow_rule;
-
-/* Each ends with an empty row. */
-extern const im_flow_rule im_flow_arithmetic[];
-extern const im_flow_rule im_flow_plumbing[]; /* operators that rearrange */
-extern const im_flow_rule im_flow_layers[];   /* operators that do a model's work */
 
 /* Of the node's input; an empty fact if it has none. */
 const im_fact *im_flow_input(const im_flow *flow, size_t position);

@@ -1,6 +1,4 @@
-/* Values for an input that is an operator's shape, axes or count. They give the output the shape
- * that the model declares for it where there is one, and otherwise keep the data's size. */
-#include "inputs/choice.h"
+#include "inputs/onnx/operands.h"
 
 #include <math.h>
 
@@ -252,9 +250,9 @@ static const struct {
 
 static im_shape shape_of(const im_study *study, const im_shape *shapes, const im_onnx_value *value)
 {
-    im_shape shape = {.rank = value ? study->facts[value->id].rank : 0};
+    im_shape shape = {.rank = im_fact_of(study, value)->rank};
     for (size_t i = 0; i < shape.rank; i++) {
-        if (!im_size_evaluate(im_study_dim(study, value, (int64_t)i), shapes, &shape.dims[i])) {
+        if (!im_size_evaluate(im_fact_dim(study, value, (int64_t)i), shapes, &shape.dims[i])) {
             shape.dims[i] = -1;
         }
     }

@@ -1,4 +1,5 @@
-/* Finds each input's role by following its values to the nodes that make something of them. */
+#include "inputs/onnx/roles.h"
+
 #include "inputs/onnx/uses.h"
 
 #include <math.h>
@@ -135,11 +136,11 @@ static void see_comparison(trace *t, const im_onnx_use *use, step at)
 {
     const im_onnx_node *node = use->node;
     const im_onnx_value *other = im_onnx_input(node, 1 - use->position);
-    const im_fact *fact = other ? &t->study->facts[other->id] : NULL;
+    const im_fact *fact = im_fact_of(t->study, other);
     bool equal = im_onnx_op_in(node, "Equal");
     bool above = (node->op[0] == 'G') == (use->position == 0);
     double number = 0;
-    if (fact && !equal && t->few && !at.compared && !literal(other, &number)
+    if (other && !equal && t->few && !at.compared && !literal(other, &number)
         && (fact->counts || (other->constant && other->constant->dtype == t->port->dtype))) {
         im_size top = other->constant ? im_size_of((double)other->constant->count) : fact->top;
         offer(t, (im_clue){IM_ROLE_LENGTH, "lengths", node, .extent = top, .scale = at.scale,
@@ -357,8 +358,23 @@ static bool holds_few(const im_port *port)
         && last <= (shape->rank == 2 && port->dtype == IM_BOOL ? 1 : MAX_SETTINGS);
 }
 
+/* Adds what the rest of the program needs to know of the node. */
+static im_clue complete(const im_study *study, im_clue clue)
+{
+    const im_onnx_node *node = clue.node;
+    if (clue.role == IM_ROLE_CATEGORY) {
+        json_t *categories = im_use_categories(&node->attributes[clue.position]);
+        json_array_append_new(study->kept, categories);
+        clue.categories = categories;
+    }
+    clue.evidence = node ? node->op : NULL;
+    clue.sizes_picture = node && im_onnx_op_in(node, "Resize");
+    return clue;
+}
+
 static im_clue trace_input(const im_study *study, size_t input, size_t *visits)
 {
+    const im_onnx_graph *graph = study->hints.graph;
     const im_port *port = &study->ports[input];
     trace t = {study,
                port,
@@ -366,7 +382,7 @@ static im_clue trace_input(const im_study *study, size_t input, size_t *visits)
                holds_few(port),
                .visits = visits,
                .visit = input + 1};
-    *IM_PUSH(t.steps, t.step_count) = (step){study->graph->inputs[input], 1, .whole = true};
+    *IM_PUSH(t.steps, t.step_count) = (step){graph->inputs[input], 1, .whole = true};
     for (size_t i = 0, seen = 0; i < t.step_count; i++) {
         for (const im_onnx_use *use = t.steps[i].value->uses; use && seen++ < 4 * MAX_STEPS;
              use = use->next) {
@@ -377,10 +393,11 @@ static im_clue trace_input(const im_study *study, size_t input, size_t *visits)
     for (size_t i = 0; i < port->shape.rank; i++) {
         const im_axis *axis = &study->axes[IM_AXIS_ID(input, i)];
         if (axis->kind == IM_AXIS_PAST) {
-            return (im_clue){IM_ROLE_CACHE, "a key/value cache", axis->evidence, .scale = 1};
+            return (im_clue){IM_ROLE_CACHE, "a key/value cache", .scale = 1,
+                             .evidence = axis->evidence};
         }
     }
-    return conclude(&t);
+    return complete(study, conclude(&t));
 }
 
 static bool looks_up_many(const im_study *study, size_t input)
@@ -404,16 +421,17 @@ static void find_positions(im_study *study)
         }
     }
     if (attends && count == 2 && lookups[1]->extent.offset <= lookups[0]->extent.offset / 4
-        && im_size_same(im_study_dim(study, lookups[0]->node->inputs[0], -1),
-                        im_study_dim(study, lookups[1]->node->inputs[0], -1))) {
+        && im_size_same(im_fact_dim(study, im_onnx_input(lookups[0]->node, 0), -1),
+                        im_fact_dim(study, im_onnx_input(lookups[1]->node, 0), -1))) {
         lookups[1]->role = IM_ROLE_POSITION;
         lookups[1]->phrase = "positions";
     }
 }
 
-void im_study_trace_roles(im_study *study)
+void im_roles_trace(im_study *study)
 {
-    size_t *visits = im_alloc(study->graph->value_count, sizeof *visits);
+    const im_onnx_graph *graph = study->hints.graph;
+    size_t *visits = im_alloc(graph->value_count, sizeof *visits);
     for (size_t i = 0; i < study->count; i++) {
         study->clues[i] = trace_input(study, i, visits);
     }

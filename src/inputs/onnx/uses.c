@@ -2,6 +2,8 @@
 
 #include "base/str.h"
 
+#include <math.h>
+
 #define AT(position) (1U << (position))
 
 #define REDUCTIONS                                                                                 \
@@ -116,18 +118,18 @@ static const use contributed_uses[] = {
 
 static im_size first_item(const im_study *study, const im_onnx_value *value)
 {
-    const im_fact *fact = value ? &study->facts[value->id] : NULL;
-    return fact && fact->item_count ? fact->items[0] : (im_size){0};
+    const im_fact *fact = im_fact_of(study, value);
+    return fact->item_count ? fact->items[0] : (im_size){0};
 }
 
 /* A tuple of indices is safe below the shortest of the axes that it addresses. */
 static im_size shortest_axis(const im_study *study, const im_onnx_node *node)
 {
     int64_t first = im_onnx_integer(node, "batch_dims", 0, 0);
-    int64_t count = im_study_dim(study, im_onnx_input(node, 1), -1).offset;
-    im_size shortest = im_study_dim(study, im_onnx_input(node, 0), first);
+    int64_t count = im_fact_dim(study, im_onnx_input(node, 1), -1).offset;
+    im_size shortest = im_fact_dim(study, im_onnx_input(node, 0), first);
     for (int64_t i = 1; i < IM_MIN(count, IM_MAX_RANK); i++) {
-        im_size size = im_study_dim(study, im_onnx_input(node, 0), first + i);
+        im_size size = im_fact_dim(study, im_onnx_input(node, 0), first + i);
         bool numbers = im_size_is_number(size) && im_size_is_number(shortest);
         shortest = !numbers ? (im_size){0} : size.offset < shortest.offset ? size : shortest;
     }
@@ -148,7 +150,7 @@ static im_size extent_of(const im_study *study, const im_onnx_node *node, const 
     for (size_t i = 0; i < IM_COUNT(names); i++) {
         axis = im_onnx_integer(node, names[i], 0, axis);
     }
-    return im_study_dim(study, operand, axis);
+    return im_fact_dim(study, operand, axis);
 }
 
 /* ONNX-ML's encoders list the values that they know. */
@@ -164,6 +166,22 @@ static im_clue category_clue(const im_onnx_node *node)
         }
     }
     return (im_clue){0};
+}
+
+json_t *im_use_categories(const im_onnx_attribute *list)
+{
+    json_t *categories = json_array();
+    for (size_t i = 0; i < IM_ONNX_MAX_NUMBERS; i++) {
+        im_bytes text = im_onnx_string(list, i);
+        if (text.data) {
+            json_array_append_new(categories,
+                                  json_stringn_nocheck((const char *)text.data, text.size));
+        } else if (i < list->count) {
+            json_array_append_new(categories,
+                                  json_real(isfinite(list->numbers[i]) ? list->numbers[i] : 0));
+        }
+    }
+    return categories;
 }
 
 im_clue im_use_clue(const im_study *study, const im_onnx_node *node, size_t position)

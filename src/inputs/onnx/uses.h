@@ -1,10 +1,13 @@
 /* What each operator makes of each of its operands, where that limits the values it may have. */
 #pragma once
 
-#include "inputs/study.h"
+#include "inputs/onnx/facts.h"
 
 /* The role that a value has by being this operand, if it arrives unchanged. */
 im_clue im_use_clue(const im_study *study, const im_onnx_node *node, size_t position);
+
+/* The first of the strings or numbers that an encoder lists. */
+json_t *im_use_categories(const im_onnx_attribute *list);
 
 /* Whether the node's outputs hold this operand's elements, rearranged at most. */
 bool im_use_passes(const im_onnx_node *node, size_t position);

@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "base/units.h"
 #include "format/coreml/description.h"
+#include "inputs/explain.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "workload/model/feeding.h"
 
+#include "inputs/explain.h"
 #include "workload/model/sharing.h"
 
 const im_option_set im_input_options = {

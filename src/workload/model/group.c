@@ -1,6 +1,8 @@
 #include "workload/model/group.h"
 
 #include "base/str.h"
+#include "inputs/explain.h"
+#include "inputs/search.h"
 #include "workload/model/denormals.h"
 #include "workload/model/feeding.h"
 #include "workload/model/saving.h"

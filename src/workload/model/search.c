@@ -1,6 +1,7 @@
 #include "workload/model/search.h"
 
 #include "host/clock.h"
+#include "inputs/search.h"
 #include "measure/supervisor/worker.h"
 #include "workload/model/feeding.h"
 

@@ -1,5 +1,4 @@
-/* Sizes through the operators that rearrange tensors. */
-#include "inputs/onnx/flow.h"
+#include "inputs/onnx/plumbing.h"
 
 enum {
     CACHE_REACH = 5 /* nodes between a cache's Concat and the output that returns it */
@@ -168,7 +167,7 @@ static void notice_cache(im_flow *flow, size_t axis)
         || !is_returned(im_onnx_output(flow->node, 0), CACHE_REACH)) {
         return;
     }
-    im_study_mark(study, past, IM_AXIS_PAST, flow->node);
+    im_flow_mark(flow, im_size_of_axis(past), IM_AXIS_PAST);
 }
 
 static void concat(im_flow *flow)

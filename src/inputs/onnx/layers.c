@@ -1,5 +1,4 @@
-/* Sizes through the operators that do a model's work, which also tell what each axis counts. */
-#include "inputs/onnx/flow.h"
+#include "inputs/onnx/layers.h"
 
 #include "base/str.h"
 

@@ -1,5 +1,4 @@
-/* Sizes through operators that broadcast, and the sums that a graph does on its own shapes. */
-#include "inputs/onnx/flow.h"
+#include "inputs/onnx/arithmetic.h"
 
 static im_size equality(im_size x, im_size y)
 {
