@@ -1,4 +1,5 @@
-# What the program is built from. `make` installs it into .deps/build.
+# What the program is built from. `make` installs it into .deps/build. A comment in brackets
+# limits a package to the machines whose `uname -sm` starts so.
 name: infermeter-build
 channels:
   - conda-forge
@@ -13,6 +14,7 @@ dependencies:
   - zlib=1.3.2
   - pcre2=10.47
   - libutf8proc=2.11.3
+  - uchardet=0.0.8
   - libsndfile=1.2.2
   - soxr=0.1.3
   - cairo=1.18.6
@@ -21,5 +23,5 @@ dependencies:
   - freetype=2.14.3
   - xorg-xorgproto=2025.1
   - opencl-headers=2025.06.13
-  - ocl-icd=2.3.4
+  - ocl-icd=2.3.4 # [Linux]
   - cmocka=2.0.1

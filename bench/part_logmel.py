@@ -11,7 +11,7 @@ from typing import Any
 import asrfront
 import numpy as np
 import soundfile
-import soxr
+import sounds
 import torch
 import torchaudio
 from table import Figure
@@ -19,14 +19,10 @@ from table import Figure
 DRIVER = Path(__file__).resolve().parent.parent / "build" / "tools" / "time_logmel"
 RATE = 16000
 CALLS = 30
-SENTENCE = "The ferry leaves the harbour at seven, unless the fog has not lifted by then. "
 
 
-def speech(folder: Path, seconds: int) -> Any:
-    path = folder / "spoken.wav"
-    subprocess.run(["espeak-ng", "-w", path, SENTENCE * seconds], check=True)
-    audio, rate = soundfile.read(path, dtype="float32")
-    return soxr.resample(audio, rate, RATE)[: seconds * RATE]
+def speech(seconds: int) -> Any:
+    return sounds.read(sounds.CALL, RATE)[-seconds * RATE :]
 
 
 def torch_frontend(audio: Any) -> Callable[[], Any]:
@@ -61,7 +57,7 @@ def tier_medians_ms(path: Path) -> dict[str, float]:
 
 
 def compare(folder: Path, seconds: int, trials: int) -> Iterator[Figure]:
-    audio = speech(folder, seconds)
+    audio = speech(seconds)
     path = folder / "audio.wav"
     soundfile.write(path, audio, RATE, subtype="FLOAT")
     peers: dict[str, Callable[[], Any]] = {

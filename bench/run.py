@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import importlib
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -43,6 +44,7 @@ def main() -> None:
         if name not in PARTS:
             parser.error(f"there is no part {name}; choose among {' '.join(PARTS)}")
 
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     # The tests' helpers make the models and call the program.
     sys.path.append(str(HERE.parent / "tests" / "support"))
     parts = {}

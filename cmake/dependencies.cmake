@@ -1,9 +1,10 @@
 # Finds the libraries, on the system or under CMAKE_PREFIX_PATH, as one interface target.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+find_package(Iconv REQUIRED)
 pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET
-  jansson libcrypto libcurl libzip zlib libpcre2-8 libutf8proc sndfile soxr cairo cairo-ft
-  fontconfig)
+  jansson libcrypto libcurl libzip zlib libpcre2-8 libutf8proc uchardet sndfile soxr cairo
+  cairo-ft fontconfig)
 
 # ONNX Runtime is opened at run time: the build takes its header, and remembers where the library
 # was as the default for --ort-lib.
@@ -14,7 +15,7 @@ find_library(ONNXRUNTIME_LIBRARY onnxruntime)
 add_library(infermeter_dependencies INTERFACE)
 target_include_directories(infermeter_dependencies SYSTEM INTERFACE ${ONNXRUNTIME_INCLUDE_DIR})
 target_link_libraries(infermeter_dependencies INTERFACE
-  PkgConfig::LINKED Threads::Threads ${CMAKE_DL_LIBS} m)
+  PkgConfig::LINKED Iconv::Iconv Threads::Threads ${CMAKE_DL_LIBS} m)
 if(ONNXRUNTIME_LIBRARY)
   target_compile_definitions(infermeter_dependencies INTERFACE
     IM_ORT_LIBRARY="${ONNXRUNTIME_LIBRARY}")

@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the named sets of pinned dependencies (build, test, bench, lint, cross) into .deps.
+# Installs the named sets of pinned dependencies (build, test, bench, lint, cross, portable) into .deps.
 # A step is skipped while the file that pins it is unchanged.
 set -eu
 cd "$(dirname "$0")/.."
@@ -19,23 +19,27 @@ make_venv() { # FOLDER
     }
 }
 
+# An environment that is there is updated in place, since programs built earlier load from it.
 conda_environment() { # FOLDER FILE
-    rm -rf "$1"
+    verb=install
+    [ -f "$1/conda-meta/history" ] || { verb=create && rm -rf "$1"; }
     for tool in micromamba mamba conda; do
         if command -v $tool >/dev/null; then
             # shellcheck disable=SC2046 # one word for each package
-            (set -f && $tool create --yes --quiet --prefix "$1" --override-channels \
+            (set -f && $tool $verb --yes --quiet --prefix "$1" --override-channels \
                 --channel conda-forge $(packages "$2"))
             return
         fi
     done
     make_venv "$deps/rattler"
-    pip_install "$deps/rattler/bin/python" 'py-rattler==0.26.*'
+    pip_install "$deps/rattler/bin/python" 'py-rattler==0.25.*' # the last for Python 3.9
     packages "$2" | "$deps/rattler/bin/python" tools/rattler_install.py "$1"
 }
 
 packages() { # FILE
-    sed -n '/^dependencies:/,$s/^ *- *\([^ #]*\).*/\1/p' "$1"
+    awk -v machine="$(uname -sm)" -F '[][]' '
+        listing && /^ *-/ && (NF == 1 || index(machine, $2) == 1) { split($1, word, " "); print word[2] }
+        /^dependencies:/ { listing = 1 }' "$1"
 }
 
 # The files list every package that is needed, so pip never replaces one of conda's.
@@ -75,20 +79,21 @@ pip_sets() { # FOLDER
 
 for set in "$@"; do
     case $set in
-    build) once build/.installed environment.yml conda_environment "$deps/build" ;;
+    build) once build/.pinned environment.yml conda_environment "$deps/build" ;;
     test)
-        once test/.installed tests/environment.yml conda_environment "$deps/test"
-        once data/.installed tests/data-packages.txt data_packages
+        once test/.pinned tests/environment.yml conda_environment "$deps/test"
+        once data/.pinned tests/data-packages.txt data_packages
         pip_sets tests/requirements
         ;;
     bench) pip_sets bench/requirements ;;
-    lint) once lint/.installed tools/lint-requirements.txt venv_of "$deps/lint" ;;
+    lint) once lint/.pinned tools/lint-requirements.txt venv_of "$deps/lint" ;;
     cross)
-        once cross/.installed tools/cross-requirements.txt venv_of "$deps/cross"
-        once cross/arm/.installed tools/cross-environment.yml conda_environment "$deps/cross/arm"
+        once cross/.pinned tools/cross-requirements.txt venv_of "$deps/cross"
+        once cross/arm/.pinned tools/cross-environment.yml conda_environment "$deps/cross/arm"
         ;;
+    portable) once portable/.pinned tools/portable-environment.yml conda_environment "$deps/portable" ;;
     *)
-        echo "unknown set $set; use build, test, bench, lint or cross" >&2
+        echo "unknown set $set; use build, test, bench, lint, cross or portable" >&2
         exit 2
         ;;
     esac

@@ -5,21 +5,31 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define REPLACEMENT "\xEF\xBF\xBD"
+#define UTF8_MARK "\xEF\xBB\xBF"
+
 enum {
-    REPLACEMENT = 0xFFFD,
-    BYTE_ORDER_MARK = 0xFEFF,
-    SAMPLE_BYTES = 4096,
+    SAMPLE_BYTES = 4096, /* that tell the wide forms apart */
+    DETECTED_BYTES = 1 << 20,
 };
 
 typedef struct {
-    size_t unit; /* bytes in a code unit */
-    bool big_endian;
-    bool windows_1252;
-} encoding;
+    const char *name;
+    const char *mark;
+    size_t unit;   /* bytes in a code unit */
+    size_t low_at; /* where in one an ASCII character stands */
+} wide_form;
+
+/* What the bytes are when taken for UTF-8. */
+typedef struct {
+    size_t multibyte, damaged, controls;
+    size_t word_at; /* the end of the first four bytes in a row beyond ASCII, or 0 */
+} census;
 
 static bool starts(im_bytes bytes, const char *mark, size_t size)
 {
@@ -31,131 +41,75 @@ static im_bytes after(im_bytes bytes, size_t count)
     return (im_bytes){bytes.data + count, bytes.size - count};
 }
 
-static uint32_t unit_at(im_bytes bytes, size_t at, encoding how)
+static census count(im_bytes bytes)
 {
-    uint32_t value = 0;
-    for (size_t i = 0; i < how.unit; i++) {
-        value = value << 8 | bytes.data[at + (how.big_endian ? i : how.unit - 1 - i)];
-    }
-    return value;
-}
-
-static bool is_stray_control(uint32_t c)
-{
-    return c < ' ' && c != 0x1B && (c < '\t' || c > '\r');
-}
-
-/* How many ASCII characters the start has when read this way; 0 if that yields no text. */
-static size_t plausibility(im_bytes bytes, encoding how)
-{
-    size_t ascii = 0;
-    for (size_t at = 0; at + how.unit <= IM_MIN(bytes.size, SAMPLE_BYTES); at += how.unit) {
-        uint32_t c = unit_at(bytes, at, how);
-        if (is_stray_control(c) || c > 0x10FFFF) {
-            return 0;
-        }
-        ascii += c < 0x80;
-    }
-    return bytes.size % how.unit == 0 ? ascii : 0;
-}
-
-/* A few NULs in UTF-8 must not pass for the halves of wide characters. */
-static bool could_be_narrow(im_bytes bytes)
-{
-    size_t nuls = 0;
-    size_t at = 0;
-    while (at < IM_MIN(bytes.size, SAMPLE_BYTES)) {
-        uint32_t c = 0;
-        size_t length = im_utf8_decode(after(bytes, at), &c);
-        if (!length || (c && is_stray_control(c))) {
-            return false;
-        }
-        nuls += c == 0;
-        at += length;
-    }
-    return nuls * 4 < at;
-}
-
-static encoding detect_wide(im_bytes bytes)
-{
-    static const encoding wide[] = {
-        {4, false, false}, {4, true, false}, {2, false, false}, {2, true, false}};
-    encoding best = {.unit = 1};
-    size_t most = 0;
-    for (size_t i = 0; i < IM_COUNT(wide); i++) {
-        if (bytes.size >= wide[i].unit && unit_at(bytes, 0, wide[i]) == BYTE_ORDER_MARK) {
-            return wide[i];
-        }
-        size_t ascii = plausibility(bytes, wide[i]);
-        if (ascii > most && !could_be_narrow(bytes)) {
-            most = ascii;
-            best = wide[i];
-        }
-    }
-    return best;
-}
-
-static size_t line_at(im_bytes bytes, size_t at)
-{
-    size_t line = 1;
-    for (size_t i = 0; i < at; i++) {
-        line += bytes.data[i] == '\n';
-    }
-    return line;
-}
-
-/* Whether the bytes are the first part of a UTF-8 character. */
-static bool is_cut_character(im_bytes rest)
-{
-    bool cut = rest.size < 4 && rest.data[0] >= 0xC2;
-    for (size_t i = 1; cut && i < rest.size; i++) {
-        cut = (rest.data[i] & 0xC0) == 0x80;
-    }
-    return cut;
-}
-
-/* Tells UTF-8, damaged or not, from older encodings. Of those, Western text has its high bytes
- * scattered among ASCII letters; other scripts have whole words of them, and cannot be told apart.
- */
-static bool detect_narrow(im_bytes bytes, encoding *how, im_error *err)
-{
-    size_t valid = 0;
-    size_t invalid = 0;
-    size_t run = 0;
-    size_t word_at = 0;
-    for (size_t at = 0; at < bytes.size;) {
+    census found = {0};
+    for (size_t at = 0, run = 0; at < bytes.size;) {
         uint32_t c = bytes.data[at];
-        size_t length = c < 0x80 ? 1 : im_utf8_decode(after(bytes, at), &c);
-        valid += length > 1;
-        invalid += length == 0 && !is_cut_character(after(bytes, at));
         run = c < 0x80 ? 0 : run + 1;
-        word_at = !word_at && run > 3 ? at : word_at;
+        found.word_at = !found.word_at && run > 3 ? at : found.word_at;
+        found.controls += c > 0 && c < ' ' && c != 0x1B && (c < '\t' || c > '\r');
+        size_t length = c < 0x80 ? 1 : im_utf8_decode(after(bytes, at), &c);
+        found.multibyte += length > 1;
+        found.damaged += length == 0;
         at += IM_MAX(length, 1);
     }
-    how->windows_1252 = invalid > 2 * valid;
-    return !how->windows_1252 || !word_at
-        || im_fail(err, "line %zu is not UTF-8, and its encoding cannot be told; save it as UTF-8",
-                   line_at(bytes, word_at));
+    return found;
 }
 
-static bool refuse_binary(im_bytes bytes, im_error *err)
+/* uchardet knows these only by their mark. With none, it is the form that shows most ASCII. */
+static const wide_form *find_wide_form(im_bytes bytes)
 {
-    if (starts(bytes, "PK\3\4", 4) || starts(bytes, "\xD0\xCF\x11\xE0", 4)) {
-        return im_fail(err, "is a spreadsheet, document or archive; save it as plain text");
+    static const wide_form forms[] = {{"UTF-32LE", "\xFF\xFE\0\0", 4, 0},
+                                      {"UTF-32BE", "\0\0\xFE\xFF", 4, 3},
+                                      {"UTF-16LE", "\xFF\xFE", 2, 0},
+                                      {"UTF-16BE", "\xFE\xFF", 2, 1}};
+    const wide_form *best = NULL;
+    size_t most = 0;
+    size_t sample = IM_MIN(bytes.size, SAMPLE_BYTES);
+    for (const wide_form *form = forms; form < forms + IM_COUNT(forms); form++) {
+        size_t ascii = 0;
+        if (starts(bytes, form->mark, form->unit)) {
+            return form;
+        }
+        for (size_t at = 0; at + form->unit <= sample; at += form->unit) {
+            uint8_t unit[4] = {0};
+            uint8_t c = unit[form->low_at] = bytes.data[at + form->low_at];
+            ascii += c && c < 0x80 && !memcmp(unit, bytes.data + at, form->unit) ? form->unit : 0;
+        }
+        best = ascii > most ? form : best;
+        most = IM_MAX(most, ascii);
     }
-    if (starts(bytes, "\x1F\x8B", 2)) {
-        return im_fail(err, "is compressed; unpack it first");
-    }
-    return im_fail(err, "holds NUL bytes, so it is not text; name a text file");
+    /* A few NULs in UTF-8 must not pass for the halves of wide characters. */
+    census found = best ? count(bytes) : (census){0};
+    return most * 2 >= sample || found.controls || found.damaged ? best : NULL;
 }
 
-static uint32_t from_windows_1252(uint8_t byte)
+/* Puts U+FFFD for each unit that is no character. False if there was one, or no such encoding. */
+static bool convert(im_bytes bytes, const char *encoding, size_t unit, im_buffer *utf8)
 {
-    static const uint16_t row_80[32] = {
-        0x20AC, 0xFFFD, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021, 0x02C6, 0x2030, 0x0160,
-        0x2039, 0x0152, 0xFFFD, 0x017D, 0xFFFD, 0xFFFD, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
-        0x2013, 0x2014, 0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0xFFFD, 0x017E, 0x0178};
-    return byte >= 0x80 && byte < 0xA0 ? row_80[byte - 0x80] : byte;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1) {
+        return false;
+    }
+    bool whole = true;
+    char *next = (char *)bytes.data;
+    while (bytes.size) {
+        char block[1 << 14];
+        char *end = block;
+        size_t room = sizeof block;
+        bool stuck =
+            iconv(converter, &next, &bytes.size, &end, &room) == SIZE_MAX && errno != E2BIG;
+        im_buffer_add(utf8, block, (size_t)(end - block));
+        if (stuck) {
+            im_buffer_puts(utf8, REPLACEMENT);
+            next += IM_MIN(unit, bytes.size);
+            bytes.size -= IM_MIN(unit, bytes.size);
+            whole = false;
+        }
+    }
+    iconv_close(converter);
+    return whole;
 }
 
 /* Like Python, takes as much as could begin one character for one piece of damage. */
@@ -172,101 +126,91 @@ static size_t damage_length(im_bytes rest)
     return 1;
 }
 
-/* Reads one character and returns its length in bytes. */
-static size_t next_character(im_bytes rest, encoding how, uint32_t *c, bool *damaged)
+/* Adds UTF-8 line by line, since files that were joined have a mark at the start of a later one. */
+static void add_lines(im_bytes rest, im_buffer *text)
 {
-    if (how.windows_1252) {
-        *c = from_windows_1252(rest.data[0]);
-        return 1;
-    }
-    size_t length = how.unit == 1 ? im_utf8_decode(rest, c) : how.unit;
-    if (how.unit > 1 && rest.size >= how.unit) {
-        *c = unit_at(rest, 0, how);
-        uint32_t low = how.unit == 2 && rest.size >= 4 ? unit_at(rest, 2, how) : 0;
-        if ((*c & ~0x3FFU) == 0xD800 && (low & ~0x3FFU) == 0xDC00) {
-            *c = 0x10000 + ((*c & 0x3FF) << 10 | (low & 0x3FF));
-            length = 4;
-        }
-    }
-    if (length == 0 || length > rest.size || *c > 0x10FFFF || (*c & ~0x7FFU) == 0xD800) {
-        *c = REPLACEMENT;
-        *damaged = true;
-    }
-    return length ? IM_MIN(length, rest.size) : damage_length(rest);
-}
-
-static void add_character(im_buffer *text, uint32_t c)
-{
-    static const uint8_t leads[] = {0, 0, 0xC0, 0xE0, 0xF0};
-    uint8_t bytes[4];
-    size_t length = c < 0x80 ? 1 : c < 0x800 ? 2 : c < 0x10000 ? 3 : 4;
-    for (size_t i = length - 1; i > 0; i--, c >>= 6) {
-        bytes[i] = 0x80 | (c & 0x3F);
-    }
-    bytes[0] = (uint8_t)(leads[length] | c);
-    im_buffer_add(text, bytes, length);
-}
-
-/* The length of the ASCII at the start that needs no change. */
-static size_t plain_length(im_bytes rest)
-{
-    size_t length = 0;
-    while (length < rest.size && rest.data[length] < 0x80
-           && (rest.data[length] > '\r' || rest.data[length] == '\n')) {
-        length++;
-    }
-    return length;
-}
-
-/* False at a NUL. */
-static bool convert(im_bytes rest, encoding how, im_buffer *text, bool *damaged)
-{
-    uint32_t previous = '\n';
     while (rest.size) {
+        size_t length = 0;
+        size_t step = 1;
         uint32_t c = 0;
-        size_t length = how.unit == 1 && previous != '\r' ? plain_length(rest) : 0;
-        if (length) {
-            im_buffer_add(text, rest.data, length);
-            c = rest.data[length - 1];
-        } else {
-            length = next_character(rest, how, &c, damaged);
-            if (c == 0) {
-                return false;
-            }
-            /* Files that were joined have a mark at the start of a later line. */
-            bool is_mark = c == BYTE_ORDER_MARK && (previous == '\n' || previous == '\r');
-            if (!is_mark && (c != '\n' || previous != '\r')) {
-                add_character(text, c == '\r' ? '\n' : c);
-            }
-            c = is_mark ? '\n' : c;
+        rest = after(rest, starts(rest, UTF8_MARK, 3) ? 3 : 0);
+        while (length < rest.size && (c = rest.data[length]) != '\n' && c != '\r'
+               && (step = c < 0x80 ? 1 : im_utf8_decode(after(rest, length), &c))) {
+            length += step;
         }
-        previous = c;
+        im_buffer_add(text, rest.data, length);
         rest = after(rest, length);
+        if (rest.size) {
+            im_buffer_puts(text, step ? "\n" : REPLACEMENT);
+            rest = after(rest, !step ? damage_length(rest) : starts(rest, "\r\n", 2) ? 2 : 1);
+        }
     }
-    return true;
 }
 
-bool im_textfile_decode(im_bytes bytes, im_buffer *text, const char **guess, im_error *err)
+static bool refuse_binary(im_bytes bytes, im_error *err)
 {
-    encoding how = detect_wide(bytes);
-    bool damaged = false;
-    if (how.unit == 1 && bytes.size && memchr(bytes.data, 0, bytes.size)) {
-        return refuse_binary(bytes, err);
+    if (starts(bytes, "PK\3\4", 4) || starts(bytes, "\xD0\xCF\x11\xE0", 4)) {
+        return im_fail(err, "is a spreadsheet, document or archive; save it as plain text");
     }
-    if (how.unit == 1 && !starts(bytes, "\xEF\xBB\xBF", 3) && !detect_narrow(bytes, &how, err)) {
-        return false;
+    if (starts(bytes, "\x1F\x8B", 2)) {
+        return im_fail(err, "is compressed; unpack it first");
     }
-    /* DOS tools end a file with Ctrl-Z. */
-    bytes.size -= how.unit == 1 && bytes.size && bytes.data[bytes.size - 1] == 0x1A;
-    if (!convert(bytes, how, text, &damaged)) {
-        return refuse_binary(bytes, err);
+    return im_fail(err, "holds NUL bytes, so it is not text; name a text file");
+}
+
+/* uchardet confuses the Latin code pages even in long texts, so it is asked only about scripts
+ * that have whole words beyond ASCII. */
+static bool convert_legacy(im_bytes bytes, size_t word_at, im_guessing *guessing, im_buffer *utf8,
+                           im_error *err)
+{
+    if (!word_at) {
+        guessing->phrase = "is not UTF-8, and was read as Windows-1252";
+        return convert(bytes, "CP1252", 1, utf8) || utf8->size
+            || im_fail(err, "is not UTF-8; save it as UTF-8");
     }
-    if (guess) {
-        *guess = how.windows_1252 ? "is not UTF-8, and was read as Windows-1252"
-               : damaged          ? "has damaged characters, which were read as U+FFFD"
-                                  : NULL;
+    size_t line = 1;
+    for (size_t i = 0; i < word_at; i++) {
+        line += bytes.data[i] == '\n';
     }
-    return true;
+    im_bytes sample = {bytes.data, IM_MIN(bytes.size, word_at + DETECTED_BYTES)};
+    char *encoding = guessing->detect ? guessing->detect(sample) : NULL;
+    bool ok = encoding && *encoding && convert(bytes, encoding, 1, utf8);
+    free(encoding);
+    guessing->phrase = "is not UTF-8, and was read in the encoding that fits it best";
+    return ok
+        || im_fail(err, "line %zu is not UTF-8, and its encoding cannot be told; save it as UTF-8",
+                   line);
+}
+
+bool im_textfile_decode(im_bytes bytes, im_buffer *text, im_guessing *guessing, im_error *err)
+{
+    static const char damage[] = "has damaged characters, which were read as U+FFFD";
+    const wide_form *form = find_wide_form(bytes);
+    im_guessing unasked = {0};
+    im_buffer utf8 = {0};
+    bool ok = true;
+    guessing = guessing ? guessing : &unasked;
+    if (form) {
+        guessing->phrase = convert(bytes, form->name, form->unit, &utf8) ? NULL : damage;
+        ok = (utf8.size && !memchr(utf8.data, 0, utf8.size)
+              && (starts(bytes, form->mark, form->unit)
+                  || (!guessing->phrase && !count(im_buffer_bytes(&utf8)).controls)))
+          || refuse_binary(bytes, err);
+    } else if (bytes.size && memchr(bytes.data, 0, bytes.size)) {
+        ok = refuse_binary(bytes, err);
+    } else {
+        /* DOS tools end a file with Ctrl-Z. */
+        bytes.size -= bytes.size && bytes.data[bytes.size - 1] == 0x1A;
+        census found = count(bytes);
+        guessing->phrase = found.damaged ? damage : NULL;
+        ok = found.damaged <= 2 * found.multibyte || starts(bytes, UTF8_MARK, 3)
+          || convert_legacy(bytes, found.word_at, guessing, &utf8, err);
+    }
+    if (ok) {
+        add_lines(utf8.size ? im_buffer_bytes(&utf8) : bytes, text);
+    }
+    im_buffer_free(&utf8);
+    return ok;
 }
 
 static bool read_pipe(const char *path, im_buffer *raw, im_error *err)
@@ -285,7 +229,7 @@ static bool read_pipe(const char *path, im_buffer *raw, im_error *err)
     return ok;
 }
 
-bool im_textfile_read_guessing(const char *path, im_buffer *text, const char **guess, im_error *err)
+bool im_textfile_read_with(const char *path, im_buffer *text, im_guessing *guessing, im_error *err)
 {
     struct stat status;
     im_file file = {0};
@@ -296,7 +240,8 @@ bool im_textfile_read_guessing(const char *path, im_buffer *text, const char **g
     if (ok && bytes.size > IM_TEXTFILE_MAX_BYTES) {
         ok = im_fail(err, "%s: is over the limit of 1 GB for text; use a part of it", path);
     }
-    ok = ok && (im_textfile_decode(bytes, text, guess, err) || im_error_context(err, "%s", path));
+    ok =
+        ok && (im_textfile_decode(bytes, text, guessing, err) || im_error_context(err, "%s", path));
     im_file_unmap(&file);
     im_buffer_free(&piped);
     return ok;
@@ -304,5 +249,5 @@ bool im_textfile_read_guessing(const char *path, im_buffer *text, const char **g
 
 bool im_textfile_read(const char *path, im_buffer *text, im_error *err)
 {
-    return im_textfile_read_guessing(path, text, NULL, err);
+    return im_textfile_read_with(path, text, NULL, err);
 }

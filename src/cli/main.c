@@ -102,6 +102,8 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     /* Inherited as ignored, it would hide how workers end. */
     signal(SIGCHLD, SIG_DFL);
+    /* Workers inherit it. Some builds of ONNX Runtime would report their use. */
+    setenv("ORT_DISABLE_TELEMETRY", "1", 1);
 
     im_error err = {0};
     im_exit code = dispatch((const char *const *)argv + 1, (size_t)argc - 1, &err);

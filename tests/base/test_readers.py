@@ -2,11 +2,12 @@
 
 import gzip
 import json
+import re
 import subprocess
 
 import numpy as np
 import pytest
-from support import TOOLS
+from support import BUILD, TOOLS
 
 TEXT = "first line\n\tzweite Zeile: größer – 日本語 🙂\n\nlast"
 
@@ -38,10 +39,42 @@ def test_joined_files_lose_their_marks_and_pipes_are_read():
     assert read("text", "/dev/stdin", input="\ufeffa\r\n\ufeffb\n".encode())[0] == "a\nb\n"
 
 
-def test_western_text_is_read_with_a_note_and_other_old_encodings_are_refused(saved):
-    text, note = read("text", saved("Größe – “5 €”".encode("cp1252")))
-    assert text == "Größe – “5 €”" and "Windows-1252" in note
-    assert "line 2 is not UTF-8" in read("text", saved("a\nпривет".encode("cp1251")), code=2)[1]
+@pytest.mark.parametrize("text", ["a", "日本語\n", "привет, мир\n", "一二三\n四五六\n"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-32-be"])
+def test_wide_text_needs_little_ascii(saved, text, encoding):
+    assert read("text", saved(text.encode(encoding))) == (text, "")
+
+
+@pytest.mark.parametrize("text", ["Größe – “5 €”", "café", "µs", "it’s", "El niño comió mañana"])
+def test_western_text_is_read_with_a_note_however_short(saved, text):
+    got, note = read("text", saved(text.encode("cp1252")))
+    assert got == text and "Windows-1252" in note
+
+
+@pytest.mark.parametrize(
+    "text, encoding",
+    [
+        ("привет мир, как дела сегодня", "cp1251"),
+        ("привет мир, как дела сегодня", "koi8-r"),
+        ("こんにちは世界、今日はいい天気ですね", "shift_jis"),
+        ("你好世界，今天天气很好", "gbk"),
+        ("안녕하세요 세계 오늘 날씨가 좋네요", "euc-kr"),
+    ],
+)
+def test_other_scripts_are_guessed_only_where_a_note_can_say_so(saved, text, encoding):
+    got, note = read("text", saved(f"a\n{text}".encode(encoding)))
+    assert got == f"a\n{text}" and "not UTF-8" in note
+    assert "line 2 is not UTF-8" in read("json", saved(f'\n"{text}"'.encode(encoding)), code=2)[1]
+
+
+def test_a_cut_wide_file_keeps_its_text(saved):
+    text, note = read("text", saved("abc🙂".encode("utf-16")[:-2]))
+    assert text == "abc\ufffd" and "U+FFFD" in note
+
+
+def test_workers_carry_no_detector():
+    loaded = subprocess.check_output(["ldd", BUILD / "infermeter-worker"], text=True)
+    assert "jansson" in loaded and not re.search(r"uchardet|iconv|stdc\+\+", loaded)
 
 
 @pytest.mark.parametrize("damage", [b"\xe6\x97", b"\xf0\x9f\x99 x", b"\xed\xa0\x80", b"\xff\xc0"])

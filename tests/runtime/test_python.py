@@ -300,3 +300,16 @@ def test_doctor_names_the_interpreter_and_what_it_lacks(bare):
     text = " ".join(infermeter("doctor", "--python", bare).stdout.split())
     assert f"python {sys.version.split()[0]} at {bare}/bin/python" in text
     assert "pytorch not usable: torch is not installed" in text
+
+
+def test_onnx_runtime_is_told_not_to_report_home(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    write("""
+        import os
+
+        assert os.getenv("ORT_DISABLE_TELEMETRY") == "1"
+
+        def make():
+            return lambda: None
+    """)
+    assert case_of("python:user:make", *HERE)["status"] == "ok"

@@ -1,21 +1,21 @@
 """Audio for the tests of speech models."""
 
 import functools
-import subprocess
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import soundfile
 import soxr
+from support import DATA
 
 RATE = 16000
-WORDS = "Could you tell me when the next train to the coast leaves, and from which platform?"
+# 30 seconds of a telephone call between two people.
+CALL = DATA / "pyannote/audio/sample/sample.wav"
 
 
-def speak(path, words=WORDS):
-    """Writes about 4.5 seconds of speech at 22,050 Hz."""
-    subprocess.run(["espeak-ng", "-w", path, words], check=True)
+def speak(path, start=24.0, end=28.45):
+    """Writes the call between two times, by default one sentence of it, at 22,050 Hz."""
+    rate = 22050
+    soundfile.write(path, read(CALL, rate)[int(start * rate) : int(end * rate)], rate)
     return path
 
 
@@ -35,8 +35,7 @@ def write(path, audio, rate=RATE):
 
 @functools.cache
 def speech():
-    with tempfile.TemporaryDirectory() as folder:
-        return read(speak(Path(folder) / "speech.wav"))
+    return read(CALL)[24 * RATE : 57 * RATE // 2]
 
 
 def noise(samples=3 * RATE + 77):

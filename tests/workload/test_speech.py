@@ -355,15 +355,13 @@ def distance_from(expected, path, *flags):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "words", ["What time is it?", "Well, I was going to ask about the, um, and"]
-)
-def test_smart_turn_gives_what_pipecat_gives(words):
+@pytest.mark.parametrize("start, end", [(14.4, 17.9), (24.0, 25.9)])
+def test_smart_turn_gives_what_pipecat_gives(start, end):
     """A finished turn and an unfinished one. The model is quantised, and on speech that leaves it
     in doubt, a change of 1e-5 in the features can move its answer by 0.3."""
     theirs = runpy.run_path(SMART_TURN / "_whisper_features.py")["compute_whisper_log_mel_features"]
     path = next((SMART_TURN / "data").glob("*.onnx"))
-    audio = sounds.read(sounds.speak("a.wav", words))
+    audio = sounds.read(sounds.speak("a.wav", start, end))
     features = theirs(np.pad(audio, (8 * RATE, 0))[-8 * RATE :])[None]
     expected = onnxruntime.InferenceSession(path).run(None, {"input_features": features})[0]
     flags = ("--frontend", "smart-turn", "--audio", "a.wav")
