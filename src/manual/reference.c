@@ -15,7 +15,7 @@ typedef struct {
     const char *command; /* name, usage, summary */
     const char *example; /* words, purpose */
     const char *options; /* title */
-    const char *option;  /* spelling, meaning, commands */
+    const char *takers;  /* the commands that take the options after it */
     const char *terms;   /* the headings of two columns */
     const char *term;
     const char *foot;
@@ -32,7 +32,7 @@ static const markup roff = {
     ".SS $1\n.B $2\n.br\n$3\n",
     ".TP\ninfermeter $1\n$2\n",
     ".SS $1\n",
-    ".TP\n\\fB$1\\fR\n\\&$2\n.br\n(for $3)\n",
+    ".PP\nFor $1:\n",
     "",
     ".TP\n\\fB$1\\fR\n\\&$2\n",
     ".SH \"SEE ALSO\"\nThe full manual is in \\fIshare/doc/infermeter\\fR of this installation.\n",
@@ -45,8 +45,8 @@ static const markup markdown = {
     "\n$1\n",
     "\n### $1\n\n`$2`: $3.\n\n| Example | Purpose |\n|---|---|\n",
     "| `infermeter $1` | $2 |\n",
-    "\n### $1\n\n| Option | Meaning | Commands |\n|---|---|---|\n",
-    "| `$1` | $2 | $3 |\n",
+    "\n### $1\n",
+    "\n| For $1 | Meaning |\n|---|---|\n",
     "\n| $1 | $2 |\n|---|---|\n",
     "| `$1` | $2 |\n",
     "",
@@ -121,12 +121,16 @@ static void add_options(const page *p)
     ADD(p, section, "Options");
     for (size_t i = 0; i < catalogue.count; i++) {
         const im_catalogue_entry *entry = &catalogue.entries[i];
-        if (i == 0 || !im_str_equal(entry[-1].title, entry->title)) {
+        bool is_first = i == 0 || !im_str_equal(entry[-1].title, entry->title);
+        if (is_first) {
             ADD(p, options, entry->title);
+        }
+        if (is_first || !im_str_equal(entry[-1].commands.data, entry->commands.data)) {
+            ADD(p, takers, entry->commands.data);
         }
         char *spelling = im_help_spelling(entry->option);
         char *meaning = im_help_meaning(entry->option);
-        ADD(p, option, spelling, meaning, entry->commands.data);
+        ADD(p, term, spelling, meaning);
         free(meaning);
         free(spelling);
     }
