@@ -5,10 +5,11 @@
 #include "report/csv/csv.h"
 #include "report/html/html.h"
 #include "report/json/json.h"
-#include "report/json/read.h"
 #include "report/markdown/markdown.h"
 #include "report/terminal/terminal.h"
+#include "result/read.h"
 #include "result/sources.h"
+#include "workload/registry.h"
 
 static void report(im_result *result)
 {
@@ -33,6 +34,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bool ok = true;
     for (size_t i = 0; ok && i < IM_COUNT(copies); i++) {
         ok = im_result_from_json(json, &copies[i], &err);
+    }
+    for (size_t i = 0; ok && i < IM_COUNT(copies); i++) {
+        im_result_restore(&copies[i]);
     }
     if (ok) {
         report(&copies[0]);

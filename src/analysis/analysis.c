@@ -1,48 +1,20 @@
 #include "analysis/analysis.h"
 
-#include "analysis/apart.h"
-#include "analysis/pairing.h"
+#include "analysis/blocks.h"
+#include "analysis/figures.h"
 #include "analysis/warnings.h"
-#include "base/memory.h"
 #include "stats/summary.h"
 
 #include <math.h>
 #include <string.h>
-
-static const im_series *series_of(const im_case *record, size_t repeat, size_t stage)
-{
-    return stage == IM_WHOLE_CALL ? &record->repeats[repeat].whole
-                                  : &record->repeats[repeat].stages[stage];
-}
-
-double *im_case_samples(const im_case *record, size_t stage, size_t *count)
-{
-    *count = 0;
-    for (size_t i = 0; i < record->repeat_count; i++) {
-        *count += series_of(record, i, stage)->sample_count;
-    }
-    double *samples = im_alloc(*count, sizeof *samples);
-    for (size_t i = 0, done = 0; i < record->repeat_count; i++) {
-        const im_series *series = series_of(record, i, stage);
-        if (series->sample_count) {
-            memcpy(samples + done, series->samples_ns, series->sample_count * sizeof *samples);
-            done += series->sample_count;
-        }
-    }
-    return samples;
-}
-
-bool im_summary_supports(const im_summary *summary, double share)
-{
-    return (double)summary->sample_count * (1 - share) > 1 - 1e-9;
-}
 
 static double median_of_field(const im_case *record, size_t stage, size_t offset)
 {
     double *values = im_alloc(record->repeat_count, sizeof *values);
     size_t count = 0;
     for (size_t i = 0; i < record->repeat_count; i++) {
-        memcpy(&values[count], (const char *)series_of(record, i, stage) + offset, sizeof *values);
+        memcpy(&values[count], (const char *)im_case_series(record, i, stage) + offset,
+               sizeof *values);
         count += !isnan(values[count]);
     }
     double median = im_stats_median(values, count);
@@ -50,8 +22,7 @@ static double median_of_field(const im_case *record, size_t stage, size_t offset
     return median;
 }
 
-/* Returns the sorted samples, for the caller to free. */
-static double *summarise(const im_case *record, size_t stage, im_summary *summary)
+static void summarise(const im_case *record, size_t stage, im_summary *summary)
 {
     size_t count = 0;
     double *sorted = im_case_samples(record, stage, &count);
@@ -71,7 +42,7 @@ static double *summarise(const im_case *record, size_t stage, im_summary *summar
         .p99_ns = im_stats_percentile(sorted, count, 0.99),
         .max_ns = im_stats_percentile(sorted, count, 1),
     };
-    return sorted;
+    free(sorted);
 }
 
 static void summarise_resources(im_case *record)
@@ -87,30 +58,49 @@ static void summarise_resources(im_case *record)
     record->peak_bytes = peak_bytes ? (double)peak_bytes : NAN;
 }
 
-static void analyse_case(im_case *record, const im_group *group)
+/* The blocks' own centre can lie beside the value of all samples together, so the interval reaches
+ * out from both. */
+static void add_statistic(im_case *record, im_statistic statistic, double value, double level)
 {
-    const im_case *reference = im_group_reference(group);
-    bool ok = record->status == IM_STATUS_OK;
+    const im_metric *metric = &im_statistics[statistic];
+    im_level blocks = im_block_level(record, statistic);
+    double count = (double)blocks.count;
+    double factor = count < 2 ? NAN
+                              : exp(im_student_critical(level, blocks.count - 1)
+                                    * sqrt(blocks.squares / (count - 1) / count));
+    double size = metric->unit->size;
+    im_figure_give(record, metric, value / size, fmin(value, exp(blocks.mean)) / factor / size,
+                   fmax(value, exp(blocks.mean)) * factor / size);
+}
+
+void im_summarise_case(im_case *record, const im_group *group)
+{
     for (size_t stage = 0; stage < record->stage_count; stage++) {
-        free(summarise(record, stage, &record->stages[stage].summary));
+        summarise(record, stage, &record->stages[stage].summary);
     }
-    double *sorted = summarise(record, IM_WHOLE_CALL, &record->summary);
+    summarise(record, IM_WHOLE_CALL, &record->summary);
     summarise_resources(record);
-    bool rival = ok && !im_group_has_parts(group);
-    record->comparison = !rival || record == reference ? (im_comparison){0}
-                       : im_group_is_apart(group)      ? im_compare_apart(record, reference, group)
-                                                       : im_compare_cases(record, reference, group);
-    if (ok) {
-        double *in_order = im_case_samples(record, IM_WHOLE_CALL, &(size_t){0});
-        im_warn_about_samples(record, group, in_order, sorted);
-        free(in_order);
+    const im_summary *s = &record->summary;
+    const double values[IM_STATISTIC_COUNT] = {
+        [IM_P50] = s->p50_ns,          [IM_P90] = s->p90_ns,
+        [IM_P95] = s->p95_ns,          [IM_P99] = s->p99_ns,
+        [IM_MEAN] = s->mean_ns,        [IM_MAX_CALL] = s->max_ns,
+        [IM_LOAD] = s->load_ns,        [IM_FIRST_CALL] = s->first_call_ns,
+        [IM_PEAK] = record->peak_bytes};
+    for (im_statistic i = 0; i < IM_STATISTIC_COUNT; i++) {
+        add_statistic(record, i, values[i], group->level);
     }
-    free(sorted);
 }
 
 void im_analyse_group(im_group *group)
 {
     for (size_t i = 0; i < group->case_count; i++) {
-        analyse_case(&group->cases[i], group);
+        im_summarise_case(&group->cases[i], group);
+    }
+    im_compare_figures(group);
+    for (size_t i = 0; i < group->case_count; i++) {
+        if (group->cases[i].status == IM_STATUS_OK) {
+            im_warn_about_samples(&group->cases[i], group);
+        }
     }
 }

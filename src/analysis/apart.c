@@ -1,8 +1,5 @@
 #include "analysis/apart.h"
 
-#include "analysis/levels.h"
-#include "base/memory.h"
-
 #include <math.h>
 #include <strings.h>
 
@@ -15,11 +12,6 @@ static const double FULL_LOAD_FACTOR = 1.5;
 static const double OTHER_HARDWARE_FACTOR = 2;
 /* Below this share of a core, a case waits by its nature, as for a GPU. */
 static const double COMPUTING_SHARE = 0.8;
-
-bool im_group_is_apart(const im_group *group)
-{
-    return json_object_get(group->details, "apart") != NULL;
-}
 
 /* Half the width of Student's interval for the difference of two levels. */
 static double reach_of(im_level a, im_level b, double confidence)
@@ -55,12 +47,6 @@ static bool computes_on_cpu(const im_case *record, const im_group *group)
         && cores_used(record) >= COMPUTING_SHARE;
 }
 
-static double other_load(const im_case *record)
-{
-    double load = im_json_number(record->details, "other_load", NAN);
-    return load >= 0 && load <= 1 ? load : NAN;
-}
-
 im_machine_change im_machine_change_of(const im_case *record, const im_case *reference,
                                        const im_group *group)
 {
@@ -71,7 +57,7 @@ im_machine_change im_machine_change_of(const im_case *record, const im_case *ref
         && isfinite(log(waiting));
     return (im_machine_change){
         exp(im_level_of(record, 0, 1).mean - im_level_of(reference, 0, 1).mean),
-        telling ? waiting : 1, other_load(record) - other_load(reference)};
+        telling ? waiting : 1, record->other_load - reference->other_load};
 }
 
 /* Neighbours only add time, so the fastest calls are those that they touched least. One run may
@@ -88,35 +74,70 @@ static double change_at_best(const im_case *record, const im_case *reference, do
     return fabs(corrected - centre) < fabs(plain - centre) ? corrected : plain;
 }
 
-im_comparison im_compare_apart(const im_case *record, const im_case *reference,
-                               const im_group *group)
+im_allowance im_allowance_for(const im_case *record, const im_case *reference,
+                              const im_group *group)
 {
     im_machine_change machine = im_machine_change_of(record, reference, group);
-    bool known = im_json_flag(json_object_get(group->details, "apart"), "same_hardware")
-              && isfinite(machine.speed);
+    bool known = group->same_hardware && isfinite(machine.speed);
     bool corrected = known && computes_on_cpu(record, group) && computes_on_cpu(reference, group);
     double shift = isfinite(machine.speed) ? log(machine.speed) : 0;
-    im_sensitivity felt =
-        corrected ? im_sensitivity_of(record, reference, shift) : im_sensitivity_unknown;
-    im_level ours = im_level_of(record, 1, -felt.likely);
-    im_level theirs = im_level_of(reference, 1, -felt.likely);
-    double centre = ours.mean - theirs.mean;
-    double reach = reach_of(ours, theirs, group->level);
-
-    double measured = im_level_of(record, 1, 0).mean - im_level_of(reference, 1, 0).mean;
-    double if_unfelt = measured - felt.least * shift;
-    double if_felt = measured - felt.most * shift;
     double unseen = log(known ? UNSEEN_FACTOR : OTHER_HARDWARE_FACTOR);
     double waiting = log(machine.waiting);
     double crowding = isnan(machine.load) ? 0 : machine.load * log(FULL_LOAD_FACTOR);
-    double at_best = corrected ? change_at_best(record, reference, felt.likely, centre) : NAN;
-    double low = fmin(fmin(centre - reach, at_best), fmin(if_unfelt, if_felt)) - unseen
-               - fmax(waiting, 0) - fmax(crowding, 0);
-    double high = fmax(fmax(centre + reach, at_best), fmax(if_unfelt, if_felt)) + unseen
-                - fmin(waiting, 0) - fmin(crowding, 0);
-    im_ratio estimate = {exp(centre), isnan(reach) ? NAN : exp(low),
+    return (im_allowance){corrected, shift,
+                          corrected ? im_sensitivity_of(record, reference, shift)
+                                    : im_sensitivity_unknown,
+                          unseen + fmax(waiting, 0) + fmax(crowding, 0),
+                          unseen - fmin(waiting, 0) - fmin(crowding, 0)};
+}
+
+/* The logarithms of a ratio. */
+typedef struct {
+    im_level ours, theirs; /* whose spreads give the interval */
+    double measured;
+    double centre;  /* corrected for the machine */
+    double at_best; /* may be NaN */
+} evidence;
+
+static evidence of_medians(const im_case *record, const im_case *reference, const im_allowance *a)
+{
+    evidence e = {im_level_of(record, 1, -a->felt.likely),
+                  im_level_of(reference, 1, -a->felt.likely),
+                  .measured = im_level_of(record, 1, 0).mean - im_level_of(reference, 1, 0).mean};
+    e.centre = e.ours.mean - e.theirs.mean;
+    e.at_best = a->corrected ? change_at_best(record, reference, a->felt.likely, e.centre) : NAN;
+    return e;
+}
+
+static evidence of_blocks(const im_case *record, const im_case *reference, im_statistic statistic,
+                          const im_allowance *a)
+{
+    const char *key = im_statistics[statistic].key;
+    double measured = log(im_case_value(record, key) / im_case_value(reference, key));
+    return (evidence){im_block_level(record, statistic), im_block_level(reference, statistic),
+                      measured, measured - a->felt.likely * a->shift, NAN};
+}
+
+im_comparison im_compare_apart(const im_case *record, const im_case *reference,
+                               const im_group *group, im_statistic statistic,
+                               const im_allowance *allowance)
+{
+    im_allowance a = *allowance;
+    if (statistic == IM_PEAK) {
+        a = (im_allowance){.down = log(UNSEEN_FACTOR), .up = log(UNSEEN_FACTOR)};
+    } else if (statistic == IM_LOAD || statistic == IM_FIRST_CALL) {
+        a.felt = im_sensitivity_unknown;
+    }
+    evidence e = statistic == IM_P50 ? of_medians(record, reference, &a)
+                                     : of_blocks(record, reference, statistic, &a);
+    double reach = reach_of(e.ours, e.theirs, group->level);
+    double if_unfelt = e.measured - a.felt.least * a.shift;
+    double if_felt = e.measured - a.felt.most * a.shift;
+    double low = fmin(fmin(e.centre - reach, e.at_best), fmin(if_unfelt, if_felt)) - a.down;
+    double high = fmax(fmax(e.centre + reach, e.at_best), fmax(if_unfelt, if_felt)) + a.up;
+    im_ratio estimate = {exp(e.centre), isnan(reach) ? NAN : exp(low),
                          isnan(reach) ? NAN : exp(high)};
-    size_t count = IM_MIN(ours.count, theirs.count);
+    size_t count = IM_MIN(e.ours.count, e.theirs.count);
     return (im_comparison){count > 0, estimate, im_ratio_verdict(estimate, group->threshold),
                            count};
 }

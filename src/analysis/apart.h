@@ -2,10 +2,7 @@
  */
 #pragma once
 
-#include "result/result.h"
-
-/* Such a group has "apart" in its details, and two cases: the old and the new. */
-bool im_group_is_apart(const im_group *group);
+#include "analysis/levels.h"
 
 /* How the machine served the case against how it served the reference; more is worse. */
 typedef struct {
@@ -17,7 +14,19 @@ typedef struct {
 im_machine_change im_machine_change_of(const im_case *record, const im_case *reference,
                                        const im_group *group);
 
+/* What that change may have done to the case's times, in logarithms. */
+typedef struct {
+    bool corrected;      /* both work on the CPU of the same hardware, as the yardstick does */
+    double shift;        /* of the yardstick */
+    im_sensitivity felt; /* by the calls */
+    double down, up;     /* by which an interval grows for all else */
+} im_allowance;
+
+im_allowance im_allowance_for(const im_case *record, const im_case *reference,
+                              const im_group *group);
+
 /* For work on the CPU, the ratio is corrected by the yardstick's. Its interval also holds all that
- * the machine could account for. Both cases must have their summaries. */
+ * the machine could account for. Both cases must have the statistic as a figure. */
 im_comparison im_compare_apart(const im_case *record, const im_case *reference,
-                               const im_group *group);
+                               const im_group *group, im_statistic statistic,
+                               const im_allowance *allowance);

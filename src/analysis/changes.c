@@ -216,6 +216,9 @@ static void move_case(im_group *group, entry *from, const char *age, json_t *tak
     json_object_set_new(taken, record->name, json_true());
     im_case_take_name(record, age, taken);
     record->outputs = (im_agreement){0};
+    for (size_t i = 0; i < record->figure_count; i++) {
+        record->figures[i].change = (im_comparison){0};
+    }
     json_array_clear(record->warnings);
 }
 
@@ -231,9 +234,10 @@ static im_group *pair(entry *old, entry *new, double threshold, json_t *taken)
     group->interval_ns = fmax(old->interval_ns, new->interval_ns);
     move_case(group, old, "old", taken);
     move_case(group, new, "new", taken);
-    json_t *apart = im_json_child_object(group->details, "apart");
-    json_object_set_new(apart, "same_hardware",
-                        json_boolean(check_system(old, new, &group->cases[1])));
+    group->relation = IM_APART;
+    group->same_hardware = check_system(old, new, &group->cases[1]);
+    json_object_set_new(group->details, "apart",
+                        json_pack("{sb}", "same_hardware", group->same_hardware));
     check_settings(&group->cases[0], &group->cases[1], old->interval_ns == new->interval_ns);
     im_analyse_group(group);
     if (group->cases[1].comparison.made) {

@@ -95,7 +95,7 @@ bool im_gate_check(const im_gate *gate, const im_result *result, im_error *err)
     for (size_t i = 0; i < result->group_count; i++) {
         const im_group *group = result->groups[i];
         compares |=
-            group->case_count > 1 && !im_group_has_parts(group) && !im_group_is_search(group);
+            group->case_count > 1 && group->relation != IM_PARTS && group->relation != IM_SEARCH;
     }
     return compares || !(gate->most_ratio > 0 || gate->same_outputs)
         || im_fail(err,
@@ -152,7 +152,7 @@ static void note(json_t *checks, const im_case *record, const char *check, im_ga
 
 static const char *remedy_for_width(const im_group *group)
 {
-    return im_group_is_apart(group)                  ? "measure both in one run"
+    return group->relation == IM_APART               ? "measure both in one run"
          : im_str_equal(group->stopped_by, "counts") ? "raise --repeats, or leave the counts out"
                                                      : "raise --time, or close other programs";
 }
@@ -183,7 +183,7 @@ static void judge_outputs(const im_case *record, const im_group *group, json_t *
     if (!outputs->compared) {
         note(checks, record, "outputs", IM_GATE_UNDECIDED,
              im_str_format("its outputs were not compared, since %s",
-                           im_group_is_apart(group)
+                           group->relation == IM_APART
                                ? "a result does not keep them; measure both in one run"
                                : "it does not do the same job on the same inputs as its baseline"));
     } else if (outputs->agree) {
@@ -226,7 +226,7 @@ static void judge_case(const im_gate *gate, const im_case *record, const im_case
              im_str_format("its status is \"%s\"", im_status_name(record->status)));
         return;
     }
-    bool rival = record != baseline && !im_group_has_parts(group);
+    bool rival = record != baseline && group->relation != IM_PARTS;
     if (rival && gate->most_ratio > 0) {
         judge_slowdown(gate, record, group, checks);
     }
@@ -243,7 +243,7 @@ static void judge_case(const im_gate *gate, const im_case *record, const im_case
 static void judge_group(const im_gate *gate, const im_group *group, json_t *checks)
 {
     /* An old result is history: only the new one is judged. */
-    bool apart = im_group_is_apart(group);
+    bool apart = group->relation == IM_APART;
     const im_case *baseline = apart ? group->cases : NULL;
     for (size_t i = apart ? 1 : 0; i < group->case_count; i++) {
         const im_case *record = &group->cases[i];
@@ -261,7 +261,7 @@ im_gate_outcome im_gate_judge(const im_gate *gate, im_result *result)
     }
     json_t *checks = json_array();
     for (size_t i = 0; i < result->group_count; i++) {
-        if (!im_group_is_search(result->groups[i])) {
+        if (result->groups[i]->relation != IM_SEARCH) {
             judge_group(gate, result->groups[i], checks);
         }
     }

@@ -79,15 +79,11 @@ im_level im_level_of(const im_case *record, double time_weight, double yardstick
     size_t repeats = 0;
     point *points = repeats_of(record, &repeats);
     double *values = im_alloc(repeats, sizeof *values);
-    size_t count = 0;
     for (size_t i = 0; i < repeats; i++) {
-        values[count] = time_weight * points[i].time
-                      + (yardstick_weight != 0 ? yardstick_weight * points[i].yardstick : 0);
-        count += isfinite(values[count]) != 0;
+        values[i] = time_weight * points[i].time
+                  + (yardstick_weight != 0 ? yardstick_weight * points[i].yardstick : 0);
     }
-    double deviation = count > 1 ? im_stats_deviation(values, count) : 0;
-    im_level found = {im_stats_mean(values, count), deviation * deviation * ((double)count - 1),
-                      count};
+    im_level found = im_level_from(values, repeats);
     free(values);
     free(points);
     return found;

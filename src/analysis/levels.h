@@ -1,14 +1,7 @@
 /* A case's times beside the yardstick's, and how strongly the one follows the other. */
 #pragma once
 
-#include "result/result.h"
-
-/* The mean of one value for each repeat, and the sum of their squared distances from it. */
-typedef struct {
-    double mean;
-    double squares;
-    size_t count;
-} im_level;
+#include "analysis/blocks.h"
 
 /* Of the log time and the log of the yardstick's, added with these weights. */
 im_level im_level_of(const im_case *record, double time_weight, double yardstick_weight);

@@ -10,6 +10,9 @@ double im_slice_log_time(const double *samples_ns, size_t count);
  * share no round. With no reference, it is that of the log times themselves. */
 double im_repeat_log_ratio(const im_repeat *repeat, const im_repeat *reference);
 
-/* From every repeat that the two have in common. */
+/* From the samples of every repeat that the two have in common, so it serves during a run too. */
+im_comparison im_compare_statistic(const im_case *record, const im_case *reference,
+                                   const im_group *group, im_statistic statistic);
+/* The same for the statistic that the group's verdicts are about. */
 im_comparison im_compare_cases(const im_case *record, const im_case *reference,
                                const im_group *group);

@@ -1,23 +1,25 @@
 #include "analysis/warnings.h"
 
-#include "analysis/apart.h"
 #include "base/str.h"
 #include "base/units.h"
 #include "stats/shape.h"
+#include "stats/summary.h"
 
 #include <math.h>
 
-static void warn_about_shape(im_case *record, const double *in_order, const double *sorted)
+static void warn_about_shape(im_case *record)
 {
     const im_summary *summary = &record->summary;
-    double drift = im_stats_drift(in_order, summary->sample_count);
+    double *samples = im_case_samples(record, IM_WHOLE_CALL, &(size_t){0});
+    double drift = im_stats_drift(samples, summary->sample_count);
+    im_stats_sort(samples, summary->sample_count);
     im_modes modes = {0};
     if (fabs(drift) > 0.15) {
         im_case_warn(record, "drift",
                      "calls became %.0f%% %s during the run; let the machine cool and settle, or "
                      "lengthen --warmup",
                      100 * fabs(drift), drift > 0 ? "slower" : "faster");
-    } else if (im_stats_two_modes(sorted, summary->sample_count, &modes)) {
+    } else if (im_stats_two_modes(samples, summary->sample_count, &modes)) {
         im_case_warn(record, "two_modes",
                      "calls take either about %s or about %s (%.0f%% of them); close other "
                      "programs, or on Linux pin one kind of core with --cpus",
@@ -30,6 +32,7 @@ static void warn_about_shape(im_case *record, const double *in_order, const doub
                      "on Linux pin cores with --cpus",
                      im_units_time(summary->p25_ns).text, im_units_time(summary->p75_ns).text);
     }
+    free(samples);
 }
 
 static void warn_about_width(im_case *record, const im_group *group)
@@ -37,7 +40,7 @@ static void warn_about_width(im_case *record, const im_group *group)
     const im_comparison *comparison = &record->comparison;
     double margin = im_ratio_margin(comparison->estimate);
     /* A gate that has decided wanted no more, and more time would not help `compare`. */
-    bool wanted = !im_str_equal(group->stopped_by, "gate") && !im_group_is_apart(group);
+    bool wanted = !im_str_equal(group->stopped_by, "gate") && group->relation != IM_APART;
     if (wanted && comparison->made && comparison->verdict == IM_INCONCLUSIVE && isfinite(margin)
         && margin > group->precision) {
         im_case_warn(record, "noise",
@@ -47,8 +50,7 @@ static void warn_about_width(im_case *record, const im_group *group)
     }
 }
 
-void im_warn_about_samples(im_case *record, const im_group *group, const double *in_order,
-                           const double *sorted)
+void im_warn_about_samples(im_case *record, const im_group *group)
 {
     size_t unsettled = 0;
     for (size_t i = 0; i < record->repeat_count; i++) {
@@ -68,6 +70,6 @@ void im_warn_about_samples(im_case *record, const im_group *group, const double 
     warn_about_width(record, group);
     /* Different inputs take different times, which is no fault of the machine. */
     if (record->input_set_count == 1) {
-        warn_about_shape(record, in_order, sorted);
+        warn_about_shape(record);
     }
 }

@@ -3,7 +3,5 @@
 
 #include "result/result.h"
 
-/* The case must have its summary and comparison. The samples are given twice: in order of time,
- * and sorted. */
-void im_warn_about_samples(im_case *record, const im_group *group, const double *in_order,
-                           const double *sorted);
+/* The case must have its figures and comparisons. */
+void im_warn_about_samples(im_case *record, const im_group *group);

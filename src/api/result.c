@@ -1,7 +1,8 @@
 #include "api/result.h"
 
-#include "report/json/read.h"
+#include "analysis/saved.h"
 #include "report/terminal/terminal.h"
+#include "result/read.h"
 
 #include <math.h>
 
@@ -22,6 +23,7 @@ bool im_api_result_create(im_buffer *json, infermeter_result **result, im_error 
         return im_fail(err, "the supervising process's result is garbled; handlers given to "
                             "pthread_atfork must print nothing");
     }
+    im_analyse_saved(made->whole.groups[0], NULL, NULL);
     im_buffer text = {0};
     im_terminal_report(&made->whole, &(im_screen){&text, false});
     made->text = im_buffer_take(&text);

@@ -1,20 +1,20 @@
 #include "api/supervision.h"
 
+#include "analysis/figures.h"
 #include "base/file.h"
 #include "base/str.h"
 #include "host/platform.h"
 #include "host/process.h"
 #include "host/system.h"
 #include "measure/supervisor/supervisor.h"
-#include "report/json/json.h"
+#include "result/write.h"
 
 #include <unistd.h>
 
 static void add_rates(im_experiment *experiment)
 {
     for (size_t i = 0; i < experiment->group->case_count; i++) {
-        im_case *record = &experiment->group->cases[i];
-        im_json_set_number(record->details, "examples_per_second", 1e9 / record->summary.mean_ns);
+        im_figure_derive(&experiment->group->cases[i], &im_examples_per_second, 1);
     }
 }
 
@@ -46,7 +46,7 @@ static int supervise(void *context)
     im_plan *plan = context;
     im_buffer json = {0};
     im_supervise(plan, NULL);
-    im_json_report.format(plan->result, &json);
+    im_result_write(plan->result, &json);
     bool ok = im_file_write_all(STDOUT_FILENO, json.data, json.size + 1);
     im_buffer_free(&json);
     return !ok;

@@ -56,6 +56,12 @@ json_t *im_json_from_number(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+json_t *im_json_from_exact(double value)
+{
+    return value == floor(value) && fabs(value) < 0x1p53 ? json_integer((json_int_t)value)
+                                                         : im_json_from_number(value);
+}
+
 void im_json_set_text(json_t *object, const char *key, const char *text)
 {
     json_object_set_new(object, key, im_json_from_text(text));

@@ -15,6 +15,8 @@ bool im_json_flag(const json_t *object, const char *key);
 json_t *im_json_from_text(const char *text);
 /* A JSON number; null when it is not finite. */
 json_t *im_json_from_number(double value);
+/* The same, but an integer if the value is whole. */
+json_t *im_json_from_exact(double value);
 
 void im_json_set_text(json_t *object, const char *key, const char *text);
 void im_json_set_int(json_t *object, const char *key, int64_t value);

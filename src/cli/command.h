@@ -13,28 +13,6 @@ typedef enum {
 } im_exit;
 
 typedef struct {
-    const char *words; /* those after the program's name */
-    const char *purpose;
-} im_example;
-
-typedef struct {
-    const char *name;
-    const char *operands;
-    const char *summary;
-    const im_example *examples;               /* up to one with no words */
-    void (*add_options)(im_options *options); /* may be NULL */
-
-    /* A command that measures gives its workload's planner. It then also takes the options of the
-     * method, the limits and the reports. */
-    im_planner *plan;
-    /* Has the last word on such a command's exit code. May be NULL. */
-    im_exit (*settle)(const im_spec *spec, const im_result *result, im_exit usual);
-
-    /* Any other gives this. A message in `err` is printed for it. */
-    im_exit (*perform)(im_spec *spec, im_error *err);
-} im_command;
-
-typedef struct {
     im_exit code;
     const char *meaning;
 } im_exit_row;
@@ -45,3 +23,7 @@ extern const im_exit_row im_exit_rows[];
 /* NULL past the last. The first is meant when none is named. */
 const im_command *im_command_at(size_t index);
 im_options im_command_options(const im_command *command);
+/* NULL for a command that measures nothing. */
+const im_workload *im_command_workload(const im_command *command);
+/* Carries out such a command. A message in `err` is printed for it. */
+im_exit im_command_perform(const im_command *command, im_spec *spec, im_error *err);

@@ -1,6 +1,5 @@
 #include "cli/conclusion.h"
 
-#include "analysis/apart.h"
 #include "base/file.h"
 #include "report/report.h"
 #include "report/terminal/terminal.h"
@@ -26,7 +25,7 @@ im_exit im_exit_of_cases(const im_result *result)
     im_exit code = IM_EXIT_OK;
     for (size_t i = 0; i < result->group_count; i++) {
         const im_group *group = result->groups[i];
-        for (size_t j = im_group_is_apart(group); j < group->case_count; j++) {
+        for (size_t j = group->relation == IM_APART; j < group->case_count; j++) {
             im_status status = group->cases[j].status;
             code = status == IM_STATUS_OK || status == IM_STATUS_SKIPPED ? code : IM_EXIT_FAILED;
         }

@@ -70,8 +70,9 @@ static im_exit perform(const im_command *named, const char *const *words, size_t
     im_exit code = IM_EXIT_USAGE;
     if ((named || check_not_a_misspelt_command(words[0], err))
         && im_spec_parse(command->name, &options, words + skipped, count - skipped, &spec, err)) {
-        code = command->plan ? im_measuring_command(command, &spec, line, err)
-                             : command->perform(&spec, err);
+        const im_workload *workload = im_command_workload(command);
+        code = workload ? im_measuring_command(workload, &spec, line, err)
+                        : im_command_perform(command, &spec, err);
     }
     im_spec_free(&spec);
     json_decref(line);

@@ -8,7 +8,8 @@
 #include "host/system.h"
 #include "measure/diagnosis/diagnosis.h"
 #include "measure/supervisor/supervisor.h"
-#include "report/json/json.h"
+#include "report/report.h"
+#include "result/write.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -70,7 +71,7 @@ static bool save_in(const char *folder, const im_buffer *text, im_error *err)
 static void rescue(const im_result *result, im_error *err)
 {
     im_buffer text = {0};
-    im_json_report.format(result, &text);
+    im_result_write(result, &text);
     const char *memory = im_pages_folder();
     if (!save_in(im_path_temporary(), &text, err) && !(memory && save_in(memory, &text, err))) {
         im_error_write(err, "%s (nor could the result be saved in %s)", err->message,
@@ -79,7 +80,7 @@ static void rescue(const im_result *result, im_error *err)
     im_buffer_free(&text);
 }
 
-static im_exit report(const im_command *command, const im_spec *spec, const im_plan *plan,
+static im_exit report(const im_workload *workload, const im_spec *spec, const im_plan *plan,
                       im_error *err)
 {
     im_result *result = plan->result;
@@ -88,19 +89,21 @@ static im_exit report(const im_command *command, const im_spec *spec, const im_p
         rescue(result, err);
         return IM_EXIT_USAGE;
     }
-    im_exit code = result->interrupted ? IM_EXIT_INTERRUPTED : im_exit_of_cases(result);
-    return im_exit_after_gate(command->settle ? command->settle(spec, result, code) : code,
-                              outcome);
+    bool ok = im_exit_of_cases(result) == IM_EXIT_OK;
+    ok = workload->succeeded ? workload->succeeded(spec, result, ok) : ok;
+    return result->interrupted ? IM_EXIT_INTERRUPTED
+                               : im_exit_after_gate(ok ? IM_EXIT_OK : IM_EXIT_FAILED, outcome);
 }
 
-im_exit im_measuring_command(const im_command *command, im_spec *spec, json_t *words, im_error *err)
+im_exit im_measuring_command(const im_workload *workload, im_spec *spec, json_t *words,
+                             im_error *err)
 {
     reserve_standard_streams();
     im_result result = {.command = json_incref(words), .details = json_object()};
     im_plan plan = {.result = &result, .method = im_method_from_spec(spec)};
     im_exit code = IM_EXIT_USAGE;
     if (im_gate_from_spec(spec, &plan.method.gate, err)
-        && im_limits_from_spec(spec, &plan.limits, err) && command->plan(spec, &plan, err)
+        && im_limits_from_spec(spec, &plan.limits, err) && workload->plan(spec, &plan, err)
         && im_plan_finish(&plan, err) && im_gate_check(&plan.method.gate, &result, err)
         && im_reports_check(spec, &result, err)) {
         const im_progress progress = im_progress_bar(&result);
@@ -110,7 +113,7 @@ im_exit im_measuring_command(const im_command *command, im_spec *spec, json_t *w
         catch_interruptions();
         im_supervise(&plan, progress.update ? &progress : NULL);
         im_progress_clear(&progress);
-        code = report(command, spec, &plan, err);
+        code = report(workload, spec, &plan, err);
     }
     im_plan_free(&plan);
     im_result_free(&result);

@@ -4,5 +4,5 @@
 #include "cli/command.h"
 
 /* `words` is the command line after the program's name. */
-im_exit im_measuring_command(const im_command *command, im_spec *spec, json_t *words,
+im_exit im_measuring_command(const im_workload *workload, im_spec *spec, json_t *words,
                              im_error *err);

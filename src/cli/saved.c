@@ -2,9 +2,10 @@
 
 #include "analysis/changes.h"
 #include "cli/conclusion.h"
-#include "report/json/read.h"
 #include "report/report.h"
+#include "result/read.h"
 #include "result/sources.h"
+#include "workload/registry.h"
 
 static const char *target(const im_spec *spec, size_t index)
 {
@@ -50,14 +51,14 @@ static bool load_all(const im_spec *spec, im_result *merged, im_error *err)
 {
     size_t count = json_array_size(spec->targets);
     if (count < 2) {
-        return count ? im_result_load(target(spec, 0), merged, err)
+        return count ? im_result_open(target(spec, 0), merged, err)
                      : im_fail(err, "no result was named; save one with --export-json, then try "
                                     "`infermeter report result.json`");
     }
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         im_result one = {0};
-        ok = im_result_load(target(spec, i), &one, err)
+        ok = im_result_open(target(spec, i), &one, err)
           && (im_result_case_count(merged) + im_result_case_count(&one) <= IM_MAX_SAVED_CASES
               || im_fail(err, "the files hold over %d cases; report on fewer at a time",
                          IM_MAX_SAVED_CASES));
@@ -107,8 +108,8 @@ im_exit im_compare_command(im_spec *spec, im_error *err)
     im_exit code = IM_EXIT_USAGE;
     if ((json_array_size(spec->targets) == 2
          || im_fail(err, "compare takes two results; try `infermeter compare old.json new.json`"))
-        && im_gate_from_spec(spec, &gate, err) && im_result_load(files[0], &old, err)
-        && im_result_load(files[1], &new, err)) {
+        && im_gate_from_spec(spec, &gate, err) && im_result_open(files[0], &old, err)
+        && im_result_open(files[1], &new, err)) {
         im_changes_between(&old, &new, files, im_json_number(spec->values, "threshold", 0),
                            &changes);
         code = conclude(spec, &gate, &changes, err);

@@ -2,10 +2,19 @@
 
 #include "base/str.h"
 
+#include <math.h>
+#include <string.h>
+
 const char *im_status_name(im_status status)
 {
     static const char *const names[] = {"ok", "failed", "wrong", "crashed", "timeout", "skipped"};
     return names[status];
+}
+
+const char *im_relation_name(im_relation relation)
+{
+    static const char *const names[] = {"rivals", "parts", "search", "apart"};
+    return names[relation];
 }
 
 im_group *im_group_create(const char *label)
@@ -27,6 +36,8 @@ im_case *im_group_add_case(im_group *group, const char *name, const char *kind,
     record->warnings = json_array();
     record->calls_per_sample = 1;
     record->input_set_count = 1;
+    record->other_load = NAN;
+    im_case_identify(record, group, name, name, NULL);
     return record;
 }
 
@@ -40,14 +51,85 @@ const im_case *im_group_reference(const im_group *group)
     return NULL;
 }
 
-bool im_group_has_parts(const im_group *group)
+im_statistic im_group_statistic(const im_group *group)
 {
-    return im_json_flag(group->details, "parts");
+    const im_case *reference = im_group_reference(group);
+    return reference && reference->input_set_count > 1 && !group->by_median ? IM_MEAN : IM_P50;
 }
 
-bool im_group_is_search(const im_group *group)
+void im_case_identify(im_case *record, const im_group *group, const char *subject,
+                      const char *target, const json_t *axes)
 {
-    return im_json_flag(group->details, "search");
+    im_buffer id = {0};
+    char *copy = im_str_copy(subject);
+    im_axes_add_all(&record->axes, axes);
+    im_buffer_printf(&id, "%s:%s", record->kind, target);
+    im_axes_describe(&record->axes, NULL, &id);
+    im_axes_describe(&group->axes, NULL, &id);
+    free(record->subject);
+    free(record->id);
+    record->subject = copy;
+    record->id = im_buffer_take(&id);
+}
+
+const im_coordinate *im_case_axis(const im_case *record, const im_group *group, const char *key)
+{
+    const im_coordinate *own = im_axes_find(&record->axes, key);
+    return own ? own : im_axes_find(&group->axes, key);
+}
+
+const im_figure *im_case_figure(const im_case *record, const char *key)
+{
+    for (size_t i = 0; i < record->figure_count; i++) {
+        if (im_str_equal(record->figures[i].metric->key, key)) {
+            return &record->figures[i];
+        }
+    }
+    return NULL;
+}
+
+double im_case_value(const im_case *record, const char *key)
+{
+    const im_figure *figure = im_case_figure(record, key);
+    return figure ? figure->value : NAN;
+}
+
+void im_case_clear_figures(im_case *record)
+{
+    for (size_t i = 0; i < record->figure_count; i++) {
+        free(record->figures[i].foreign);
+    }
+    free(record->figures);
+    record->figures = NULL;
+    record->figure_count = 0;
+}
+
+const im_series *im_case_series(const im_case *record, size_t repeat, size_t stage)
+{
+    return stage == IM_WHOLE_CALL ? &record->repeats[repeat].whole
+                                  : &record->repeats[repeat].stages[stage];
+}
+
+double *im_case_samples(const im_case *record, size_t stage, size_t *count)
+{
+    *count = 0;
+    for (size_t i = 0; i < record->repeat_count; i++) {
+        *count += im_case_series(record, i, stage)->sample_count;
+    }
+    double *samples = im_alloc(*count, sizeof *samples);
+    for (size_t i = 0, done = 0; i < record->repeat_count; i++) {
+        const im_series *series = im_case_series(record, i, stage);
+        if (series->sample_count) {
+            memcpy(samples + done, series->samples_ns, series->sample_count * sizeof *samples);
+            done += series->sample_count;
+        }
+    }
+    return samples;
+}
+
+bool im_summary_supports(const im_summary *summary, double share)
+{
+    return (double)summary->sample_count * (1 - share) > 1 - 1e-9;
 }
 
 void im_case_add_stage(im_case *record, const char *name)
@@ -112,13 +194,18 @@ void im_case_reset(im_case *record)
     free(record->repeats);
     free(record->stages);
     free(record->error);
+    im_case_clear_figures(record);
     *record = (im_case){.name = record->name,
+                        .id = record->id,
+                        .subject = record->subject,
+                        .axes = record->axes,
                         .kind = record->kind,
                         .params = record->params,
                         .details = record->details,
                         .warnings = record->warnings,
                         .calls_per_sample = 1,
-                        .input_set_count = 1};
+                        .input_set_count = 1,
+                        .other_load = NAN};
 }
 
 void im_group_free(im_group *group)
@@ -130,6 +217,9 @@ void im_group_free(im_group *group)
         im_case *record = &group->cases[i];
         im_case_reset(record);
         free(record->name);
+        free(record->id);
+        free(record->subject);
+        im_axes_free(&record->axes);
         free(record->kind);
         json_decref(record->params);
         json_decref(record->details);
@@ -137,9 +227,83 @@ void im_group_free(im_group *group)
     }
     free(group->cases);
     free(group->label);
+    im_axes_free(&group->axes);
     free(group->stopped_by);
     json_decref(group->details);
     free(group);
+}
+
+bool im_result_next_case(const im_result *result, im_case_cursor *at)
+{
+    for (; at->group_index < result->group_count; at->group_index++, at->next_case = 0) {
+        at->group = result->groups[at->group_index];
+        if (at->next_case < at->group->case_count) {
+            at->record = &at->group->cases[at->next_case++];
+            return true;
+        }
+    }
+    return false;
+}
+
+const im_metric **im_result_metrics(const im_result *result)
+{
+    const im_metric **metrics = NULL;
+    size_t count = 0;
+    json_t *seen = json_object();
+    for (im_case_cursor at = {0}; im_result_next_case(result, &at);) {
+        for (size_t i = 0; i < at.record->figure_count; i++) {
+            const im_metric *metric = at.record->figures[i].metric;
+            if (!json_object_get(seen, metric->key)) {
+                json_object_set_new(seen, metric->key, json_true());
+                *IM_PUSH(metrics, count) = metric;
+            }
+        }
+    }
+    json_decref(seen);
+    *IM_PUSH(metrics, count) = NULL;
+    return metrics;
+}
+
+static void add_number(char **text, int64_t number)
+{
+    char *numbered = im_str_format("%s #%lld", *text, (long long)number);
+    free(*text);
+    *text = numbered;
+}
+
+/* Returns the number that it took, or 0 if the text was free. */
+static int64_t make_unique(char **text, json_t *uses)
+{
+    char *unique = im_str_copy(*text);
+    int64_t number = im_json_int(uses, *text, 1);
+    while (json_object_get(uses, unique)) {
+        free(unique);
+        unique = im_str_copy(*text);
+        add_number(&unique, ++number);
+    }
+    im_json_set_int(uses, unique, 1);
+    im_json_set_int(uses, *text, number);
+    free(*text);
+    *text = unique;
+    return number > 1 ? number : 0;
+}
+
+void im_result_number_cases(im_result *result)
+{
+    json_t *names = json_object();
+    json_t *ids = json_object();
+    for (size_t i = 0; i < result->group_count; i++) {
+        for (size_t j = 0; j < result->groups[i]->case_count; j++) {
+            im_case *record = &result->groups[i]->cases[j];
+            int64_t number = make_unique(&record->name, names);
+            make_unique(&record->id, ids);
+            if (number) {
+                add_number(&record->subject, number);
+            }
+        }
+    }
+    json_decref(names);
+    json_decref(ids);
 }
 
 size_t im_result_case_count(const im_result *result)

@@ -1,7 +1,8 @@
 /* What a run found: raw samples, and the figures that analysis derives from them. */
 #pragma once
 
-#include "base/json.h"
+#include "result/axes.h"
+#include "result/metric.h"
 #include "stats/ratio.h"
 
 #include <stddef.h>
@@ -69,17 +70,28 @@ typedef struct {
 /* Derived. */
 typedef struct {
     bool made;
-    im_ratio estimate; /* the case's time over the reference's */
+    im_ratio estimate; /* the case's time, or figure, over the reference's */
     im_verdict verdict;
     size_t repeat_count;
 } im_comparison;
 
+/* In its metric's unit. The bounds are those of a 95% interval, or NaN where there is none. */
 typedef struct {
-    char *name; /* unique in the result */
+    const im_metric *metric;
+    double value, low, high;
+    im_comparison change; /* against the figure of the group's reference */
+    im_metric *foreign;   /* the metric, if only a file tells of it; the figure owns it */
+} im_figure;
+
+typedef struct {
+    char *name;    /* for people; unique in the result */
+    char *id;      /* the same in every run of this case, whatever it is called; unique in a run */
+    char *subject; /* the name without the values of its own and its group's axes */
+    im_axes axes;  /* the settings that set it apart within its group */
     char *kind;
     json_t *params;
     /* The keys of the case in the result file that have no field here: "artifact", "runtime",
-     * "inputs" and a workload's own. */
+     * "inputs" and a workload's own. They are for showing. */
     json_t *details;
     im_status status;
     char *error;
@@ -91,17 +103,33 @@ typedef struct {
     im_repeat *repeats;
     size_t repeat_count;
     im_agreement outputs;
+    double other_load; /* other programs' share of the cores meanwhile; NaN if unknown */
 
     /* Derived. */
     im_summary summary;
     double cpu_ns_per_call;
     double peak_bytes;
-    im_comparison comparison;
+    im_comparison comparison; /* the change of its group's leading statistic: see below */
+    im_figure *figures;       /* the statistics that were measured, then its workload's own */
+    size_t figure_count;
 } im_case;
+
+/* How a group's cases stand to one another. */
+typedef enum {
+    IM_RIVALS, /* each is compared with the reference */
+    IM_PARTS,  /* of one job: timed side by side, but not compared */
+    IM_SEARCH, /* rivals that were only tried, in order to choose among them */
+    IM_APART,  /* an old case and a new one, measured at different times */
+} im_relation;
 
 /* Cases that do the same work and were measured side by side. */
 typedef struct {
-    char *label; /* what sets it apart from the other groups; may be empty */
+    char *label;  /* what sets it apart from the other groups; may be empty */
+    im_axes axes; /* the same, as values */
+    im_relation relation;
+    bool same_hardware; /* for IM_APART */
+    bool by_median;     /* its run compared medians even over several input sets */
+    size_t source;      /* see result/sources.h */
     im_case *cases;
     size_t case_count;
     json_t *details;
@@ -123,6 +151,9 @@ typedef struct {
 } im_result;
 
 const char *im_status_name(im_status status);
+const char *im_relation_name(im_relation relation);
+/* Whether at least one sample is expected beyond this percentile; `share` is from 0 to 1. */
+bool im_summary_supports(const im_summary *summary, double share);
 
 im_group *im_group_create(const char *label);
 /* The pointer holds until the next case is added. `params` is copied. */
@@ -130,11 +161,28 @@ im_case *im_group_add_case(im_group *group, const char *name, const char *kind,
                            const json_t *params);
 /* The first case that is ok, or NULL. */
 const im_case *im_group_reference(const im_group *group);
-/* Its details' "parts": the cases are parts of one job, timed side by side but not compared. */
-bool im_group_has_parts(const im_group *group);
-/* Its details' "search": the cases were only tried, in order to choose among them. */
-bool im_group_is_search(const im_group *group);
+/* What its verdicts are about: p50, or with several input sets the mean, which is as the time of a
+ * pass over them. */
+im_statistic im_group_statistic(const im_group *group);
 void im_group_free(im_group *group);
+
+/* For a case whose name holds the values of axes: `subject` is the name without them, and `axes`
+ * an object with its own, or NULL. `target` is what was measured, whatever the user calls it. The
+ * group must have its axes. */
+void im_case_identify(im_case *record, const im_group *group, const char *subject,
+                      const char *target, const json_t *axes);
+/* Of its own or its group's; NULL if neither has it. */
+const im_coordinate *im_case_axis(const im_case *record, const im_group *group, const char *key);
+/* NULL, and NaN, for a figure that the case does not have. */
+const im_figure *im_case_figure(const im_case *record, const char *key);
+double im_case_value(const im_case *record, const char *key);
+void im_case_clear_figures(im_case *record);
+
+/* The samples of all repeats in order of time, of one stage or of the whole call. The caller frees
+ * them. */
+#define IM_WHOLE_CALL SIZE_MAX
+double *im_case_samples(const im_case *record, size_t stage, size_t *count);
+const im_series *im_case_series(const im_case *record, size_t repeat, size_t stage);
 
 void im_case_add_stage(im_case *record, const char *name);
 im_repeat *im_case_add_repeat(im_case *record);
@@ -145,5 +193,20 @@ void im_case_warn(im_case *record, const char *code, const char *format, ...) IM
 /* Back to before it was measured. */
 void im_case_reset(im_case *record);
 
+/* Walks over every case of every group. It starts as zeros. */
+typedef struct {
+    const im_group *group;
+    const im_case *record;
+    size_t group_index;
+    size_t next_case;
+} im_case_cursor;
+
+bool im_result_next_case(const im_result *result, im_case_cursor *at);
+
+/* Each metric that a case has a figure of, once, in order of first use. The caller frees the list,
+ * which ends with NULL. */
+const im_metric **im_result_metrics(const im_result *result);
+/* Numbers the cases that have the same name, or the same id. */
+void im_result_number_cases(im_result *result);
 size_t im_result_case_count(const im_result *result);
 void im_result_free(im_result *result);

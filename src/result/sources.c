@@ -2,10 +2,7 @@
 
 #include "base/str.h"
 
-static int64_t source_of(const im_group *group)
-{
-    return im_json_int(group->details, "source", -1);
-}
+#include <string.h>
 
 bool im_result_next_part(const im_result *result, size_t *next, im_result *part)
 {
@@ -18,11 +15,11 @@ bool im_result_next_part(const im_result *result, size_t *next, im_result *part)
     if (first >= result->group_count) {
         return false;
     }
-    int64_t index = source_of(result->groups[first]);
-    while (*next < result->group_count && source_of(result->groups[*next]) == index) {
+    size_t index = result->groups[first]->source;
+    while (*next < result->group_count && result->groups[*next]->source == index) {
         ++*next;
     }
-    json_t *source = json_array_get(sources, (size_t)index);
+    json_t *source = json_array_get(sources, index);
     *part = (im_result){.system = json_object_get(source, "system"),
                         .command = json_object_get(source, "command"),
                         .details = source,
@@ -46,6 +43,9 @@ void im_case_take_name(im_case *record, const char *words, json_t *taken)
                            : im_str_format("%s (%s) #%d", record->name, words, number);
     }
     json_object_set_new(taken, name, json_true());
+    char *subject = im_str_format("%s%s", record->subject, name + strlen(record->name));
+    free(record->subject);
+    record->subject = subject;
     free(record->name);
     record->name = name;
 }
@@ -71,7 +71,7 @@ static void add_part(im_result *merged, const im_result *part, const char *file,
     json_object_del(source, "sources");
     for (size_t i = 0; i < part->group_count; i++) {
         im_group *group = part->groups[i];
-        im_json_set_int(group->details, "source", (int64_t)json_array_size(sources));
+        group->source = json_array_size(sources);
         for (size_t j = 0; j < group->case_count; j++) {
             im_case_take_name(&group->cases[j], file, taken);
         }
@@ -93,16 +93,4 @@ void im_result_merge(im_result *merged, im_result *other, const char *file)
     merged->interrupted |= other->interrupted;
     other->group_count = 0;
     json_decref(taken);
-}
-
-bool im_result_next_case(const im_result *result, im_case_cursor *at)
-{
-    for (; at->group_index < result->group_count; at->group_index++, at->next_case = 0) {
-        at->group = result->groups[at->group_index];
-        if (at->next_case < at->group->case_count) {
-            at->record = &at->group->cases[at->next_case++];
-            return true;
-        }
-    }
-    return false;
 }

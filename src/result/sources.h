@@ -16,13 +16,3 @@ const char *im_result_part_file(const im_result *part);
 
 /* Makes a name free for `record` by putting the words after it in brackets, and marks it taken. */
 void im_case_take_name(im_case *record, const char *words, json_t *taken);
-
-/* Walks over every case of every group. It starts as zeros. */
-typedef struct {
-    const im_group *group;
-    const im_case *record;
-    size_t group_index;
-    size_t next_case;
-} im_case_cursor;
-
-bool im_result_next_case(const im_result *result, im_case_cursor *at);

@@ -14,14 +14,14 @@ bool im_sweep_check_count(size_t cases, im_error *err)
         || im_fail(err, "this makes more than %d cases; shorten the lists", IM_MAX_CASES);
 }
 
-static void add_value_text(im_buffer *label, const json_t *value)
+void im_sweep_add_value(im_buffer *label, const json_t *value)
 {
     if (json_is_string(value)) {
         im_buffer_puts(label, json_string_value(value));
     } else if (json_is_array(value)) {
         for (size_t i = 0; i < json_array_size(value); i++) {
             im_buffer_puts(label, i ? "x" : "");
-            add_value_text(label, json_array_get(value, i));
+            im_sweep_add_value(label, json_array_get(value, i));
         }
     } else {
         im_buffer_printf(label, "%.16g", json_number_value(value));
@@ -40,9 +40,10 @@ static json_t *extended(const json_t *point, const axis *along, json_t *value, b
         im_buffer_puts(&label, im_json_text(point, "label", ""));
         im_buffer_separate(&label, " ");
         im_buffer_printf(&label, "%s=", key);
-        add_value_text(&label, value);
+        im_sweep_add_value(&label, value);
         im_json_set_text(copy, "label", label.data);
         im_buffer_free(&label);
+        json_object_set(im_json_child_object(copy, "axes"), key, value);
     }
     return copy;
 }

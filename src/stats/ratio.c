@@ -40,6 +40,16 @@ im_ratio im_ratio_estimate(const double *log_ratios, size_t count, double level)
     return (im_ratio){exp(centre), exp(centre - reach), exp(centre + reach)};
 }
 
+im_ratio im_ratio_inverse(im_ratio estimate)
+{
+    return (im_ratio){1 / estimate.ratio, 1 / estimate.high, 1 / estimate.low};
+}
+
+im_ratio im_ratio_scaled(im_ratio estimate, double factor)
+{
+    return (im_ratio){estimate.ratio * factor, estimate.low * factor, estimate.high * factor};
+}
+
 double im_ratio_margin(im_ratio estimate)
 {
     return isnan(estimate.high) ? INFINITY : estimate.high / estimate.ratio - 1;
@@ -62,4 +72,11 @@ const char *im_verdict_name(im_verdict verdict)
 {
     static const char *const names[] = {"inconclusive", "same", "faster", "slower"};
     return names[verdict];
+}
+
+const char *im_figure_verdict_name(im_verdict verdict)
+{
+    return verdict == IM_BETTER ? "better"
+         : verdict == IM_WORSE  ? "worse"
+                                : im_verdict_name(verdict);
 }

@@ -1,6 +1,7 @@
 #include "stats/summary.h"
 
 #include "base/memory.h"
+#include "base/random.h"
 
 #include <math.h>
 
@@ -18,13 +19,6 @@ void im_stats_sort(double *values, size_t count)
     }
 }
 
-static double *sorted_copy(const double *values, size_t count)
-{
-    double *sorted = im_memdup(values, count * sizeof *values);
-    im_stats_sort(sorted, count);
-    return sorted;
-}
-
 double im_stats_percentile(const double *sorted, size_t count, double share)
 {
     if (count == 0) {
@@ -34,6 +28,40 @@ double im_stats_percentile(const double *sorted, size_t count, double share)
     size_t below = (size_t)place;
     size_t above = IM_MIN(below + 1, count - 1);
     return sorted[below] + (place - (double)below) * (sorted[above] - sorted[below]);
+}
+
+/* Hoare's selection: nothing before `rank` is then greater than it, and nothing after it less. */
+static void settle_rank(double *values, ptrdiff_t count, ptrdiff_t rank)
+{
+    im_random random = {0};
+    for (ptrdiff_t low = 0, high = count - 1; low < high;) {
+        double pivot = values[low + (ptrdiff_t)(im_random_uniform(&random) * (double)(high - low))];
+        ptrdiff_t left = low;
+        ptrdiff_t right = high;
+        while (left <= right) {
+            if (values[left] < pivot) {
+                left++;
+            } else if (values[right] > pivot) {
+                right--;
+            } else {
+                double moved = values[left];
+                values[left++] = values[right];
+                values[right--] = moved;
+            }
+        }
+        low = right < rank ? left : low;
+        high = rank < left ? right : high;
+    }
+}
+
+double im_stats_select(double *values, size_t count, double share)
+{
+    ptrdiff_t below = count ? (ptrdiff_t)(share * (double)(count - 1)) : 0;
+    settle_rank(values, (ptrdiff_t)count, below);
+    if ((size_t)below + 1 < count) {
+        settle_rank(values + below + 1, (ptrdiff_t)count - below - 1, 0);
+    }
+    return im_stats_percentile(values, count, share);
 }
 
 double im_stats_mean(const double *values, size_t count)
@@ -57,8 +85,8 @@ double im_stats_deviation(const double *values, size_t count)
 
 double im_stats_median(const double *values, size_t count)
 {
-    double *sorted = sorted_copy(values, count);
-    double median = im_stats_percentile(sorted, count, 0.5);
-    free(sorted);
+    double *copy = im_memdup(values, count * sizeof *values);
+    double median = im_stats_select(copy, count, 0.5);
+    free(copy);
     return median;
 }

@@ -7,6 +7,8 @@ void im_stats_sort(double *values, size_t count);
 
 /* Interpolates linearly, as NumPy's default does. `share` is from 0 to 1. */
 double im_stats_percentile(const double *sorted, size_t count, double share);
+/* The same in linear time for values in any order, which it changes. */
+double im_stats_select(double *values, size_t count, double share);
 
 double im_stats_mean(const double *values, size_t count);
 /* With count - 1 in the denominator. */

@@ -1,8 +1,31 @@
-/* A workload says what one call is, by turning a command line into a plan. */
+/* A workload says what one call is. It is one const table, listed in registry.c. */
 #pragma once
 
 #include "measure/plan/plan.h"
+#include "spec/command.h"
 
-/* Refuses bad input here, before anything is timed. May complete the spec, as with a default that
- * depends on another option. The plan comes with its result, method and limits. */
-typedef bool im_planner(im_spec *spec, im_plan *plan, im_error *err);
+struct im_document;
+
+typedef struct {
+    /* It also takes the options of the method, the limits, the gate and the reports. */
+    im_command command;
+    /* Those that it gives its cases, up to NULL. A saved result finds it by them. */
+    const char *const *kinds;
+    /* Its own, beyond those of result/metric.h, up to NULL. May be NULL. Its `conclude` hook gives
+     * them their values, with analysis/figures.h. */
+    const im_metric *const *metrics;
+
+    /* Turns the command line into groups of cases. It refuses bad input here, before anything is
+     * timed, and may complete the spec, as with a default that depends on another option. The plan
+     * comes with its result, method and limits. */
+    bool (*plan)(im_spec *spec, im_plan *plan, im_error *err);
+
+    /* The rest may be NULL. */
+
+    /* Lays out one analysed run, which may have been read from a file. */
+    void (*present)(const im_result *run, struct im_document *document);
+    /* Whether a run that was not interrupted did its job; `usual` is that no case failed. */
+    bool (*succeeded)(const im_spec *spec, const im_result *result, bool usual);
+    /* Gives a saved case the figures that no alias of a metric holds. */
+    void (*restore)(im_case *record);
+} im_workload;

@@ -179,7 +179,8 @@ def test_a_saved_comparison_keeps_the_interval_that_it_gave(compare, tmp_path, s
     result["comparisons"][0].update(edit)
     (tmp_path / "saved.json").write_text(json.dumps(result))
     found = measure("report", tmp_path / "saved.json")["comparisons"][0]
-    assert found == ({**fresh, **edit, "verdict": "slower"} if kept else fresh)
+    figures = {**fresh["figures"], "p50": {**edit, "verdict": "worse"}}
+    assert found == ({**fresh, **edit, "verdict": "slower", "figures": figures} if kept else fresh)
 
 
 def test_a_model_that_sleeps_longer_is_slower(compare):

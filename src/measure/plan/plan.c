@@ -1,6 +1,5 @@
 #include "measure/plan/plan.h"
 
-#include "base/str.h"
 #include "spec/sweep.h"
 
 im_experiment *im_plan_add_experiment(im_plan *plan, const char *label, const im_hooks *hooks,
@@ -21,33 +20,12 @@ im_job *im_experiment_add_case(im_experiment *experiment, const char *name, cons
     return IM_PUSH(experiment->jobs, count);
 }
 
-static void make_unique(im_case *record, json_t *uses)
-{
-    char *name = im_str_copy(record->name);
-    int64_t number = im_json_int(uses, record->name, 1);
-    while (json_object_get(uses, name)) {
-        free(name);
-        name = im_str_format("%s #%lld", record->name, (long long)++number);
-    }
-    im_json_set_int(uses, name, 1);
-    im_json_set_int(uses, record->name, number);
-    free(record->name);
-    record->name = name;
-}
-
 bool im_plan_finish(im_plan *plan, im_error *err)
 {
     if (!im_sweep_check_count(im_result_case_count(plan->result), err)) {
         return false;
     }
-    json_t *uses = json_object();
-    for (size_t i = 0; i < plan->experiment_count; i++) {
-        im_group *group = plan->experiments[i]->group;
-        for (size_t j = 0; j < group->case_count; j++) {
-            make_unique(&group->cases[j], uses);
-        }
-    }
-    json_decref(uses);
+    im_result_number_cases(plan->result);
     return true;
 }
 

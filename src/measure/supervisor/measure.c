@@ -256,7 +256,7 @@ void im_measure(im_experiment *experiment, const im_limits *limits, const im_pro
     double other_load = im_neighbours_load(m.neighbours_ns, group->elapsed_ns);
     for (size_t i = 0; i < group->case_count; i++) {
         im_case *record = &group->cases[i];
-        im_json_set_number(record->details, "other_load", other_load);
+        record->other_load = other_load;
         if (record->repeat_count == 0 || record->repeats[0].whole.sample_count == 0) {
             im_case_fail(record, IM_STATUS_SKIPPED, "the run was interrupted before its turn");
         }

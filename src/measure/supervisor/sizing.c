@@ -185,7 +185,7 @@ const char *im_reason_to_stop(const im_experiment *experiment, im_effort effort,
     bool spent =
         (elapsed_ns + last_repeat_ns > budget_ns(experiment, effort) || repeats >= MOST_REPEATS)
         && (is_lone(group) || repeats >= LEAST_REPEATS);
-    if (experiment->method.gate.most_ratio > 0 && !is_lone(group) && !im_group_has_parts(group)) {
+    if (experiment->method.gate.most_ratio > 0 && !is_lone(group) && group->relation != IM_PARTS) {
         if (repeats >= IM_FIRST_LOOK && gate_decides(experiment, repeats, spent)) {
             return "gate";
         }

@@ -1,6 +1,7 @@
 #include "measure/supervisor/supervisor.h"
 
 #include "analysis/analysis.h"
+#include "analysis/figures.h"
 #include "host/system.h"
 #include "measure/supervisor/rehearsal.h"
 
@@ -36,6 +37,7 @@ static void run_experiment(im_experiment *experiment, const im_limits *limits,
     im_analyse_group(experiment->group);
     if (prepared && hooks.conclude) {
         hooks.conclude(experiment);
+        im_compare_figures(experiment->group);
     }
 }
 

@@ -1,8 +1,9 @@
 #include "report/flat/graded.h"
 
 #include "base/file.h"
+#include "base/jsonprint.h"
 #include "base/str.h"
-#include "report/json/print.h"
+#include "workload/kernel/score.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,15 +11,6 @@
 static const json_t *submission_of(const im_result *result)
 {
     return json_array_get(json_object_get(result->details, "submissions"), 0);
-}
-
-bool im_graded_has_verdict(const im_result *result)
-{
-    const json_t *submission = submission_of(result);
-    bool all_passed = (size_t)im_json_int(submission, "passed_sizes", 0) == result->group_count;
-    /* An error after every size has passed is a baseline's. */
-    return im_json_flag(submission, "loaded") && !result->interrupted
-        && !(all_passed && im_json_text(submission, "error", NULL));
 }
 
 /* The caller frees it. */
@@ -113,7 +105,7 @@ static json_t *lay_out(const im_result *result, const char *artifact)
                                            {"geometric_mean_pytorch_vs_cpu", "library_speedup"}};
     const json_t *submission = submission_of(result);
     const char *error = im_json_text(submission, "error", NULL);
-    if (!im_graded_has_verdict(result)) {
+    if (!im_score_has_verdict(result)) {
         return json_pack("{ss ss sf}", "status", "error", "error",
                          error ? error : "the run was interrupted", "score", 0.0);
     }
@@ -153,7 +145,7 @@ static bool write_report(const im_spec *spec, const im_result *result, im_error 
     char *artifact = artifact_path(path);
     json_t *report = lay_out(result, artifact);
     bool ok = write_json(path, report, err)
-           && (!im_graded_has_verdict(result)
+           && (!im_score_has_verdict(result)
                || write_json(artifact, json_object_get(submission_of(result), "artifact"), err));
     if (json_object_get(spec->values, "solution_path")) {
         json_t *zero = json_integer(0);

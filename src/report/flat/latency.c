@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "report/json/json.h"
+#include "result/write.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 #include "report/flat/output.h"
 
 #include "base/file.h"
+#include "base/jsonprint.h"
 #include "base/str.h"
 #include "report/flat/latency.h"
 #include "report/flat/lengths.h"
-#include "report/json/print.h"
 
 #define USUAL_PATH "artifacts/benchmarks/cpu.json"
 

@@ -1,11 +1,11 @@
 #include "report/flat/suite.h"
 
 #include "base/file.h"
+#include "base/jsonprint.h"
 #include "base/str.h"
 #include "report/chart/bars.h"
 #include "report/csv/field.h"
 #include "report/flat/suite_tables.h"
-#include "report/json/print.h"
 
 #include <stdio.h>
 

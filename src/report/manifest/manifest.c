@@ -1,6 +1,6 @@
 #include "report/manifest/manifest.h"
 
-#include "report/json/print.h"
+#include "base/jsonprint.h"
 
 static void format(const im_result *result, im_buffer *out)
 {

@@ -79,7 +79,7 @@ void im_table_verdict(im_table *table, const im_case *record, const im_group *gr
     } else if (record->comparison.made) {
         im_phrase_short_verdict(&phrase, &record->comparison);
         style = im_verdict_style(record->comparison.verdict);
-    } else if (group->case_count > 1 && !im_group_has_parts(group) && !im_group_has_parts(group)
+    } else if (group->case_count > 1 && group->relation != IM_PARTS
                && record == im_group_reference(group)) {
         im_buffer_puts(&phrase, "reference");
     }

@@ -267,6 +267,7 @@ static void add_cases(im_experiment *experiment, const im_grading *g, const char
         im_case *record = NULL;
         json_object_set(params, "size", json_object_get(experiment->group->details, "size"));
         im_experiment_add_case(experiment, name, "kernel", params, &record);
+        im_case_identify(record, experiment->group, program->name, program->name, NULL);
         json_decref(params);
         free(name);
     }
@@ -287,6 +288,10 @@ bool im_kernel_add_group(const im_spec *spec, im_grading *grading, const im_shap
                                                            &hooks, im_memdup(&k, sizeof k));
         json_object_set_new(experiment->group->details, "size",
                             size->rank == 1 ? json_integer(size->dims[0]) : json_string(text));
+        if (labelled) {
+            im_axes_add(&experiment->group->axes, "size",
+                        json_object_get(experiment->group->details, "size"));
+        }
         choose_counts(spec, &k.layout, &experiment->method);
         add_cases(experiment, grading, experiment->group->label);
     }

@@ -1,11 +1,34 @@
 #include "workload/kernel/score.h"
 
+#include "analysis/figures.h"
 #include "analysis/pairing.h"
 #include "base/sha256.h"
 #include "base/str.h"
 #include "workload/kernel/bandwidth.h"
 
 #include <math.h>
+
+static const im_metric bandwidth = {"bandwidth_gb_per_second",
+                                    "GB/s",
+                                    &im_unit_gb_per_second,
+                                    IM_HIGHER_IS_BETTER,
+                                    IM_RATE,
+                                    IM_P50,
+                                    .alias = "bandwidth_gb_per_sec"};
+static const im_metric bandwidth_share = {"bandwidth_share",         "of memory", &im_unit_share,
+                                          IM_HIGHER_IS_BETTER,       IM_RATE,     IM_P50,
+                                          .alias = "bandwidth_share"};
+static const im_metric gflops = {"gflops", "GFLOP/s", &im_unit_number,  IM_HIGHER_IS_BETTER,
+                                 IM_RATE,  IM_P50,    .alias = "gflops"};
+static const im_metric over_naive = {"speedup_over_naive", "speed-up over naive", &im_unit_number,
+                                     .better = IM_HIGHER_IS_BETTER};
+static const im_metric over_library = {"speedup_over_library", "speed-up over library",
+                                       &im_unit_number, .better = IM_HIGHER_IS_BETTER};
+static const im_metric score = {"score", "score", &im_unit_number, IM_HIGHER_IS_BETTER,
+                                .alias = "score"};
+
+const im_metric *const im_kernel_metrics[] = {
+    &bandwidth, &gflops, &bandwidth_share, &over_naive, &over_library, &score, NULL};
 
 double im_score(double speedup, double target)
 {
@@ -67,16 +90,27 @@ static void add_speedup(const im_grading *g, im_group *group, size_t index, size
     im_json_set_number(json, "high", 1 / comparison.estimate.low);
 }
 
+void im_score_add_speedups(im_case *record)
+{
+    const im_metric *const metrics[] = {&over_naive, &over_library};
+    const char *const roles[] = {im_role_name(IM_ROLE_NAIVE), im_role_name(IM_ROLE_LIBRARY)};
+    for (size_t i = 0; i < IM_COUNT(metrics); i++) {
+        const json_t *json = json_object_get(json_object_get(record->details, "speedup"), roles[i]);
+        im_figure_give(record, metrics[i], im_json_number(json, "ratio", NAN),
+                       im_json_number(json, "low", NAN), im_json_number(json, "high", NAN));
+    }
+}
+
 static void add_bandwidth(im_grading *g, im_group *group, size_t index, im_work work)
 {
     im_case *record = &group->cases[index];
     double ns = time_ns(g, group, index);
-    im_json_set_number(record->details, "bandwidth_gb_per_sec", work.bytes / ns);
+    im_figure_derive(record, &bandwidth, work.bytes / 1e9);
     if (work.flops > 0) {
-        im_json_set_number(record->details, "gflops", work.flops / ns);
+        im_figure_derive(record, &gflops, work.flops / 1e9);
     }
     im_bandwidth_limit limit = im_bandwidth_limit_for(g, &g->programs[index], record);
-    im_json_set_number(record->details, "bandwidth_share", work.bytes / ns / limit.gb_per_sec);
+    im_figure_derive(record, &bandwidth_share, work.bytes / 1e9 / limit.gb_per_sec);
     /* The submissions come last, so it is their memory that the group's limit describes. */
     im_json_set_number(group->details, "bandwidth_limit_gb_per_sec", limit.gb_per_sec);
     if (!im_bandwidth_is_possible(limit, work.bytes, ns)) {
@@ -104,6 +138,7 @@ void im_score_group(im_grading *grading, im_group *group, im_work work)
         if (program->role == IM_ROLE_SUBMISSION) {
             add_speedup(grading, group, i, program->naive);
             add_speedup(grading, group, i, program->library);
+            im_score_add_speedups(&group->cases[i]);
         }
     }
 }
@@ -193,10 +228,19 @@ void im_score_run(const im_grading *grading)
         json_t *verdict = judge(grading, i);
         json_array_append_new(submissions, verdict);
         for (size_t j = 0; j < result->group_count; j++) {
-            json_object_set(result->groups[j]->cases[i].details, "score",
-                            json_object_get(verdict, "score"));
+            im_figure_give(&result->groups[j]->cases[i], &score,
+                           im_json_number(verdict, "score", NAN), NAN, NAN);
         }
     }
     json_object_set_new(result->details, "submissions", submissions);
     im_json_set_text(result->details, "problem", grading->problem.name);
+}
+
+bool im_score_has_verdict(const im_result *result)
+{
+    const json_t *submission = json_array_get(json_object_get(result->details, "submissions"), 0);
+    bool all_passed = (size_t)im_json_int(submission, "passed_sizes", 0) == result->group_count;
+    /* An error after every size has passed is a baseline's. */
+    return im_json_flag(submission, "loaded") && !result->interrupted
+        && !(all_passed && im_json_text(submission, "error", NULL));
 }

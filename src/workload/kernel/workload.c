@@ -6,6 +6,7 @@
 #include "spec/sweep.h"
 #include "workload/kernel/group.h"
 #include "workload/kernel/rules.h"
+#include "workload/kernel/score.h"
 #include "workload/kernel/sizes.h"
 
 #include <ctype.h>
@@ -39,7 +40,7 @@ static const im_option_set kernel_options = {
     },
 };
 
-void im_kernel_add_options(im_options *options)
+static void add_options(im_options *options)
 {
     im_options_add(options, &kernel_options);
     im_options_add(options, &im_python_options);
@@ -128,7 +129,7 @@ static bool enrol(const im_spec *spec, im_grading *g, im_error *err)
     return ok;
 }
 
-bool im_kernel_plan(im_spec *spec, im_plan *plan, im_error *err)
+static bool make_plan(im_spec *spec, im_plan *plan, im_error *err)
 {
     im_grading *g = plan->context = im_alloc(1, sizeof *g);
     *g = (im_grading){plan, .bandwidths = json_object()};
@@ -139,3 +140,28 @@ bool im_kernel_plan(im_spec *spec, im_plan *plan, im_error *err)
     }
     return ok;
 }
+
+/* To a grading script, a wrong kernel is a verdict and not a failure. */
+static bool succeeded(const im_spec *spec, const im_result *result, bool usual)
+{
+    return json_object_get(spec->values, "solution_path") ? im_score_has_verdict(result) : usual;
+}
+
+const im_workload im_kernel_workload = {
+    .command = {"kernel", "[SUBMISSION...]",
+                "check, time and score kernels in C, OpenCL, CUDA or Python",
+                (const im_example[]){
+                    {"kernel add.c", "vector add, against a naive and a tuned baseline"},
+                    {"kernel add.c add.cl --size 2^20,2^24", "two submissions at two sizes"},
+                    {"kernel fast.c --problem examples/softmax", "a problem of your own"},
+                    {"kernel --solution-path solution.py",
+                     "write result.json, and print the score last"},
+                    {0},
+                },
+                add_options},
+    .kinds = (const char *const[]){"kernel", NULL},
+    .metrics = im_kernel_metrics,
+    .succeeded = succeeded,
+    .restore = im_score_add_speedups,
+    .plan = make_plan,
+};

@@ -3,5 +3,4 @@
 
 #include "workload/workload.h"
 
-void im_kernel_add_options(im_options *options);
-im_planner im_kernel_plan;
+extern const im_workload im_kernel_workload;

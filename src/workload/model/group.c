@@ -1,5 +1,7 @@
 #include "workload/model/group.h"
 
+#include "analysis/figures.h"
+#include "base/file.h"
 #include "base/str.h"
 #include "inputs/explain.h"
 #include "inputs/search.h"
@@ -141,9 +143,8 @@ static void conclude(im_experiment *experiment)
         im_case *record = &experiment->group->cases[i];
         const im_feeding *feeding = feeding_of(experiment, i);
         const im_feeding *maker = &g->feedings[feeding->input_source - 1];
-        double examples = (double)im_inputs_batch_size(maker->choice);
-        im_json_set_number(record->details, "examples_per_second",
-                           examples * 1e9 / record->summary.mean_ns);
+        im_figure_derive(record, &im_examples_per_second,
+                         (double)im_inputs_batch_size(maker->choice));
         warn_of_search(record, maker->choice);
         if (feeding->feed && feeding->feed->conclude) {
             feeding->feed->conclude(feeding, record);
@@ -184,6 +185,10 @@ static bool add_case(im_experiment *experiment, size_t owner, const json_t *sett
     im_job *job = im_experiment_add_case(experiment, name.data, "model",
                                          json_object_get(setting, "params"), &record);
     im_buffer_free(&name);
+    const char *typed = json_string_value(json_array_get(feeding->spec->targets, owner));
+    im_case_identify(record, experiment->group, feeding->model->name,
+                     *im_path_name(typed) ? im_path_name(typed) : typed,
+                     json_object_get(setting, "axes"));
     json_object_update(record->params, g->point);
     json_object_set(record->details, "artifact", feeding->model->artifact);
     *IM_PUSH(g->owners, g->case_count) = owner;
@@ -214,6 +219,7 @@ bool im_model_add_group(const im_spec *spec, const im_models *models, json_t *po
     im_experiment *experiment =
         im_plan_add_experiment(plan, im_json_text(point, "label", ""), &hooks, g);
     json_object_set(experiment->group->details, "params", g->point);
+    im_axes_add_all(&experiment->group->axes, json_object_get(point, "axes"));
     bool ok = true;
     for (size_t i = 0; ok && i < models->count; i++) {
         g->feedings[i] = (im_feeding){.spec = spec,

@@ -2,10 +2,12 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "measure/diagnosis/diagnosis.h"
 #include "spec/sweep.h"
 #include "workload/model/feeding.h"
 #include "workload/model/group.h"
 #include "workload/model/saving.h"
+#include "workload/model/speech/speech.h"
 
 static const im_option_set naming_options = {
     "Models",
@@ -26,10 +28,11 @@ static void add_workload_options(im_options *options)
     }
 }
 
-void im_model_add_options(im_options *options)
+static void add_options(im_options *options)
 {
     add_workload_options(options);
     im_runtime_add_options(options);
+    im_options_add(options, &im_diagnosis_options);
 }
 
 static void release_models(void *context)
@@ -122,7 +125,7 @@ static bool add_groups(const im_spec *spec, im_plan *plan, im_error *err)
     return ok;
 }
 
-bool im_model_plan(im_spec *spec, im_plan *plan, im_error *err)
+static bool make_plan(im_spec *spec, im_plan *plan, im_error *err)
 {
     bool ok = true;
     for (size_t i = 0; ok && im_feed_at(i); i++) {
@@ -131,3 +134,20 @@ bool im_model_plan(im_spec *spec, im_plan *plan, im_error *err)
     return ok && open_models(spec, plan, err) && add_groups(spec, plan, err)
         && im_saving_check(spec, err);
 }
+
+const im_workload im_model_workload = {
+    .command = {"run", "MODEL...", "time and compare models",
+                (const im_example[]){
+                    {"model.onnx", "time one model"},
+                    {"fp32.onnx int8.onnx", "compare two: speed and outputs"},
+                    {"model.onnx --threads 1,2,4", "compare settings"},
+                    {"model.onnx --dim sequence=16-512x2", "sweep a dimension"},
+                    {"model.onnx --interval 32ms", "one call every 32 ms, as in a stream"},
+                    {"a.onnx b.onnx --export-json out.json", "keep every sample"},
+                    {0},
+                },
+                add_options},
+    .kinds = (const char *const[]){"model", NULL},
+    .metrics = (const im_metric *const[]){&im_real_time_factor, NULL},
+    .plan = make_plan,
+};

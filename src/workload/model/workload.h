@@ -3,5 +3,4 @@
 
 #include "workload/workload.h"
 
-void im_model_add_options(im_options *options);
-im_planner im_model_plan;
+extern const im_workload im_model_workload;

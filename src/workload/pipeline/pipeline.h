@@ -96,3 +96,6 @@ void im_pipeline_add_search(im_pipeline *pipeline, im_plan *plan);
 
 /* timing.c: the group of every stage alone, and of the sequence. */
 void im_pipeline_add_timing(im_pipeline *pipeline, im_plan *plan);
+
+/* A stage's p50 over the sum of all the stages'. */
+extern const im_metric im_stage_share;

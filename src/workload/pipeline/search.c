@@ -9,7 +9,7 @@ static im_experiment *add_search(im_plan *plan, const char *label, const im_hook
                                  void *context)
 {
     im_experiment *experiment = im_plan_add_experiment(plan, label, hooks, context);
-    json_object_set_new(experiment->group->details, "search", json_true());
+    experiment->group->relation = IM_SEARCH;
     return experiment;
 }
 
@@ -36,6 +36,8 @@ static void add_stage_search(im_pipeline_stage *stage, im_plan *plan)
         im_error err = {0};
         im_job *job = im_experiment_add_case(experiment, name, KIND,
                                              json_object_get(point, "params"), &record);
+        im_case_identify(record, experiment->group, stage->plan->name, stage->plan->name,
+                         json_object_get(point, "axes"));
         json_object_set(record->details, "inputs", stage->feeding.description);
         if (!im_pipeline_add_stage(stage, i, true, job, &err)) {
             im_case_fail(record, IM_STATUS_FAILED, err.message);

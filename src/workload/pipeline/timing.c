@@ -3,6 +3,7 @@
  * The cases are the stages in running order, the sequence, and the sequence without spinning. */
 #include "workload/pipeline/pipeline.h"
 
+#include "analysis/figures.h"
 #include "analysis/pairing.h"
 #include "base/file.h"
 #include "base/units.h"
@@ -164,6 +165,8 @@ static void conclude_sequence(im_experiment *experiment, im_case *sequence)
     }
 }
 
+const im_metric im_stage_share = {"share", "share", &im_unit_share, .alias = "share"};
+
 static void conclude(im_experiment *experiment)
 {
     const im_pipeline *pipeline = experiment->context;
@@ -172,7 +175,7 @@ static void conclude(im_experiment *experiment)
     for (size_t i = 0; i < pipeline->manifest.count; i++) {
         im_case *record = measured(experiment, i);
         if (record) {
-            im_json_set_number(record->details, "share", record->summary.p50_ns / sum);
+            im_figure_give(record, &im_stage_share, record->summary.p50_ns / sum, NAN, NAN);
         }
     }
     im_case *sequence = measured(experiment, pipeline->manifest.count);
@@ -205,7 +208,7 @@ static void add_stage_case(im_experiment *experiment, const im_pipeline_stage *s
 void im_pipeline_add_timing(im_pipeline *pipeline, im_plan *plan)
 {
     im_experiment *experiment = im_plan_add_experiment(plan, "", &hooks, pipeline);
-    json_object_set_new(experiment->group->details, "parts", json_true());
+    experiment->group->relation = IM_PARTS;
     bool wired = false;
     for (size_t i = 0; i < pipeline->manifest.count; i++) {
         add_stage_case(experiment, stage_at(pipeline, i));

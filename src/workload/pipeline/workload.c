@@ -17,7 +17,7 @@ static const im_option_set pipeline_options = {
     },
 };
 
-void im_pipeline_add_options(im_options *options)
+static void add_options(im_options *options)
 {
     im_options_add(options, &pipeline_options);
     im_runtime_add_options(options);
@@ -94,7 +94,7 @@ static bool open_stages(im_pipeline *pipeline, im_error *err)
     return ok || (pipeline->path && im_error_context(err, "%s", pipeline->path));
 }
 
-bool im_pipeline_plan(im_spec *spec, im_plan *plan, im_error *err)
+static bool make_plan(im_spec *spec, im_plan *plan, im_error *err)
 {
     im_pipeline *pipeline = im_alloc(1, sizeof *pipeline);
     *pipeline = (im_pipeline){spec, &plan->limits, .spins = true,
@@ -116,3 +116,19 @@ bool im_pipeline_plan(im_spec *spec, im_plan *plan, im_error *err)
     im_pipeline_add_timing(pipeline, plan);
     return true;
 }
+
+const im_workload im_pipeline_workload = {
+    .command = {"pipeline", "[MANIFEST]",
+                "time a chain of models: every stage alone, and all in sequence",
+                (const im_example[]){
+                    {"pipeline pipeline.json", "each stage's share, and the time from end to end"},
+                    {"pipeline --compiled models", "its pipeline.json, or else every model in it"},
+                    {"pipeline p.json --threads 1,2,4 --export-manifest best.json",
+                     "search for placements"},
+                    {0},
+                },
+                add_options},
+    .kinds = (const char *const[]){"stage", "sequence", "placement", NULL},
+    .metrics = (const im_metric *const[]){&im_stage_share, NULL},
+    .plan = make_plan,
+};

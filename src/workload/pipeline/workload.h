@@ -3,5 +3,4 @@
 
 #include "workload/workload.h"
 
-void im_pipeline_add_options(im_options *options);
-im_planner im_pipeline_plan;
+extern const im_workload im_pipeline_workload;

@@ -1,5 +1,6 @@
 #include "workload/tokenizer/group.h"
 
+#include "analysis/figures.h"
 #include "analysis/pairing.h"
 #include "base/sha256.h"
 #include "base/str.h"
@@ -220,20 +221,33 @@ static void relate(im_experiment *experiment, size_t index)
     }
 }
 
+const im_metric im_mb_per_second = {"mb_per_second",      "MB/s",  &im_unit_mb_per_second,
+                                    IM_HIGHER_IS_BETTER,  IM_RATE, IM_MEAN,
+                                    .alias = "mb_per_sec"};
+const im_metric im_first_pass_mb_per_second = {"first_pass_mb_per_second",
+                                               "first pass MB/s",
+                                               &im_unit_mb_per_second,
+                                               IM_HIGHER_IS_BETTER,
+                                               IM_RATE,
+                                               IM_FIRST_CALL,
+                                               .alias = "first_pass_mb_per_sec"};
+const im_metric im_tokens_per_second = {"tokens_per_second",      "tokens/s", &im_unit_per_second,
+                                        IM_HIGHER_IS_BETTER,      IM_RATE,    IM_MEAN,
+                                        .alias = "tokens_per_sec"};
+
 static void conclude(im_experiment *experiment)
 {
     const text_group *g = experiment->context;
-    double megabytes = (double)g->bytes / (1 << 20);
     for (size_t i = 0; i < experiment->group->case_count; i++) {
         im_case *record = &experiment->group->cases[i];
-        const im_summary *s = &record->summary;
-        double second_ns = record->status == IM_STATUS_OK ? 1e9 : NAN;
-        double tokens = im_json_number(record->details, "tokens_produced", NAN);
-        im_json_set_number(record->details, "examples_per_second", second_ns / s->mean_ns);
-        im_json_set_number(record->details, "tokens_per_sec", tokens * second_ns / s->mean_ns);
-        im_json_set_number(record->details, "mb_per_sec", megabytes * second_ns / s->mean_ns);
-        im_json_set_number(record->details, "first_pass_mb_per_sec",
-                           megabytes * second_ns / s->first_call_ns);
+        /* Wrong ids have no rate. */
+        double texts = record->status == IM_STATUS_OK ? 1 : NAN;
+        double megabytes = texts * (double)g->bytes / (1 << 20);
+        im_figure_derive(record, &im_examples_per_second, texts);
+        im_figure_derive(record, &im_mb_per_second, megabytes);
+        im_figure_derive(record, &im_first_pass_mb_per_second, megabytes);
+        im_figure_derive(record, &im_tokens_per_second,
+                         texts * im_json_number(record->details, "tokens_produced", NAN));
         if (record->status == IM_STATUS_OK) {
             relate(experiment, i);
         }
@@ -262,6 +276,7 @@ static bool add_case(im_experiment *experiment, const im_implementation *way, im
     char *name = im_str_format("%s %s", way->name, experiment->group->label);
     im_job *job = im_experiment_add_case(experiment, name, "tokenizer", params, &record);
     free(name);
+    im_case_identify(record, experiment->group, way->name, way->name, NULL);
     im_json_set_text(record->params, "implementation", way->name);
     im_json_set_text(record->params, "text", text.name);
     json_object_update_new(record->details,
@@ -289,6 +304,8 @@ bool im_tokenizer_add_group(im_implementations *ways, im_suite_text text, const 
     char *label = im_str_format("%s%s", text.name, text.repeated ? " (repeated)" : "");
     im_experiment *experiment = im_plan_add_experiment(plan, label, &hooks, g);
     free(label);
+    *IM_PUSH(experiment->group->axes.items, experiment->group->axes.count) =
+        (im_coordinate){im_str_copy("text"), im_str_copy(text.name), NAN};
     bool ok = im_text_sets_add(&g->text, text.content, 0, err);
     for (size_t i = 0; ok && i < ways->count; i++) {
         ok = add_case(experiment, &ways->items[i], text, params, err);

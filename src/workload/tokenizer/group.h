@@ -19,3 +19,5 @@ typedef struct {
 /* The implementations must outlive the plan's groups. */
 bool im_tokenizer_add_group(im_implementations *ways, im_suite_text text, const json_t *params,
                             im_plan *plan, im_error *err);
+
+extern const im_metric im_mb_per_second, im_first_pass_mb_per_second, im_tokens_per_second;

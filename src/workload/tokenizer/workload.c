@@ -26,7 +26,7 @@ static const im_option_set suite_options = {
     },
 };
 
-void im_tokenizer_add_options(im_options *options)
+static void add_options(im_options *options)
 {
     im_options_add(options, &suite_options);
     im_options_add(options, &im_python_options);
@@ -199,7 +199,7 @@ static void choose_folder(im_spec *spec)
     }
 }
 
-bool im_tokenizer_plan(im_spec *spec, im_plan *plan, im_error *err)
+static bool make_plan(im_spec *spec, im_plan *plan, im_error *err)
 {
     im_implementations *ways = im_alloc(1, sizeof *ways);
     json_t *params = json_pack("{sO sO*}", "threads", json_object_get(spec->values, "threads"),
@@ -212,3 +212,29 @@ bool im_tokenizer_plan(im_spec *spec, im_plan *plan, im_error *err)
     json_decref(params);
     return ok;
 }
+
+/* Not if every tokenizer was skipped. */
+static bool succeeded(const im_spec *spec, const im_result *result, bool usual)
+{
+    (void)spec;
+    return usual && im_group_reference(result->groups[0]);
+}
+
+const im_workload im_tokenizer_workload = {
+    .command = {"tokenizers", "[IMPL...]",
+                "time tokenizers, and check their ids against each other",
+                (const im_example[]){
+                    {"tokenizers", "Crayon, tiktoken and the native engine on the built-in texts"},
+                    {"tokenizers tiktoken:o200k_base native:o200k_base --text book.txt",
+                     "two on your own text"},
+                    {"tokenizers hf:gpt2 native:gpt2 crayon:cpu:lite python:mine:make",
+                     "every kind of IMPL"},
+                    {0},
+                },
+                add_options},
+    .kinds = (const char *const[]){"tokenizer", NULL},
+    .metrics = (const im_metric *const[]){&im_mb_per_second, &im_first_pass_mb_per_second,
+                                          &im_tokens_per_second, NULL},
+    .succeeded = succeeded,
+    .plan = make_plan,
+};

@@ -3,5 +3,4 @@
 
 #include "workload/workload.h"
 
-void im_tokenizer_add_options(im_options *options);
-im_planner im_tokenizer_plan;
+extern const im_workload im_tokenizer_workload;

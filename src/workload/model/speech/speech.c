@@ -1,5 +1,6 @@
 #include "workload/model/speech/speech.h"
 
+#include "analysis/figures.h"
 #include "base/str.h"
 #include "runtime/logmel/logmel.h"
 #include "workload/model/speech/clips.h"
@@ -270,6 +271,14 @@ static int64_t frames_given(const im_feeding *feeding, const speech *s)
     return tensor ? tensor->shape.dims[features->frame_axis] : (int64_t)s->setup.frames;
 }
 
+const im_metric im_real_time_factor = {"real_time_factor",
+                                       "real-time factor",
+                                       &im_unit_number,
+                                       IM_LOWER_IS_BETTER,
+                                       IM_COST,
+                                       IM_MEAN,
+                                       .alias = "real_time_factor"};
+
 static void conclude(const im_feeding *feeding, im_case *record)
 {
     const speech *s = feeding->state;
@@ -282,8 +291,7 @@ static void conclude(const im_feeding *feeding, im_case *record)
     im_json_set_number(facts, "audio_seconds", setup->from_audio ? s->clips.seconds : NAN);
     im_json_set_number(facts, "heard_seconds", setup->from_audio ? s->clips.heard_seconds : NAN);
     if (setup->timed) {
-        im_json_set_number(record->details, "real_time_factor",
-                           record->summary.mean_ns / 1e9 / s->clips.heard_seconds);
+        im_figure_derive(record, &im_real_time_factor, s->clips.heard_seconds);
     }
     warn(feeding, setup, record);
 }

@@ -5,3 +5,5 @@
 #include "workload/model/feed.h"
 
 extern const im_feed im_speech_feed;
+/* Seconds of computing for each second of audio. */
+extern const im_metric im_real_time_factor;

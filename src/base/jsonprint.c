@@ -1,4 +1,4 @@
-#include "report/json/print.h"
+#include "base/jsonprint.h"
 
 static void print_value(im_buffer *out, const json_t *value, int depth);
 

@@ -1,11 +1,10 @@
-#include "report/json/read.h"
+#include "result/read.h"
 
-#include "analysis/analysis.h"
-#include "analysis/apart.h"
 #include "base/jsonfile.h"
 #include "base/str.h"
 #include "base/textfile.h"
-#include "report/json/json.h"
+#include "result/upgrade.h"
+#include "result/write.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,19 +12,25 @@
 /* Above any time in nanoseconds and any count, and low enough that sums of them stay finite. */
 static const double LARGEST = 0x1p62;
 
+enum {
+    MOST_FIGURES = 256
+};
+
 #define SERIES_KEYS                                                                                \
     "name", "import_ms", "load_ms", "cold_first_inference_ms", "warm_latency_ms",                  \
         "weak_percentiles", "repeats", "samples_ns"
 
 static const char *const result_keys[] = {"schema",      "command", "system", "interrupted",
                                           "comparisons", "groups",  "cases",  NULL};
-static const char *const group_keys[] = {"label",       "threshold",  "precision",  "t_level",
-                                         "interval_ns", "stopped_by", "elapsed_ns", NULL};
+static const char *const group_keys[] = {
+    "label", "threshold", "precision", "t_level", "interval_ns", "stopped_by",  "elapsed_ns",
+    "axes",  "relation",  "parts",     "search",  "source",      "compared_by", NULL};
 static const char *const stage_keys[] = {SERIES_KEYS, NULL};
 static const char *const case_keys[] = {
-    SERIES_KEYS,  "kind",     "group",       "params",          "status",
-    "error",      "warnings", "peak_rss_mb", "cpu_ms_per_call", "calls_per_sample",
-    "input_sets", "stages",   NULL};
+    SERIES_KEYS,  "kind",       "group",       "params",          "status",
+    "error",      "warnings",   "peak_rss_mb", "cpu_ms_per_call", "calls_per_sample",
+    "input_sets", "stages",     "id",          "subject",         "axes",
+    "figures",    "other_load", NULL};
 
 static void keep_other_keys(json_t *details, const json_t *json, const char *const *known)
 {
@@ -175,6 +180,25 @@ static bool read_status(const json_t *json, im_case *record, im_error *err)
     }
 }
 
+static bool read_figures(const json_t *figures, im_case *record, im_error *err)
+{
+    if (json_object_size(figures) > MOST_FIGURES) {
+        return im_fail(err, "it has over %d figures", MOST_FIGURES);
+    }
+    const char *key = NULL;
+    json_t *figure = NULL;
+    json_object_foreach ((json_t *)figures, key, figure) {
+        double value = im_json_number(figure, "value", NAN);
+        if (!isnan(value)) {
+            im_metric *metric = im_metric_foreign(key, im_json_text(figure, "unit", ""));
+            *IM_PUSH(record->figures, record->figure_count) =
+                (im_figure){metric, value, im_json_number(figure, "low", NAN),
+                            im_json_number(figure, "high", NAN), .foreign = metric};
+        }
+    }
+    return true;
+}
+
 static bool read_case(const json_t *json, im_result *result, json_t *names, im_error *err)
 {
     const char *name = im_json_text(json, "name", NULL);
@@ -191,7 +215,10 @@ static bool read_case(const json_t *json, im_result *result, json_t *names, im_e
     json_object_set(names, name, (json_t *)json);
     im_case *record = im_group_add_case(result->groups[group], name, kind, params);
     keep_other_keys(record->details, json, case_keys);
+    double load = im_json_number(json, "other_load", NAN);
+    record->other_load = load >= 0 && load <= 1 ? load : NAN;
     bool ok = read_status(json, record, err)
+           && read_figures(json_object_get(json, "figures"), record, err)
            && read_count(json, "calls_per_sample", 1, &record->calls_per_sample, err)
            && read_count(json, "input_sets", 1, &record->input_set_count, err)
            && has_repeats(json, size_of(json, "repeats"), err) && read_stages(json, record, err);
@@ -205,12 +232,28 @@ static bool read_case(const json_t *json, im_result *result, json_t *names, im_e
     return ok || im_error_context(err, "case \"%s\"", name);
 }
 
+/* Cases whose relation only a later release knows are not compared. */
+static im_relation read_relation(const json_t *json)
+{
+    return json_object_get(json, "apart") ? IM_APART
+         : im_json_flag(json, "search")   ? IM_SEARCH
+         : im_json_flag(json, "parts")
+                   || !im_str_equal(im_json_text(json, "relation", "rivals"), "rivals")
+             ? IM_PARTS
+             : IM_RIVALS;
+}
+
 static bool read_group(const json_t *json, im_result *result, im_error *err)
 {
     im_group *group = im_group_create(im_json_text(json, "label", ""));
     *IM_PUSH(result->groups, result->group_count) = group;
     keep_other_keys(group->details, json, group_keys);
     group->stopped_by = im_str_copy(im_json_text(json, "stopped_by", NULL));
+    group->relation = read_relation(json);
+    group->same_hardware = im_json_flag(json_object_get(json, "apart"), "same_hardware");
+    group->by_median = im_str_equal(im_json_text(json, "compared_by", "p50"), "p50");
+    group->source = (size_t)im_json_int(json, "source", -1);
+    im_axes_add_all(&group->axes, json_object_get(json, "axes"));
     return read_amount(json, "threshold", &group->threshold, err)
         && read_amount(json, "precision", &group->precision, err)
         && read_amount(json, "interval_ns", &group->interval_ns, err)
@@ -227,33 +270,52 @@ static im_agreement read_agreement(const json_t *outputs)
                                    : (im_agreement){0};
 }
 
-static void read_estimate(const json_t *json, double threshold, im_comparison *comparison)
+static im_comparison read_comparison(const json_t *json)
 {
     im_ratio saved = {im_json_number(json, "ratio", NAN), im_json_number(json, "low", NAN),
                       im_json_number(json, "high", NAN)};
-    if (saved.ratio > 0
-        && !(saved.low <= 0 || saved.low > saved.ratio || saved.high < saved.ratio)) {
-        comparison->estimate = saved;
-        comparison->verdict = im_ratio_verdict(saved, threshold);
+    im_comparison comparison = {
+        .made = saved.ratio > 0
+             && !(saved.low <= 0 || saved.low > saved.ratio || saved.high < saved.ratio),
+        .estimate = saved};
+    for (im_verdict verdict = 0; verdict <= IM_WORSE; verdict++) {
+        if (im_str_equal(im_figure_verdict_name(verdict), im_json_text(json, "verdict", NULL))) {
+            comparison.verdict = verdict;
+        }
+    }
+    return comparison;
+}
+
+static void finish_case(im_case *record, const im_group *group, const json_t *json,
+                        const json_t *comparison)
+{
+    const char *subject = im_json_text(json, "subject", record->subject);
+    const char *id = im_json_text(json, "id", NULL);
+    im_case_identify(record, group, subject, subject, json_object_get(json, "axes"));
+    if (id) {
+        free(record->id);
+        record->id = im_str_copy(id);
+    }
+    json_array_extend(record->warnings, json_object_get(json, "warnings"));
+    record->outputs = read_agreement(json_object_get(comparison, "outputs"));
+    record->comparison = read_comparison(comparison);
+    const json_t *changes = json_object_get(comparison, "figures");
+    for (size_t i = 0; i < record->figure_count; i++) {
+        im_figure *figure = &record->figures[i];
+        figure->change = read_comparison(json_object_get(changes, figure->metric->key));
     }
 }
 
-/* The warnings, and the ratios of `compare`, are those that the run gave, even if this version
- * would give others. */
-static bool finish_group(im_group *group, const json_t *cases, const json_t *comparisons,
-                         im_error *err)
+static bool finish_group(im_group *group, const json_t *json, const json_t *cases,
+                         const json_t *comparisons, im_error *err)
 {
-    im_analyse_group(group);
+    if (group->case_count && !json_object_get(json, "axes")) {
+        im_upgrade_axes(group);
+    }
     for (size_t i = 0; i < group->case_count; i++) {
         im_case *record = &group->cases[i];
-        const json_t *comparison = json_object_get(comparisons, record->name);
-        record->outputs = read_agreement(json_object_get(comparison, "outputs"));
-        if (record->comparison.made && im_group_is_apart(group)) {
-            read_estimate(comparison, group->threshold, &record->comparison);
-        }
-        json_array_clear(record->warnings);
-        json_array_extend(record->warnings,
-                          json_object_get(json_object_get(cases, record->name), "warnings"));
+        finish_case(record, group, json_object_get(cases, record->name),
+                    json_object_get(comparisons, record->name));
     }
     return group->case_count || im_fail(err, "a group has no cases");
 }
@@ -276,7 +338,7 @@ static bool read_body(const json_t *json, im_result *result, im_error *err)
         json_object_set(comparisons, im_json_text(comparison, "case", ""), (json_t *)comparison);
     }
     for (size_t i = 0; ok && i < result->group_count; i++) {
-        ok = finish_group(result->groups[i], cases, comparisons, err);
+        ok = finish_group(result->groups[i], item(json, "groups", i), cases, comparisons, err);
     }
     json_decref(cases);
     json_decref(comparisons);
@@ -325,7 +387,7 @@ static bool parse(const im_buffer *text, json_t **json, im_error *err)
                 : check_schema(NULL, err));
 }
 
-bool im_result_load(const char *path, im_result *result, im_error *err)
+bool im_result_read(const char *path, im_result *result, im_error *err)
 {
     im_buffer text = {0};
     json_t *json = NULL;

@@ -1,0 +1,10 @@
+/* Analyses a group that was read from a file. */
+#pragma once
+
+#include "result/result.h"
+
+/* What follows from the samples is worked out again. The warnings, the workload's own figures and
+ * the ratios of `compare` stay those that the run gave, even if this version would give others.
+ * `declared` and `restore` are the workload's, and may be NULL. */
+void im_analyse_saved(im_group *group, const im_metric *const *declared,
+                      void (*restore)(im_case *record));
