@@ -2,6 +2,8 @@
  * time_inputs -- COMMAND  prints the command's seconds and peak MB on standard error. A child's
  *                         peak starts from its parent's, so Python cannot measure a small one. */
 #include "base/str.h"
+#include "format/onnx/onnx.h"
+#include "format/registry.h"
 #include "host/clock.h"
 #include "inputs/inputs.h"
 
@@ -37,13 +39,13 @@ int main(int argc, char **argv)
         return time_command(argv + 2);
     }
     const im_input_request request = {0};
-    im_onnx_model *model = NULL;
+    im_model_file model = {0};
     im_inputs *inputs = NULL;
     im_tensors tensors = {0};
     im_error err = {"usage: time_inputs MODEL"};
     int64_t start_ns = im_clock_ns();
-    bool ok = argc == 2 && im_onnx_open(argv[1], &model, &err)
-           && im_inputs_choose(im_onnx_signature(model), model, &request, &inputs, &err)
+    bool ok = argc == 2 && im_model_file_open(&im_onnx_format, argv[1], &model, &err)
+           && im_inputs_choose(&model.signature, &model, &request, &inputs, &err)
            && im_inputs_make(inputs, 0, &tensors, &err);
     if (ok) {
         printf("%f\n", (double)(im_clock_ns() - start_ns) / 1e6);
@@ -52,6 +54,6 @@ int main(int argc, char **argv)
     }
     im_tensors_free(&tensors);
     im_inputs_free(inputs);
-    im_onnx_close(model);
+    im_model_file_close(&model);
     return !ok;
 }

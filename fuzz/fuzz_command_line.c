@@ -22,11 +22,15 @@ static im_port ports[] = {
 static void make_inputs(const im_spec *spec, const json_t *point, size_t port_count)
 {
     const im_signature signature = {.inputs = ports, .input_count = port_count};
-    const im_input_request request = {.shapes = json_object_get(point, "shape"),
-                                      .dims = json_object_get(point, "dim"),
-                                      .values = json_object_get(spec->values, "input"),
-                                      .batch_size = im_json_int(point, "batch_size", 1) - 1,
-                                      .max_bytes = 1 << 16};
+    const json_t *typed = json_object_get(spec->values, "input");
+    im_input_request request = {.dims = json_deep_copy(json_object_get(point, "dim")),
+                                .batch_size = im_json_int(point, "batch_size", 1) - 1,
+                                .max_bytes = 1 << 16};
+    im_request_add_shapes(&request, json_object_get(point, "shape"));
+    for (size_t i = 0; i < json_array_size(typed); i++) {
+        im_request_add_typed(&request, &signature, json_string_value(json_array_get(typed, i)));
+    }
+
     im_inputs *inputs = NULL;
     im_tensors tensors = {0};
     im_error err;
@@ -37,6 +41,7 @@ static void make_inputs(const im_spec *spec, const json_t *point, size_t port_co
         im_inputs_free(inputs);
     }
     im_tensors_free(&tensors);
+    im_request_free(&request);
 }
 
 static void read_target(const char *target)

@@ -1,25 +1,25 @@
 #include "fuzz.h"
 
 #include "format/coreml/defaults.h"
+#include "format/coreml/forms.h"
 
 /* All that is done with a description that has passed its check. */
 static void use(bool read, json_t *description)
 {
     im_error err;
-    im_signature signature = {0};
+    im_model_file file = {.content = description};
     im_buffer text = {0};
-    json_t *shapes = json_pack("{s[ii]}", "tokens", 1, 57);
-    json_t *values = json_array();
-    if (read && im_coreml_check(description, &err)) {
-        im_coreml_signature(description, &signature, &err);
-        im_coreml_add_defaults(description, NULL, shapes, values, &err);
+    im_input_request request = {0};
+    im_request_add(&request, (im_request_part){IM_PART_SHAPE, "tokens", .shape = {2, {1, 57}}});
+    if (read && im_coreml_check(description, &err)
+        && im_coreml_signature(description, &file.signature, &err)) {
+        im_coreml_hint(&file, &request, &err);
         im_coreml_print_flexibility(&text,
                                     json_array_get(json_object_get(description, "inputs"), 0));
     }
-    im_signature_free(&signature);
+    im_signature_free(&file.signature);
     im_buffer_free(&text);
-    json_decref(shapes);
-    json_decref(values);
+    im_request_free(&request);
     json_object_clear(description);
 }
 

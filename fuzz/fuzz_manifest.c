@@ -2,7 +2,7 @@
 
 #include "base/jsonfile.h"
 #include "base/textfile.h"
-#include "workload/pipeline/manifest.h"
+#include "workload/pipeline/parse.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

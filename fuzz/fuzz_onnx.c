@@ -2,6 +2,8 @@
  */
 #include "fuzz.h"
 
+#include "format/onnx/header.h"
+#include "format/onnx/reader.h"
 #include "inputs/choice.h"
 #include "inputs/explain.h"
 #include "inputs/onnx/hints.h"
@@ -36,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     im_onnx_graph graph = {0};
     im_signature signature = {0};
     im_error err = {0};
-    bool ok = im_onnx_graph_read(bytes, false, &graph, &err);
+    bool ok = im_onnx_is_model(bytes) && im_onnx_graph_read(bytes, false, &graph, &err);
     for (size_t i = 0; ok && i < graph.input_count; i++) {
         ok = im_onnx_declared(graph.inputs[i], true,
                               IM_PUSH(signature.inputs, signature.input_count));

@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
 #include "measure/diagnosis/costs.h"
-#include "measure/diagnosis/trace.h"
+#include "runtime/onnxruntime/trace.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

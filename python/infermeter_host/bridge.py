@@ -58,17 +58,21 @@ def lend(tensor: Tensor) -> tuple[object, ...]:
     return name, DENSE, tensor.dtype, tuple(tensor.shape), ctypes.addressof(first), size, (), first
 
 
+def adapter_of(runtime: str) -> type[BaseAdapter]:
+    module = importlib.import_module(f"{__package__}.adapters.{runtime.replace('-', '_')}")
+    return module.Adapter  # type: ignore[no-any-return]
+
+
+def survey(runtime: str) -> str:
+    return json.dumps(legal({"survey": adapter_of(runtime).survey()}))
+
+
 class Session:
     def __init__(self, text: str) -> None:
         stage = json.loads(text)
         if "threads" in stage["params"]:
             os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(stage["params"]["threads"])))
-        name = stage["runtime"].replace("-", "_")
-        module = importlib.import_module(f"{__package__}.adapters.{name}")
-        self.adapter: BaseAdapter = module.Adapter(stage)
-
-    def survey(self) -> str:
-        return json.dumps(legal({"survey": self.adapter.survey()}))
+        self.adapter = adapter_of(stage["runtime"])(stage)
 
     def load(self) -> None:
         self.adapter.load()
@@ -87,6 +91,9 @@ class Session:
 
     def outputs(self, result: object) -> tuple[object, ...]:
         return tuple(map(lend, self.adapter.outputs(result)))
+
+    def examples(self) -> tuple[object, ...]:
+        return tuple(map(lend, self.adapter.examples()))
 
     def control(self, text: str, result: object) -> str:
         return json.dumps(legal(self.adapter.control(json.loads(text), result)))

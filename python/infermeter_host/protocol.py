@@ -40,8 +40,9 @@ class BaseAdapter:
         self.target: str = stage["target"]
         self.params: Json = stage["params"]
 
-    def survey(self) -> str:
-        """For `doctor`, in place of a load: the library's version and its usable devices."""
+    @staticmethod
+    def survey() -> str:
+        """For `doctor`: the library's version and its usable devices."""
         raise NotImplementedError
 
     def load(self) -> None:
@@ -59,6 +60,10 @@ class BaseAdapter:
     def outputs(self, result: Any) -> list[Tensor]:
         """Converts what the last call returned."""
         raise NotImplementedError
+
+    def examples(self) -> list[Tensor]:
+        """After a load: the example inputs that the model stores."""
+        return []
 
     def control(self, request: Json, result: Any) -> Json:
         """Serves a workload's own request, between slices. `result` is the last call's, or None."""

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "measure/worker/serve.h"
+#include "runtime/registry.h"
 
 #include <unistd.h>
 

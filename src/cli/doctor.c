@@ -7,8 +7,9 @@
 #include "host/clock.h"
 #include "host/system.h"
 #include "host/yardstick.h"
-#include "measure/supervisor/worker.h"
+#include "measure/supervisor/throwaway.h"
 #include "report/terminal/screen.h"
+#include "runtime/registry.h"
 #include "spec/sweep.h"
 #include "stats/summary.h"
 
@@ -107,22 +108,18 @@ static void print_runtime(const im_runtime *runtime, const json_t *params, const
                           const im_screen *screen)
 {
     im_job job = {0};
-    im_worker *worker = NULL;
+    im_answer answer = {0};
     im_error err = {0};
-    json_t *extra = json_pack("{sb}", "survey", true);
     heading(screen, runtime->name);
-    if (im_job_add_stage(&job, runtime, "survey", "", params, extra, &err)
-        && im_worker_open(&job, limits, &worker, &err)) {
-        const json_t *stage =
-            json_array_get(json_object_get(im_worker_loaded(worker), "stages"), 0);
-        im_screen_message(screen, im_json_text(json_object_get(stage, "facts"), "survey", ""));
+    if (im_job_add_stage(&job, runtime, "survey", "", params, NULL, &err)
+        && im_ask(&job, 0, IM_ASK_SURVEY, limits, &answer, &err)) {
+        im_screen_message(screen, im_json_text(answer.facts, "survey", ""));
     } else {
         im_screen_print(screen, IM_CAUTION, "not usable: ");
         im_screen_message(screen, err.message);
     }
-    im_worker_close(worker);
+    im_answer_free(&answer);
     im_job_free(&job);
-    json_decref(extra);
 }
 
 static bool print_runtimes(const im_spec *spec, const im_screen *screen, im_error *err)

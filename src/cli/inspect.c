@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "report/terminal/inspection.h"
+#include "runtime/registry.h"
 #include "spec/sweep.h"
 
 #include <unistd.h>
@@ -10,11 +11,7 @@
 void im_inspect_add_options(im_options *options)
 {
     im_options_add(options, &im_input_options);
-    for (size_t i = 0; im_runtime_at(i); i++) {
-        if (im_runtime_at(i)->accepts) {
-            im_runtime_add_own_options(options, im_runtime_at(i));
-        }
-    }
+    im_runtime_add_own_options(options, NULL);
 }
 
 static bool print_choice(const im_spec *spec, const im_model *model, const json_t *point,
@@ -34,15 +31,15 @@ static bool print_choice(const im_spec *spec, const im_model *model, const json_
 static bool inspect(const im_spec *spec, const char *typed, const im_screen *screen, im_error *err)
 {
     im_options runtime = {0};
-    im_runtime_add_own_options(&runtime, im_runtime_for(typed));
     im_options inputs = {{&im_input_options}, 1};
     im_limits limits = {0};
     im_model model = {0};
+    bool ok = im_model_open(typed, &model, err);
+    im_runtime_add_own_options(&runtime, model.runtime);
     json_t *settings = im_sweep_points(&runtime, spec->values, IM_OPTION_COMPARES, err);
     json_t *points = im_sweep_points(&inputs, spec->values, IM_OPTION_SWEEPS, err);
-    bool ok = settings && points && im_limits_from_spec(spec, &limits, err)
-           && im_model_open(typed, json_object_get(json_array_get(settings, 0), "params"), &limits,
-                            &model, err);
+    ok = ok && settings && points && im_limits_from_spec(spec, &limits, err)
+      && im_model_ask(&model, json_object_get(json_array_get(settings, 0), "params"), &limits, err);
     model.name = im_str_copy(im_path_name(typed));
     if (ok) {
         im_inspection_model(&model, typed, screen);
@@ -63,7 +60,7 @@ im_exit im_inspect(im_spec *spec, im_error *err)
     im_buffer text = {0};
     const im_screen screen = {&text, im_screen_has_colour(STDOUT_FILENO)};
     bool ok = json_array_size(spec->targets)
-           || im_fail(err, "no model was named; try `infermeter inspect model.onnx`");
+           || im_fail(err, "no model was named; try `infermeter inspect MODEL`");
     for (size_t i = 0; ok && i < json_array_size(spec->targets); i++) {
         if (i > 0) {
             im_screen_line(&screen);

@@ -63,8 +63,9 @@ static json_t *explain_values(const im_inputs *inputs, size_t input)
 {
     const im_clue *clue = &inputs->study.clues[input];
     im_buffer why = {0};
+    const char *asked = inputs->given.wishes[input].fill_reason;
     if (im_given_has_values(&inputs->given, input)) {
-        im_buffer_puts(&why, "given");
+        im_buffer_puts(&why, asked ? asked : "given");
     } else if (im_guess_value(&inputs->guess, input, inputs->given.ports[input].dtype)) {
         im_buffer_puts(&why, "found by search");
     } else if (clue->role == IM_ROLE_NONE) {
@@ -102,7 +103,10 @@ static json_t *explain_size(const im_inputs *inputs, im_axis_id id)
     if (sizing->by == IM_SIZED_BY_LINK) {
         explain_link(&why, &inputs->study, sizing->link, id);
     } else if (sizing->by != IM_SIZED_BY_KIND) {
-        im_buffer_puts(&why, sizing->by == IM_SIZED_BY_USER ? "given" : "found by search");
+        const char *asked = inputs->given.wishes[IM_AXIS_INPUT(id)].shape_reason;
+        im_buffer_puts(&why, sizing->by != IM_SIZED_BY_USER ? "found by search"
+                             : asked                        ? asked
+                                                            : "given");
     } else {
         bool chunk = axis->kind == IM_AXIS_SAMPLES && inputs->study.streams;
         im_buffer_printf(&why, "%s%s", chunk ? "a stream's chunk of " : "",

@@ -30,25 +30,44 @@ im_fill im_fill_between(im_fill_kind kind, double low, double high)
              : im_fill_constant(low);
 }
 
-static bool check_number(const char *word, double number, im_dtype dtype, im_error *err)
+static bool check_number(double number, im_dtype dtype, im_error *err)
 {
     double least = 0;
     double greatest = 0;
     im_dtype_range(dtype, &least, &greatest);
     if (!im_dtype_is_float(dtype) && number != floor(number)) {
-        return im_fail(err, "%s holds whole numbers, and %s is not one", im_dtype_name(dtype),
-                       word);
+        return im_fail(err, "%s holds whole numbers, and %.16g is not one", im_dtype_name(dtype),
+                       number);
     }
     if (number < least || number > greatest) {
-        return im_fail(err, "%s is outside the range of %s, %g to %g", word, im_dtype_name(dtype),
-                       least, greatest);
+        return im_fail(err, "%.16g is outside the range of %s, %g to %g", number,
+                       im_dtype_name(dtype), least, greatest);
     }
     return im_dtype_is_float(dtype) || fabs(number) < 0x1p53
-        || im_fail(err, "%s cannot be given exactly; put it in a .npy file", word);
+        || im_fail(err, "a number of 2^53 or more cannot be given exactly; put it in a .npy file");
 }
 
-static bool parse_number(const char *text, size_t length, im_dtype dtype, double *number,
-                         im_error *err)
+bool im_fill_of_numbers(const double *numbers, size_t count, bool is_range, im_dtype dtype,
+                        im_fill *fill, im_error *err)
+{
+    *fill = (im_fill){.kind = IM_FILL_LIST};
+    bool ok = count <= IM_COUNT(fill->numbers)
+           || im_fail(err, "a list takes %zu values at most; use a .npy file",
+                      IM_COUNT(fill->numbers));
+    for (; ok && fill->count < count; fill->count++) {
+        fill->numbers[fill->count] = numbers[fill->count];
+        ok = dtype == IM_STRING || check_number(numbers[fill->count], dtype, err);
+    }
+    if (!ok || !is_range) {
+        return ok;
+    }
+    *fill = im_fill_between(im_dtype_is_float(dtype) ? IM_FILL_REAL : IM_FILL_WHOLE, numbers[0],
+                            numbers[1]);
+    return numbers[0] <= numbers[1]
+        || im_fail(err, "the range runs backwards; give %g..%g", numbers[1], numbers[0]);
+}
+
+static bool parse_number(const char *text, size_t length, double *number, im_error *err)
 {
     char *word = im_str_copy_n(text, length);
     char *end = NULL;
@@ -59,50 +78,37 @@ static bool parse_number(const char *text, size_t length, im_dtype dtype, double
         *number = truth;
         ok = true;
     }
-    ok = ok ? check_number(word, *number, dtype, err)
-            : im_fail(err,
-                      "\"%s\" is neither a finite number nor a file; give a value, LOW..HIGH, "
-                      "or a .npy, .npz or .pb file",
-                      word);
+    ok = ok
+      || im_fail(err,
+                 "\"%s\" is neither a finite number nor a file; give a value, LOW..HIGH, "
+                 "or a .npy, .npz or .pb file",
+                 word);
     free(word);
     return ok;
-}
-
-static bool parse_range(const char *text, const char *dots, im_dtype dtype, im_fill *fill,
-                        im_error *err)
-{
-    double low = 0;
-    double high = 0;
-    if (!parse_number(text, (size_t)(dots - text), dtype, &low, err)
-        || !parse_number(dots + 2, strlen(dots + 2), dtype, &high, err)) {
-        return false;
-    }
-    *fill = im_fill_between(im_dtype_is_float(dtype) ? IM_FILL_REAL : IM_FILL_WHOLE, low, high);
-    return low <= high || im_fail(err, "the range runs backwards; give %g..%g", high, low);
 }
 
 bool im_fill_parse(const char *text, im_dtype dtype, im_fill *fill, im_error *err)
 {
     const char *dots = strstr(text, "..");
+    double numbers[IM_COUNT(fill->numbers) + 1];
+    size_t count = 0;
     if (dtype == IM_STRING) {
         *fill = (im_fill){.kind = IM_FILL_TEXT, .text = text};
         return true;
     }
     if (dots && dots != text) {
-        return parse_range(text, dots, dtype, fill, err);
+        return parse_number(text, (size_t)(dots - text), &numbers[0], err)
+            && parse_number(dots + 2, strlen(dots + 2), &numbers[1], err)
+            && im_fill_of_numbers(numbers, 2, true, dtype, fill, err);
     }
-    *fill = (im_fill){.kind = IM_FILL_LIST};
     for (const char *at = text + (*text == '[');; at++) {
         size_t length = strcspn(at, *text == '[' ? ",]" : ",");
-        if (fill->count == IM_COUNT(fill->numbers)) {
-            return im_fail(err, "a list takes %zu values at most; use a .npy file", fill->count);
-        }
-        if (!parse_number(at, length, dtype, &fill->numbers[fill->count++], err)) {
+        if (!parse_number(at, length, &numbers[count++], err)) {
             return false;
         }
         at += length;
-        if (*at != ',') {
-            return true;
+        if (*at != ',' || count == IM_COUNT(numbers)) {
+            return im_fill_of_numbers(numbers, count, false, dtype, fill, err);
         }
     }
 }

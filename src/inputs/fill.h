@@ -37,6 +37,9 @@ im_fill im_fill_between(im_fill_kind kind, double low, double high);
  * the fill borrows the text. */
 bool im_fill_parse(const char *text, im_dtype dtype, im_fill *fill, im_error *err);
 
+/* The same for numbers that are already read: a list, or the two ends of a range. */
+bool im_fill_of_numbers(const double *numbers, size_t count, bool is_range, im_dtype dtype,
+                        im_fill *fill, im_error *err);
 /* A short phrase, such as "ones" or "in 0..30521". */
 void im_fill_describe(im_buffer *out, const im_fill *fill);
 /* Adds the text that im_fill_parse turns into this fill, if there is one. */

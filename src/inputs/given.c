@@ -93,7 +93,7 @@ static void check_dims(im_given *given)
     }
     const char *name = NULL;
     const json_t *size = NULL;
-    json_object_foreach ((json_t *)given->request->dims, name, size) {
+    json_object_foreach (given->request->dims, name, size) {
         if (!json_object_get(symbols, name)) {
             im_buffer why = {0};
             im_buffer_printf(&why, "--dim: no input has a dimension \"%s\"", name);
@@ -132,41 +132,17 @@ bool im_given_check_shape(const im_port *port, const im_shape *shape, const char
     return false;
 }
 
-static bool read_shape(im_given *given, size_t input, const json_t *sizes, im_error *err)
+/* For an input that declares no type. */
+static im_dtype type_of_text(const char *text)
 {
-    im_wish *wish = &given->wishes[input];
-    if (json_array_size(sizes) > IM_MAX_RANK) {
-        return im_fail(err, "--shape: the limit is %d dimensions", IM_MAX_RANK);
-    }
-    wish->has_shape = true;
-    wish->shape.rank = json_array_size(sizes);
-    for (size_t i = 0; i < wish->shape.rank; i++) {
-        wish->shape.dims[i] = json_integer_value(json_array_get(sizes, i));
-    }
-    return im_given_check_shape(&given->ports[input], &wish->shape, "--shape", err);
+    const char *dots = strstr(text, "..");
+    bool whole = dots && strchr(text, '.') == dots && strrchr(text, '.') == dots + 1;
+    return whole                                                   ? IM_INT64
+         : im_str_ends(text, "true") || im_str_ends(text, "false") ? IM_BOOL
+                                                                   : IM_FLOAT32;
 }
 
-static bool read_shapes(im_given *given, im_error *err)
-{
-    const char *name = NULL;
-    const json_t *sizes = NULL;
-    json_object_foreach ((json_t *)given->request->shapes, name, sizes) {
-        size_t input = 0;
-        if (!im_given_find(given, name, &input)) {
-            im_given_pass_over(given, "--shape", name);
-        } else if (!read_shape(given, input, sizes, err)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool names_file(const char *text)
-{
-    return im_str_ends(text, ".npy") || im_str_ends(text, ".npz") || im_str_ends(text, ".pb");
-}
-
-static bool read_value(im_given *given, size_t input, const char *text, im_error *err)
+static bool read_elements(im_given *given, size_t input, const im_request_part *part, im_error *err)
 {
     im_port *port = &given->ports[input];
     im_wish *wish = &given->wishes[input];
@@ -174,88 +150,70 @@ static bool read_value(im_given *given, size_t input, const char *text, im_error
         return im_fail(err, "--input gives \"%s\" twice; for several sets use --inputs",
                        port->name);
     }
-    if (names_file(text)) {
-        return im_given_load_file(given, input, text, &wish->file, err);
+    if (part->kind == IM_PART_FILE) {
+        return im_given_load_file(given, input, part->text, &wish->file, err);
     }
     if (port->dtype == IM_DTYPE_UNKNOWN) {
-        const char *dots = strstr(text, "..");
-        bool whole = dots && strchr(text, '.') == dots && strrchr(text, '.') == dots + 1;
-        port->dtype = whole                                                   ? IM_INT64
-                    : im_str_ends(text, "true") || im_str_ends(text, "false") ? IM_BOOL
-                                                                              : IM_FLOAT32;
+        port->dtype = part->text  ? type_of_text(part->text)
+                    : part->dtype ? part->dtype
+                                  : IM_FLOAT32;
     }
     wish->has_fill = true;
-    if (im_fill_parse(text, port->dtype, &wish->fill, err)) {
+    wish->fill_reason = part->reason;
+    if (part->text ? im_fill_parse(part->text, port->dtype, &wish->fill, err)
+                   : im_fill_of_numbers(part->numbers, part->count, part->kind == IM_PART_RANGE,
+                                        port->dtype, &wish->fill, err)) {
         return true;
     }
-    if (im_file_exists(text)) {
+    if (part->text && im_file_exists(part->text)) {
         im_error_write(err, "%s is not a .npy, .npz or .pb file; save the tensor with numpy.save",
-                       text);
+                       part->text);
     }
     return im_error_context(err, "--input %s", port->name);
 }
 
-/* Names may hold "=", and so may values; the longest name that the model has wins. */
-static bool read_assignment(im_given *given, const char *text, im_error *err)
+static bool read_part(im_given *given, const im_request_part *part, im_error *err)
 {
-    char *name = im_str_copy(text);
-    char *sign = strrchr(name, '=');
     size_t input = 0;
-    for (; sign; sign = strrchr(name, '=')) {
-        *sign = '\0';
-        if (im_given_find(given, name, &input)) {
-            break;
-        }
+    if (!part->input && given->count != 1) {
+        return im_fail(err, "--input %s does not say which input; write NAME=%s", part->text,
+                       part->text);
     }
-    bool ok = true;
-    if (sign) {
-        ok = read_value(given, input, text + (sign - name) + 1, err);
-    } else if (strchr(text, '=')) {
-        im_given_pass_over(given, "--input", name);
-    } else if (given->count == 1) {
-        ok = read_value(given, 0, text, err);
-    } else {
-        ok = im_fail(err, "--input %s does not say which input; write NAME=%s", text, text);
+    if (part->input && !im_given_find(given, part->input, &input)) {
+        im_given_pass_over(given, part->kind == IM_PART_SHAPE ? "--shape" : "--input", part->input);
+        return true;
     }
-    free(name);
-    return ok;
+    if (part->kind != IM_PART_SHAPE) {
+        return read_elements(given, input, part, err);
+    }
+    im_wish *wish = &given->wishes[input];
+    wish->has_shape = true;
+    wish->shape = part->shape;
+    wish->shape_reason = part->reason;
+    return im_given_check_shape(&given->ports[input], &wish->shape, "--shape", err);
 }
 
-static void imply_port(im_signature *signature, const char *name, size_t length)
+static void imply_port(im_signature *signature, const char *name)
 {
-    char *copy = im_str_copy_n(name, length);
     size_t position = 0;
-    bool by_position = parse_position(copy, &position) && position <= MAX_POSITION;
-    bool listed = by_position;
+    bool by_position = parse_position(name, &position) && position <= MAX_POSITION;
     while (by_position && signature->input_count <= position) {
         size_t next = signature->input_count;
         IM_PUSH(signature->inputs, signature->input_count)->name = im_str_format("%zu", next);
     }
-    for (size_t i = 0; i < signature->input_count; i++) {
-        listed = listed || im_str_equal(signature->inputs[i].name, copy);
+    if (!by_position && !im_ports_find(signature->inputs, signature->input_count, name)) {
+        IM_PUSH(signature->inputs, signature->input_count)->name = im_str_copy(name);
     }
-    if (!listed) {
-        IM_PUSH(signature->inputs, signature->input_count)->name = im_str_copy(copy);
-    }
-    free(copy);
 }
 
 /* Positions come first, since a call passes them before any name. */
 static bool imply_signature(im_given *given, im_error *err)
 {
-    const char *name = NULL;
-    const json_t *item = NULL;
-    size_t i = 0;
     for (int named = 0; named < 2; named++) {
-        json_object_foreach ((json_t *)given->request->shapes, name, item) {
-            if (named || (*name >= '0' && *name <= '9')) {
-                imply_port(&given->implied, name, strlen(name));
-            }
-        }
-        json_array_foreach (given->request->values, i, item) {
-            name = json_string_value(item);
-            if (strchr(name, '=') && (named || (*name >= '0' && *name <= '9'))) {
-                imply_port(&given->implied, name, strcspn(name, "="));
+        for (size_t i = 0; i < given->request->part_count; i++) {
+            const char *name = given->request->parts[i].input;
+            if (name && (named || (*name >= '0' && *name <= '9'))) {
+                imply_port(&given->implied, name);
             }
         }
     }
@@ -309,9 +267,9 @@ bool im_given_read(const im_signature *signature, im_hints hints, const im_input
                                     json_integer((json_int_t)i));
     }
     check_dims(given);
-    bool ok = read_shapes(given, err);
-    for (size_t i = 0; ok && i < json_array_size(request->values); i++) {
-        ok = read_assignment(given, json_string_value(json_array_get(request->values, i)), err);
+    bool ok = true;
+    for (size_t i = 0; ok && i < request->part_count; i++) {
+        ok = read_part(given, &request->parts[i], err);
     }
     ok = ok && im_given_load_sets(given, err);
     for (size_t i = 0; ok && i < given->count; i++) {

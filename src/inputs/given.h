@@ -17,6 +17,8 @@ typedef struct {
     bool has_fill;
     im_fill fill;
     im_data file;
+    const char *shape_reason; /* NULL where it is the user who asked */
+    const char *fill_reason;
 } im_wish;
 
 typedef struct {

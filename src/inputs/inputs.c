@@ -179,12 +179,11 @@ static void check_batch(im_inputs *inputs)
     im_buffer_free(&why);
 }
 
-bool im_inputs_choose(const im_signature *signature, const im_onnx_model *graph,
+bool im_inputs_choose(const im_signature *signature, const im_model_file *file,
                       const im_input_request *request, im_inputs **inputs, im_error *err)
 {
     im_inputs *made = im_alloc(1, sizeof *made);
-    signature = graph ? im_onnx_signature(graph) : signature;
-    bool ok = im_given_read(signature, im_hints_of(graph), request, &made->given, err)
+    bool ok = im_given_read(signature, im_hints_of(file), request, &made->given, err)
            && im_inputs_settle(made, &(im_guess){0}, err);
     if (ok) {
         check_batch(made);

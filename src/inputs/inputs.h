@@ -1,35 +1,16 @@
 /* Chooses and makes the tensors that a model is called with. */
 #pragma once
 
-#include "format/onnx/model.h"
-#include "format/tensor/signature.h"
-
-/* What the user asked for. Zero asks for nothing. */
-typedef struct {
-    const json_t *shapes; /* --shape: input name or position -> array of sizes */
-    const json_t *dims;   /* --dim: symbol -> size */
-    const json_t *values; /* --input: array of "NAME=FILE|VALUE|LOW..HIGH", as typed */
-    const json_t *sets;   /* --inputs: array of paths */
-    /* Sets that the caller made, such as real token ids, and the phrase that describes them. They
-     * stand in place of `sets`; the inputs that they lack are made to fit them. */
-    const im_tensors *supplied;
-    size_t supplied_count;
-    const char *supplied_source;
-    int64_t batch_size; /* 0 unless the user gave one; it also replaces the batch of a --shape */
-    uint64_t seed;
-    uint64_t max_bytes; /* inputs larger than this are refused before they are allocated */
-    /* A name that this model lacks is passed over, as another model of the group may have it. */
-    bool shared;
-} im_input_request;
+#include "format/format.h"
 
 typedef struct im_inputs im_inputs;
 typedef struct im_guess im_guess;
 
-/* Settles every input's type, shape and values without making them. `graph` is NULL for a model
- * that is not ONNX; if its signature lists no inputs, they are those that the request names, in
- * the order of their positions. A port of unknown type takes that of its file, int64 for a range
- * of whole numbers, else float32. The arguments must outlive the choice. */
-bool im_inputs_choose(const im_signature *signature, const im_onnx_model *graph,
+/* Settles every input's type, shape and values without making them. `file`, which may be NULL, is
+ * studied if it has a graph. Otherwise, if the signature lists no inputs, they are those that the
+ * request names, in the order of their positions. A port of unknown type takes that of its file,
+ * int64 for a range of whole numbers, else float32. The arguments must outlive the choice. */
+bool im_inputs_choose(const im_signature *signature, const im_model_file *file,
                       const im_input_request *request, im_inputs **inputs, im_error *err);
 
 /* Fails if the request has a name, or a batch size, that none of these choices had a use for. */

@@ -1,8 +1,9 @@
 #include "inputs/registry.h"
 
+#include "format/onnx/onnx.h"
 #include "inputs/onnx/hints.h"
 
-im_hints im_hints_of(const im_onnx_model *model)
+im_hints im_hints_of(const im_model_file *file)
 {
-    return im_onnx_hints(model ? im_onnx_graph_of(model) : NULL);
+    return im_onnx_hints(im_onnx_graph_of(file));
 }

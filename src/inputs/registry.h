@@ -1,8 +1,8 @@
 /* The formats whose graphs can be studied. */
 #pragma once
 
-#include "format/onnx/model.h"
+#include "format/format.h"
 #include "inputs/hints.h"
 
 /* Takes NULL. The hints borrow from the model. */
-im_hints im_hints_of(const im_onnx_model *model);
+im_hints im_hints_of(const im_model_file *file);

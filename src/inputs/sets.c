@@ -5,6 +5,7 @@
 #include "base/str.h"
 #include "format/tensor/npy.h"
 #include "format/tensor/npz.h"
+#include "format/tensor/proto.h"
 #include "inputs/stem.h"
 
 #include <ctype.h>

@@ -1,14 +1,14 @@
-#include "runtime/runtime.h"
+#include "runtime/registry.h"
 
 #include "base/str.h"
 #include "runtime/coreml/coreml.h"
 #include "runtime/kernel/kernel.h"
 #include "runtime/logmel/logmel.h"
 #include "runtime/onnxruntime/onnxruntime.h"
-#include "runtime/python/host.h"
+#include "runtime/python/factory.h"
+#include "runtime/pytorch/pytorch.h"
 #include "runtime/tokenizer/tokenizer.h"
 
-/* ONNX Runtime takes whatever no other accepts, so it comes last. */
 static const im_runtime *const runtimes[] = {
     &im_kernel,
     &im_python_kernel,
@@ -52,21 +52,30 @@ const im_runtime *im_runtime_named(const char *name)
     return NULL;
 }
 
-const im_runtime *im_runtime_for(const char *target)
+const im_runtime *im_runtime_for(const im_format *format)
 {
-    size_t i = 0;
-    while (i + 1 < IM_COUNT(runtimes) && !(runtimes[i]->accepts && runtimes[i]->accepts(target))) {
-        i++;
+    for (size_t i = 0; i < IM_COUNT(runtimes); i++) {
+        for (const im_format *const *runs = runtimes[i]->formats; runs && *runs; runs++) {
+            if (*runs == format) {
+                return runtimes[i];
+            }
+        }
     }
-    return runtimes[i];
+    return NULL;
+}
+
+void im_runtime_add_own_options(im_options *options, const im_runtime *runtime)
+{
+    for (size_t i = IM_COUNT(runtimes); i-- > 0;) {
+        if (runtime ? runtimes[i] == runtime : runtimes[i]->formats != NULL) {
+            im_options_add(options, runtimes[i]->host_options);
+            im_options_add(options, runtimes[i]->options);
+        }
+    }
 }
 
 void im_runtime_add_options(im_options *options)
 {
     im_options_add(options, &im_runtime_options);
-    for (size_t i = IM_COUNT(runtimes); i-- > 0;) {
-        if (runtimes[i]->accepts) {
-            im_runtime_add_own_options(options, runtimes[i]);
-        }
-    }
+    im_runtime_add_own_options(options, NULL);
 }

@@ -1,7 +1,8 @@
 /* A runtime executes tensors. It never reads the clock. */
 #pragma once
 
-#include "format/tensor/signature.h"
+#include "format/format.h"
+#include "runtime/suspect.h"
 #include "spec/spec.h"
 
 /* A stage, as a runtime receives it, is an object of
@@ -15,31 +16,55 @@ typedef struct {
     const char *name;
     const im_option_set *options;
     const im_option_set *host_options; /* shared by the runtimes that live in one kind of worker */
-    /* The --set key that makes it treat subnormal numbers as zero when set to 1, if it has one. */
-    const char *flush_setting;
+    /* Those whose models it runs, up to a NULL. NULL if only a workload of its own uses it. */
+    const im_format *const *formats;
+
+    /* Its ways. Any may be NULL. */
+    const char *usual_device;   /* where a pipeline puts it if nothing says; else the CPU */
+    bool sets_own_threads;      /* --threads means nothing to it */
+    bool converts_numbers;      /* it takes floats of any precision, and integers likewise */
+    const char *setting_prefix; /* --set keys that start so are meant for it alone */
+    const char *flush_setting;  /* the --set key that, at 1, treats subnormal numbers as zero */
+    const char *spin_setting;   /* the one that, at 0, lets its threads sleep between calls */
 
     /* In the supervisor, which must load no runtime and no user code. Any may be NULL. */
 
-    /* Whether `infermeter run` should hand it this target. */
-    bool (*accepts)(const char *target);
-    /* Refuses what can be seen to be wrong before anything is timed. A runtime that cannot live in
-     * the native worker fills the empty array `command` with the one that starts its own. */
+    /* Refuses values of its own options that would be wrong for every model. */
+    bool (*check_options)(const json_t *params, im_error *err);
+    bool (*check_device)(const char *device, im_error *err);
+    /* Refuses what else can be seen to be wrong before anything is timed. A runtime that cannot
+     * live in the native worker fills the empty array `command` with the one that starts its own.
+     */
     bool (*plan)(const json_t *stage, json_t *command, im_error *err);
-    /* Whether a throwaway worker should first load the stage, with "rehearsal" set, to learn what
-     * would cost a timed one time or memory. Its facts are then the stage's "rehearsed". */
-    bool (*rehearses)(const json_t *stage);
-    /* False when loading the stage would tell nothing about its inputs. Otherwise `run` first has a
-     * throwaway worker load it, with "probe" set. If the signature that this one describes has
-     * "examples" set, its `outputs` are the example inputs that the model stores. */
-    bool (*worth_probing)(const json_t *stage);
+    /* Whether loading a model would tell of inputs that its format does not. */
+    bool (*knows_inputs)(const char *target, const json_t *params);
+    /* Whether a throwaway worker should first be asked to `place` the stage. */
+    bool (*needs_placing)(const json_t *params);
+    /* For --explain: how to set "threads", or a --set key, in one's own code. The caller frees it.
+     */
+    char *(*spell)(const char *key, const char *value);
+    /* Adds the causes of slowness that only it has. `sizes` has the named dimensions that keep one
+     * size in every call. */
+    void (*add_suspects)(const json_t *params, const json_t *sizes, im_suspects *suspects);
+    /* It profiles a stage whose "profile" is the start of a path, and `control` replies with the
+     * file's as "trace". This appends {"name", "type", "ns"} for each node, with its own time in a
+     * typical call, and returns how many calls were used after those that are skipped. */
+    size_t (*read_profile)(im_bytes trace, size_t skipped_calls, json_t *nodes);
 
-    /* In the worker. */
+    /* In a throwaway worker; see im_question. Any may be NULL. */
+
+    /* One line for `doctor`, on its version and the devices that it can use. There is no target. */
+    bool (*survey)(const json_t *stage, im_buffer *line, im_error *err);
+    /* Finds where the model's parts would run, which would cost a timed worker time or memory. The
+     * timed ones get the facts as the stage's "placement". */
+    bool (*place)(const json_t *stage, json_t *facts, im_error *err);
+    /* After a load: the example inputs that the model stores. */
+    bool (*examples)(void *session, const im_tensors **examples, im_error *err);
+
+    /* In any worker. */
 
     /* Brings in the library; timed as the import. The stage outlives the session. */
     bool (*start)(const json_t *stage, void **session, im_error *err);
-    /* For `doctor`, after a start with "survey" set and no target: one line on its version and
-     * the devices that it can use. NULL leaves it out of the list. */
-    bool (*survey)(void *session, im_buffer *line, im_error *err);
     /* Timed as the load. */
     bool (*load)(void *session, im_error *err);
     /* Adds keys for the case's record: "runtime" {"name", "version", "device"} and any others.
@@ -62,19 +87,10 @@ typedef struct {
     bool (*control)(void *session, const json_t *request, json_t *reply, im_error *err);
 } im_runtime;
 
-/* NULL past the last. */
-const im_runtime *im_runtime_at(size_t index);
-const im_runtime *im_runtime_named(const char *name);
-/* The first that accepts the target. */
-const im_runtime *im_runtime_for(const char *target);
-
-/* --threads, --device and --set, which every runtime that runs models honours. */
-extern const im_option_set im_runtime_options;
-/* Adds those, and the options of each runtime that accepts targets. */
-void im_runtime_add_options(im_options *options);
-
-static inline void im_runtime_add_own_options(im_options *options, const im_runtime *runtime)
-{
-    im_options_add(options, runtime->host_options);
-    im_options_add(options, runtime->options);
-}
+/* What a throwaway worker is asked of its one stage, in place of being timed. */
+typedef enum {
+    IM_ASK_NOTHING,
+    IM_ASK_FACTS,  /* what `describe` says after a load, and any `examples` */
+    IM_ASK_SURVEY, /* as the fact "survey" */
+    IM_ASK_PLACEMENT,
+} im_question;

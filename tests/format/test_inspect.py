@@ -94,10 +94,10 @@ def test_external_data_outside_the_folder_is_refused(split_model, tmp_path, loca
     [
         (lambda model: b"", "empty"),
         (lambda model: model[: len(model) // 2], "cut short"),
-        (lambda model: b"<!DOCTYPE html><html>Sign in</html>", "not an ONNX model"),
+        (lambda model: b"<!DOCTYPE html><html>Sign in</html>", "is text, in HTML"),
         (
             lambda model: numpy_helper.from_array(np.zeros(3)).SerializeToString(),
-            "not an ONNX model",
+            "is binary data of an unknown kind",
         ),
     ],
 )

@@ -32,25 +32,29 @@ static char *described(const im_signature *signature, const im_input_request *re
 TEST(a_model_with_no_signature_takes_the_inputs_that_the_flags_name)
 {
     json_t *shapes = json_loads("{\"mask\": [1, 5], \"1\": [1, 5], \"0\": [1, 3, 8]}", 0, NULL);
-    json_t *values = json_loads("[\"1=0..99\", \"mask=true\", \"gain=0.5\"]", 0, NULL);
-    char *text = described(
-        &undeclared, &(im_input_request){.shapes = shapes, .values = values, .batch_size = 4});
+    im_input_request request = {.batch_size = 4};
+    im_request_add_shapes(&request, shapes);
+    im_request_add_typed(&request, NULL, "1=0..99");
+    im_request_add_typed(&request, NULL, "mask=true");
+    im_request_add_typed(&request, NULL, "gain=0.5");
+    char *text = described(&undeclared, &request);
+
     assert_string_equal(text, "0 float32[4,3,8] normal; 1 int64[4,5] in 0..99; mask bool[4,5] "
                               "ones; gain float32[] = 0.5");
     free(text);
-    json_decref(values);
+    im_request_free(&request);
     json_decref(shapes);
 }
 
 TEST(a_position_that_was_left_out_is_asked_for)
 {
-    json_t *shapes = json_loads("{\"1\": [2]}", 0, NULL);
+    im_input_request request = {0};
+    im_request_add(&request, (im_request_part){IM_PART_SHAPE, "1", .shape = {1, {2}}});
     im_inputs *inputs = NULL;
     im_error err = {0};
-    assert_false(
-        im_inputs_choose(&undeclared, NULL, &(im_input_request){.shapes = shapes}, &inputs, &err));
+    assert_false(im_inputs_choose(&undeclared, NULL, &request, &inputs, &err));
     assert_contains(err.message, "--shape 0:");
-    json_decref(shapes);
+    im_request_free(&request);
 }
 
 TEST(without_a_graph_names_decide_and_the_rest_fits_what_was_supplied)

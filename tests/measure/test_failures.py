@@ -29,7 +29,10 @@ def endless(tmp_path):
     [
         (None, "no such file"),
         (b"", "empty"),
-        (b"<!DOCTYPE html><title>Not found</title>", "not an ONNX"),
+        (
+            b"<!DOCTYPE html><title>Not found</title>",
+            "is text, in HTML or XML; give a model as ONNX",
+        ),
         (LFS_POINTER, "git lfs pull"),
         (slice(5000), "cut short"),
     ],

@@ -41,6 +41,12 @@ def test_a_runtime_a_workload_and_a_report_can_be_added(tmp_path):
     runtime, workload, row, report = BLOCKS
     registries = [
         (
+            "src/format/registry.c",
+            "extern const im_format im_echo_format;",
+            "&im_echo_format,",
+            "&im_onnx_format,",
+        ),
+        (
             "src/runtime/registry.c",
             "extern const im_runtime im_echo;",
             "&im_echo,",

@@ -172,6 +172,11 @@ void im_worker_pause(im_worker *worker)
     worker->awake = false;
 }
 
+bool im_worker_alive(const im_worker *worker)
+{
+    return worker->status == IM_STATUS_OK;
+}
+
 im_status im_worker_status(const im_worker *worker)
 {
     return worker->status;
@@ -204,7 +209,7 @@ static im_group *simulate(const target *targets, size_t count, im_method method)
         im_job *job = im_experiment_add_case(experiment, "case", "simulated", NULL, &record);
         job->input_source = 1;
         *IM_PUSH(job->stages, job->stage_count) =
-            (im_job_stage){json_pack("{si}", "index", (int)i), &world.inputs};
+            (im_job_stage){json_pack("{si}", "index", (int)i), .inputs = &world.inputs};
     }
     im_supervise(&plan, NULL);
     im_plan_free(&plan);

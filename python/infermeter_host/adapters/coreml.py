@@ -10,21 +10,26 @@ from ..protocol import BaseAdapter, Call, Json, Refusal, Tensor, require
 from ..values import flatten, to_numpy
 
 
+def open_tools() -> Any:
+    if platform.system() != "Darwin":
+        raise Refusal(
+            "Core ML predicts only on macOS; here, `infermeter inspect` can read such a "
+            "model's inputs"
+        )
+    return require("coremltools")
+
+
 class Adapter(BaseAdapter):
     def __init__(self, stage: Json) -> None:
         super().__init__(stage)
-        if platform.system() != "Darwin":
-            raise Refusal(
-                "Core ML predicts only on macOS; here, `infermeter inspect` can read such a "
-                "model's inputs"
-            )
-        self.tools = require("coremltools")
-        self.description: Json = stage.get("description", {})
+        self.tools = open_tools()
+        self.description: Json = stage["description"]
         self.features = {each["name"]: each for each in self.description.get("inputs", [])}
         self.state: tuple[object, ...] = ()
 
-    def survey(self) -> str:
-        return f"coremltools {self.tools.__version__} on macOS {platform.mac_ver()[0]}"
+    @staticmethod
+    def survey() -> str:
+        return f"coremltools {open_tools().__version__} on macOS {platform.mac_ver()[0]}"
 
     def load(self) -> None:
         path = self.target.rstrip("/")

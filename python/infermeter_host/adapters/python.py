@@ -26,10 +26,10 @@ def check_needs_none(function: Any) -> None:
 class Adapter(BaseAdapter):
     def __init__(self, stage: Json) -> None:
         super().__init__(stage)
-        if not stage.get("survey"):
-            self.factory = find_function(self.target.removeprefix("python:"))
+        self.factory = find_function(self.target.removeprefix("python:"))
 
-    def survey(self) -> str:
+    @staticmethod
+    def survey() -> str:
         return f"{sys.version.split()[0]} at {sys.executable}"
 
     def load(self) -> None:

@@ -5,7 +5,8 @@
 #include <string.h>
 
 /* A description says neither what is typical nor how large a table is. */
-#define USUAL_IDS "0..177"
+static const double USUAL_IDS[] = {0, 177};
+static const char REASON[] = "the default for Core ML";
 enum {
     USUAL_SIZE = 147
 };
@@ -39,14 +40,11 @@ static bool takes(const json_t *input, const json_t *shape)
     return fits;
 }
 
-static json_t *given_shape(const im_tensors *supplied, const json_t *shapes, const char *name)
+static const im_tensor *supplied_for(const im_model_file *file, const im_input_request *request,
+                                     size_t input)
 {
-    const im_tensor *tensor = supplied ? im_tensors_find(supplied, name) : NULL;
-    json_t *shape = tensor ? json_array() : json_deep_copy(json_object_get(shapes, name));
-    for (size_t axis = 0; tensor && axis < tensor->shape.rank; axis++) {
-        json_array_append_new(shape, json_integer(tensor->shape.dims[axis]));
-    }
-    return shape;
+    const char *name = file->signature.inputs[input].name;
+    return request->supplied_count ? im_tensors_find(request->supplied, name) : NULL;
 }
 
 /* Inputs that are flexible alike, such as ids and their mask, must change together. So the sizes
@@ -99,18 +97,6 @@ static json_t *usual_shape(const json_t *input, const json_t *chosen)
     return shape;
 }
 
-/* What the user gave as this input's values, or NULL. */
-static const char *value_of(const json_t *values, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(values); i++) {
-        const char *text = json_string_value(json_array_get(values, i));
-        if (im_str_starts(text, name) && text[strlen(name)] == '=') {
-            return text + strlen(name) + 1;
-        }
-    }
-    return NULL;
-}
-
 static bool refuse(const json_t *input, const json_t *shape, im_error *err)
 {
     im_buffer allowed = {0};
@@ -123,42 +109,43 @@ static bool refuse(const json_t *input, const json_t *shape, im_error *err)
     return false;
 }
 
-static void complete(const json_t *input, const json_t *chosen, json_t *shapes, json_t *values)
+static void complete(const im_model_file *file, size_t input, json_t *shape,
+                     im_input_request *request)
 {
-    const char *name = im_json_text(input, "name", "");
-    const char *value = value_of(values, name);
-    bool from_file =
-        value
-        && (im_str_ends(value, ".npy") || im_str_ends(value, ".npz") || im_str_ends(value, ".pb"));
-    if (!from_file && !json_object_get(shapes, name)) {
-        json_object_set_new(shapes, name, usual_shape(input, chosen));
+    const im_port *port = &file->signature.inputs[input];
+    if (shape && !im_request_sizes(request, &file->signature, input)) {
+        im_request_add(request, (im_request_part){IM_PART_SHAPE, port->name, REASON,
+                                                  .shape = im_shape_from_json(shape)});
     }
     /* Masks and lengths are better left to their names. */
-    if (!value && im_str_equal(im_json_text(input, "dtype", ""), "int32")
-        && !strcasestr(name, "mask") && !strcasestr(name, "len")) {
-        json_array_append_new(values, json_sprintf("%s=" USUAL_IDS, name));
+    if (port->dtype == IM_INT32 && !im_request_elements(request, &file->signature, input)
+        && !strcasestr(port->name, "mask") && !strcasestr(port->name, "len")) {
+        im_request_add(request, (im_request_part){IM_PART_RANGE, port->name, REASON,
+                                                  .numbers = USUAL_IDS, .count = 2});
     }
+    json_decref(shape);
 }
 
-bool im_coreml_add_defaults(const json_t *description, const im_tensors *supplied, json_t *shapes,
-                            json_t *values, im_error *err)
+bool im_coreml_hint(const im_model_file *file, im_input_request *request, im_error *err)
 {
-    const json_t *inputs = json_object_get(description, "inputs");
+    const json_t *inputs = json_object_get(file->content, "inputs");
     json_t *chosen = json_object();
     bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(inputs); i++) {
+    for (size_t i = 0; ok && i < file->signature.input_count; i++) {
         const json_t *input = json_array_get(inputs, i);
-        json_t *shape = given_shape(supplied, shapes, im_json_text(input, "name", ""));
+        const im_tensor *tensor = supplied_for(file, request, i);
+        const im_request_part *asked = im_request_shape(request, &file->signature, i);
+        json_t *shape =
+            tensor || asked ? im_shape_to_json(tensor ? &tensor->shape : &asked->shape) : NULL;
         ok = !shape || takes(input, shape) || refuse(input, shape, err);
         if (ok && shape) {
             note_choices(input, shape, chosen);
         }
         json_decref(shape);
     }
-    for (size_t i = 0; ok && i < json_array_size(inputs); i++) {
-        const json_t *input = json_array_get(inputs, i);
-        if (!supplied || !im_tensors_find(supplied, im_json_text(input, "name", ""))) {
-            complete(input, chosen, shapes, values);
+    for (size_t i = 0; ok && i < file->signature.input_count; i++) {
+        if (!supplied_for(file, request, i)) {
+            complete(file, i, usual_shape(json_array_get(inputs, i), chosen), request);
         }
     }
     json_decref(chosen);

@@ -1,103 +1,10 @@
 #include "format/coreml/description.h"
 
-#include "base/file.h"
-#include "base/jsonfile.h"
 #include "base/str.h"
-
-#include <string.h>
 
 enum {
     MOST_SHAPES_SHOWN = 8
 };
-
-/* A shell completes a bundle's name with a slash. */
-static bool has_extension(const char *path, const char *extension)
-{
-    size_t length = strlen(path);
-    while (length && path[length - 1] == '/') {
-        length--;
-    }
-    char *bare = im_str_copy_n(path, length);
-    bool has = im_str_ends(bare, extension);
-    free(bare);
-    return has;
-}
-
-bool im_coreml_is_model(const char *path)
-{
-    return has_extension(path, ".mlpackage") || has_extension(path, ".mlmodelc")
-        || has_extension(path, ".mlmodel");
-}
-
-static bool read_mapped(const char *path, bool (*read)(im_bytes, json_t *, im_error *),
-                        json_t *description, im_error *err)
-{
-    im_file file = {0};
-    bool ok = im_file_map(path, &file, err)
-           && ((read(file.bytes, description, err) && im_coreml_check(description, err))
-               || im_error_context(err, "%s", path));
-    im_file_unmap(&file);
-    return ok;
-}
-
-static bool read_package(const char *folder, json_t *description, im_error *err)
-{
-    char *index_path = im_path_join(folder, "Manifest.json");
-    json_t *index = NULL;
-    bool ok = im_jsonfile_load(index_path, &index, err);
-    const json_t *root = json_object_get(json_object_get(index, "itemInfoEntries"),
-                                         im_json_text(index, "rootModelIdentifier", ""));
-    char *path = im_str_format("%s/Data/%s", folder, im_json_text(root, "path", ""));
-    ok = ok && (root || im_fail(err, "%s names no root model; save the package again", index_path))
-      && read_mapped(path, im_coreml_read_message, description, err);
-    json_decref(index);
-    free(path);
-    free(index_path);
-    return ok;
-}
-
-static bool read_metadata(const char *path, json_t *description, im_error *err)
-{
-    json_t *metadata = NULL;
-    bool ok = im_jsonfile_load(path, &metadata, err)
-           && ((im_coreml_read_metadata(metadata, description, err)
-                && im_coreml_check(description, err))
-               || im_error_context(err, "%s", path));
-    json_decref(metadata);
-    return ok;
-}
-
-/* Xcode's compiler writes metadata.json; a model compiled on the device has only its program. */
-static bool read_bundle(const char *folder, json_t *description, im_error *err)
-{
-    char *metadata = im_path_join(folder, "metadata.json");
-    char *program = im_path_join(folder, "model.mil");
-    bool has_metadata = im_file_exists(metadata);
-    bool ok = !has_metadata || read_metadata(metadata, description, err);
-    if (!(ok && has_metadata) && im_file_exists(program)) {
-        json_object_clear(description);
-        ok = read_mapped(program, im_coreml_read_program, description, err);
-    }
-    free(metadata);
-    free(program);
-    return ok;
-}
-
-bool im_coreml_describe(const char *path, json_t **description, im_error *err)
-{
-    *description = json_object();
-    if (has_extension(path, ".mlmodel")) {
-        return read_mapped(path, im_coreml_read_message, *description, err);
-    }
-    if (!im_file_is_folder(path)) {
-        return im_fail(err,
-                       im_file_exists(path) ? "%s is a file, and should be a folder; unpack it"
-                                            : "%s does not exist; check the path",
-                       path);
-    }
-    return has_extension(path, ".mlpackage") ? read_package(path, *description, err)
-                                             : read_bundle(path, *description, err);
-}
 
 static bool are_sizes(const json_t *list, size_t count, json_int_t least)
 {

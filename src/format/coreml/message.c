@@ -1,8 +1,8 @@
 /* The description within a Model message, by the numbers of Model.proto and FeatureTypes.proto. */
-#include "format/coreml/description.h"
+#include "format/coreml/forms.h"
 
 #include "base/str.h"
-#include "format/onnx/wire.h"
+#include "format/protobuf/wire.h"
 
 #include <string.h>
 

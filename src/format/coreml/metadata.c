@@ -1,5 +1,5 @@
 /* The metadata.json of a compiled bundle, in which numbers and lists are all written as text. */
-#include "format/coreml/description.h"
+#include "format/coreml/forms.h"
 
 #include "base/str.h"
 

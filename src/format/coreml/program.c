@@ -4,7 +4,7 @@
  *         tensor<fp16, [1, ?, 8]> hidden = gather(...)[...];
  *     } -> (hidden);
  */
-#include "format/coreml/description.h"
+#include "format/coreml/forms.h"
 
 #include "base/str.h"
 

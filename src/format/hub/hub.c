@@ -5,7 +5,7 @@
 #include "base/str.h"
 #include "format/hub/download.h"
 #include "format/hub/settings.h"
-#include "format/onnx/model.h"
+#include "format/registry.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -245,7 +245,8 @@ static bool parse_url(char *text, im_hub_address *address, im_error *err)
     char *owner_end = strchr(text, '/');
     char *repo_end = owner_end ? strchr(owner_end + 1, '/') : NULL;
     if (!repo_end || !repo_end[1]) {
-        return im_fail(err, "names no file; write hf://org/repo/path, as in .../onnx/model.onnx");
+        return im_fail(err,
+                       "names no file; write hf://org/repo/path, with its path in the repository");
     }
     *repo_end = '\0';
     char *mark = strchr(text, '@');
@@ -257,22 +258,20 @@ static bool parse_url(char *text, im_hub_address *address, im_error *err)
     return true;
 }
 
-static bool fetch_external_data(snapshot *at, const char *model, const char *path, im_error *err)
+static bool fetch_companions(snapshot *at, const char *model, const char *path, im_error *err)
 {
-    char **locations = NULL;
-    size_t count = 0;
+    json_t *places = json_array();
     char *folder = im_path_folder(model);
-    bool ok = im_onnx_external_locations(path, &locations, &count, err);
-    for (size_t i = 0; i < count; i++) {
-        char *file =
-            im_path_join(folder, locations[i] + (im_str_starts(locations[i], "./") ? 2 : 0));
+    bool ok = im_format_list_companions(path, places, err);
+    for (size_t i = 0; ok && i < json_array_size(places); i++) {
+        const char *place = json_string_value(json_array_get(places, i));
+        char *file = im_path_join(folder, place + (im_str_starts(place, "./") ? 2 : 0));
         char *fetched = NULL;
-        ok = ok && (fetch(at, file, &fetched, err) || im_error_context(err, "its data, %s", file));
+        ok = fetch(at, file, &fetched, err) || im_error_context(err, "its data, %s", file);
         free(fetched);
         free(file);
-        free(locations[i]);
     }
-    free(locations);
+    json_decref(places);
     free(folder);
     return ok;
 }
@@ -285,7 +284,7 @@ bool im_hub_fetch(const char *url, char **path, im_error *err)
     *path = NULL;
     bool ok = parse_url(text, &address, err) && open_snapshot(address, &at, err)
            && fetch(&at, address.file, path, err)
-           && (!im_str_ends(*path, ".onnx") || fetch_external_data(&at, address.file, *path, err));
+           && fetch_companions(&at, address.file, *path, err);
     if (!ok) {
         free(*path);
         *path = NULL;

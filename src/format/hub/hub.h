@@ -14,6 +14,6 @@ typedef struct {
 bool im_hub_file(im_hub_address address, char **path, im_error *err);
 
 bool im_hub_is_url(const char *text);
-/* The same for hf://org/repo/path[@revision]. An ONNX model's external data comes with it, from
+/* The same for hf://org/repo/path[@revision]. A model's companion files come with it, from
  * the same commit. */
 bool im_hub_fetch(const char *url, char **path, im_error *err);

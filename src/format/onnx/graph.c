@@ -1,7 +1,7 @@
 #include "format/onnx/graph.h"
 
 #include "base/str.h"
-#include "format/onnx/wire.h"
+#include "format/protobuf/wire.h"
 
 #include <string.h>
 

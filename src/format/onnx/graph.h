@@ -5,7 +5,7 @@
  * a value needs to know nothing of scopes. */
 #pragma once
 
-#include "format/onnx/proto.h"
+#include "format/tensor/proto.h"
 
 enum {
     IM_ONNX_MAX_NESTING = 32,
@@ -83,9 +83,6 @@ typedef struct {
     size_t block_count;
 } im_onnx_graph;
 
-/* The graph borrows the bytes. With `mapped`, they are a read-only mapping of a file, whose pages
- * are given back as weights are passed. Free the graph whatever the outcome. */
-bool im_onnx_graph_read(im_bytes bytes, bool mapped, im_onnx_graph *graph, im_error *err);
 void im_onnx_graph_free(im_onnx_graph *graph);
 
 /* NULL where the node has none. */

@@ -1,4 +1,4 @@
-#include "format/onnx/reader.h"
+#include "format/onnx/header.h"
 
 #include "base/str.h"
 
@@ -15,20 +15,6 @@ enum {
     FUNCTION_DOMAIN = 10,
     FUNCTION_OVERLOAD = 13,
 };
-
-bool im_onnx_count(im_onnx_reader *reader, size_t count)
-{
-    reader->part_count += count;
-    return reader->part_count <= IM_ONNX_MAX_PARTS
-        || im_fail(reader->err, "the graph has over %d nodes, attributes and values, the limit",
-                   IM_ONNX_MAX_PARTS);
-}
-
-char *im_onnx_function_key(im_onnx_reader *reader, const char *domain, const char *name,
-                           im_bytes overload)
-{
-    return im_str_format("%s:%s:%s", domain, name, im_onnx_keep_text(reader, overload));
-}
 
 static void read_function(im_onnx_reader *reader, im_bytes body)
 {
@@ -52,11 +38,9 @@ static void read_opset(im_onnx_reader *reader, im_bytes opset)
 bool im_onnx_read_header(im_onnx_reader *reader, im_bytes bytes, im_bytes *graph)
 {
     im_wire wire = {.rest = bytes};
-    im_field first = {0};
     const char *producer = "";
     const char *version = "";
     for (im_field field; im_wire_next(&wire, &field) && im_onnx_count(reader, 1);) {
-        first = first.number ? first : field;
         switch (field.number) {
         case MODEL_PRODUCER: producer = im_onnx_keep_text(reader, field.bytes); break;
         case MODEL_PRODUCER_VERSION: version = im_onnx_keep_text(reader, field.bytes); break;
@@ -68,11 +52,25 @@ bool im_onnx_read_header(im_onnx_reader *reader, im_bytes bytes, im_bytes *graph
     }
     reader->graph->producer = im_str_format("%s%s%s", producer, *version ? " " : "", version);
     *IM_PUSH(reader->graph->blocks, reader->graph->block_count) = reader->graph->producer;
-    if (!wire.broken && graph->data) {
-        return im_onnx_count(reader, 0);
+    return im_onnx_count(reader, 0)
+        && ((!wire.broken && graph->data)
+            || im_fail(reader->err, "the model is cut short; export or download it again"));
+}
+
+bool im_onnx_is_model(im_bytes bytes)
+{
+    im_wire wire = {.rest = bytes};
+    im_field start[2] = {0};
+    bool has_graph = false;
+    size_t count = 0;
+    for (im_field field = {0}; !wire.broken && wire.rest.size; count++) {
+        im_wire_next(&wire, &field);
+        has_graph |= field.number == MODEL_GRAPH && field.type == IM_WIRE_BYTES;
+        if (count < IM_COUNT(start)) {
+            start[count] = field;
+        }
     }
-    return wire.broken && first.number == MODEL_VERSION && first.type == IM_WIRE_VARINT
-             ? im_fail(reader->err, "the model is cut short; export or download it again")
-             : im_fail(reader->err, "%s not an ONNX model",
-                       bytes.size ? "this is" : "it is empty,");
+    return !wire.broken ? has_graph
+                        : start[0].number == MODEL_VERSION && start[0].type == IM_WIRE_VARINT
+                              && start[1].number > MODEL_VERSION && start[1].number <= MODEL_OPSET;
 }

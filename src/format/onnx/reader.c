@@ -1,6 +1,8 @@
 #include "format/onnx/reader.h"
 
 #include "base/str.h"
+#include "format/onnx/header.h"
+#include "format/onnx/weights.h"
 
 #include <string.h>
 

@@ -1,41 +1,8 @@
-/* What the parts of the graph reader share: header.c reads what stands around the graph, reader.c
- * its structure, and weights.c its data. */
+/* Reads a model's nodes and values into one flat graph. */
 #pragma once
 
 #include "format/onnx/graph.h"
-#include "format/onnx/wire.h"
 
-typedef struct {
-    im_onnx_graph *graph;
-    im_bytes mapping;    /* empty unless the pages may be given back */
-    size_t passed_bytes; /* since they last were */
-    json_t *functions;   /* "domain:name:overload" -> place in `bodies` */
-    im_bytes *bodies;
-    size_t body_count;
-    size_t inlined_bytes;
-    size_t part_count;
-    char *room; /* what is left of the newest block */
-    size_t room_bytes;
-    im_error *err;
-} im_onnx_reader;
-
-/* Reads the opsets and lists the functions, and finds the graph's message. */
-bool im_onnx_read_header(im_onnx_reader *reader, im_bytes bytes, im_bytes *graph);
-/* The caller frees it. */
-char *im_onnx_function_key(im_onnx_reader *reader, const char *domain, const char *name,
-                           im_bytes overload);
-/* Counts parts of the graph against the limit. */
-bool im_onnx_count(im_onnx_reader *reader, size_t count);
-
-/* Zeroed memory that lasts as long as the graph. */
-void *im_onnx_keep(im_onnx_reader *reader, size_t count, size_t size) IM_NEVER_NULL;
-char *im_onnx_keep_text(im_onnx_reader *reader, im_bytes text) IM_NEVER_NULL;
-/* Notes that so many bytes of the file were stepped over. */
-void im_onnx_pass(im_onnx_reader *reader, size_t bytes);
-
-/* Of a TensorProto, or a SparseTensorProto. Notes its external data. NULL when it is malformed. */
-im_onnx_constant *im_onnx_read_constant(im_onnx_reader *reader, im_bytes message, bool sparse,
-                                        im_bytes *name);
-void im_onnx_read_attribute(im_onnx_reader *reader, im_bytes message, im_onnx_attribute *attribute);
-/* What a Constant node yields, or NULL. */
-im_onnx_constant *im_onnx_read_literal(im_onnx_reader *reader, const im_onnx_attribute *attribute);
+/* The graph borrows the bytes. With `mapped`, they are a read-only mapping of a file, whose pages
+ * are given back as weights are passed. Free the graph whatever the outcome. */
+bool im_onnx_graph_read(im_bytes bytes, bool mapped, im_onnx_graph *graph, im_error *err);

@@ -4,6 +4,16 @@
 
 #include <inttypes.h>
 
+im_port *im_ports_find(im_port *ports, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (im_str_equal(ports[i].name, name)) {
+            return &ports[i];
+        }
+    }
+    return NULL;
+}
+
 void im_port_print(im_buffer *out, const im_port *port)
 {
     im_buffer_printf(out, "%s%s%s[%s", port->optional ? "optional " : "",
@@ -104,4 +114,22 @@ void im_signature_free(im_signature *signature)
     free_ports(signature->inputs, signature->input_count);
     free_ports(signature->outputs, signature->output_count);
     *signature = (im_signature){0};
+}
+
+im_shape im_shape_from_json(const json_t *sizes)
+{
+    im_shape shape = {.rank = IM_MIN(json_array_size(sizes), IM_MAX_RANK)};
+    for (size_t axis = 0; axis < shape.rank; axis++) {
+        shape.dims[axis] = json_integer_value(json_array_get(sizes, axis));
+    }
+    return shape;
+}
+
+json_t *im_shape_to_json(const im_shape *shape)
+{
+    json_t *sizes = json_array();
+    for (size_t axis = 0; axis < shape->rank; axis++) {
+        json_array_append_new(sizes, json_integer(shape->dims[axis]));
+    }
+    return sizes;
 }

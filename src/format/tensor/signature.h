@@ -22,6 +22,8 @@ typedef struct {
     size_t output_count;
 } im_signature;
 
+/* NULL if none has the name. */
+im_port *im_ports_find(im_port *ports, size_t count, const char *name);
 /* As in int64[batch,sequence]. */
 void im_port_print(im_buffer *out, const im_port *port);
 
@@ -30,3 +32,7 @@ void im_port_print(im_buffer *out, const im_port *port);
 json_t *im_signature_to_json(const im_signature *signature);
 bool im_signature_from_json(const json_t *json, im_signature *signature, im_error *err);
 void im_signature_free(im_signature *signature);
+
+/* An array of sizes. Those past IM_MAX_RANK are dropped. */
+im_shape im_shape_from_json(const json_t *sizes);
+json_t *im_shape_to_json(const im_shape *shape);

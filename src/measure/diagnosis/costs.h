@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 
-/* From nodes as measure/diagnosis/trace.h gives them to {"operators", "nodes"}, each dearest first,
+/* From nodes as a runtime's read_profile gives them to {"operators", "nodes"}, each dearest first,
  * with a "share" and the "ms" that this share is of the call. */
 json_t *im_costs_of(const json_t *nodes, double call_ns);
 

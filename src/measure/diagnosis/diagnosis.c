@@ -1,5 +1,8 @@
 #include "measure/diagnosis/diagnosis.h"
 
+#include "measure/diagnosis/explain.h"
+#include "measure/diagnosis/profile.h"
+
 const im_option_set im_diagnosis_options = {
     "Diagnosis",
     (const im_option[]){

@@ -1,4 +1,4 @@
-#include "measure/diagnosis/diagnosis.h"
+#include "measure/diagnosis/explain.h"
 
 #include "analysis/analysis.h"
 #include "host/system.h"

@@ -1,12 +1,11 @@
-#include "measure/diagnosis/diagnosis.h"
+#include "measure/diagnosis/profile.h"
 
 #include "base/file.h"
 #include "base/str.h"
 #include "host/temporary.h"
 #include "measure/diagnosis/costs.h"
-#include "measure/diagnosis/trace.h"
-#include "measure/supervisor/worker.h"
-#include "runtime/onnxruntime/onnxruntime.h"
+#include "measure/supervisor/throwaway.h"
+#include "runtime/registry.h"
 
 #include <math.h>
 
@@ -27,9 +26,14 @@ typedef struct {
     double covered_ns; /* the mean time of the stages that were profiled */
 } pass;
 
-static bool is_onnx(const im_job_stage *stage)
+static bool refuse(im_error *err)
 {
-    return im_str_equal(im_json_text(stage->spec, "runtime", NULL), im_onnxruntime.name);
+    size_t i = 0;
+    while (!im_runtime_at(i)->read_profile) {
+        i++;
+    }
+    return im_fail(err, "its runtime has no profiler; export the model to %s",
+                   im_runtime_at(i)->formats[0]->title);
 }
 
 /* The profiler can only write to a file. */
@@ -39,7 +43,7 @@ static bool prepare(pass *p, const im_case *record, im_error *err)
         return false;
     }
     for (size_t i = 0; i < p->job.stage_count; i++) {
-        if (is_onnx(&p->job.stages[i])) {
+        if (p->job.stages[i].runtime->read_profile) {
             char *prefix = im_str_format("%s/%zu", p->folder.path, i);
             im_json_set_text(p->job.stages[i].spec, "profile", prefix);
             free(prefix);
@@ -47,8 +51,7 @@ static bool prepare(pass *p, const im_case *record, im_error *err)
                 (i < record->stage_count ? record->stages[i].summary : record->summary).mean_ns;
         }
     }
-    return p->covered_ns > 0
-        || im_fail(err, "only ONNX Runtime has a profiler; export the model to ONNX");
+    return p->covered_ns > 0 || refuse(err);
 }
 
 static bool collect(pass *p, im_worker *worker, size_t stage, im_error *err)
@@ -60,7 +63,7 @@ static bool collect(pass *p, im_worker *worker, size_t stage, im_error *err)
     bool ok = im_worker_control(worker, stage, request, &reply, err)
            && im_file_map(im_json_text(reply, "trace", ""), &trace, err);
     if (ok) {
-        p->calls = im_trace_read(trace.bytes, UNTIMED_CALLS, p->nodes);
+        p->calls = p->job.stages[stage].runtime->read_profile(trace.bytes, UNTIMED_CALLS, p->nodes);
     }
     for (size_t i = first; p->job.stage_count > 1 && i < json_array_size(p->nodes); i++) {
         json_object_set(json_array_get(p->nodes, i), "stage",
@@ -80,14 +83,13 @@ static bool run(pass *p, const im_case *record, const im_limits *limits, im_erro
                             .samples =
                                 (size_t)fmin(MOST_CALLS, fmax(FEWEST_CALLS, PASS_NS / call_ns)),
                             .calls_per_sample = 1};
-    im_worker *worker = NULL;
-    bool ok = im_worker_open(&p->job, limits, &worker, err) && im_worker_bind(worker, &p->job, err)
-           && im_worker_call(worker, &calls, call_ns * (double)(calls.untimed + calls.samples),
-                             &(im_timings){0}, err);
+    im_throwaway t = {&p->job, limits,
+                      .expected_ns = call_ns * (double)(calls.untimed + calls.samples)};
+    bool ok = im_throwaway_call(&t, NULL, &calls, err);
     for (size_t i = 0; ok && i < p->job.stage_count; i++) {
-        ok = !is_onnx(&p->job.stages[i]) || collect(p, worker, i, err);
+        ok = !p->job.stages[i].runtime->read_profile || collect(p, t.worker, i, err);
     }
-    im_worker_close(worker);
+    im_throwaway_end(&t);
     return ok;
 }
 

@@ -2,19 +2,14 @@
 
 #include "base/str.h"
 #include "base/units.h"
-#include "format/onnx/model.h"
-#include "runtime/onnxruntime/onnxruntime.h"
-#include "runtime/python/host.h"
 
 #include <math.h>
 
 /* About the frame of a live stream, and long enough for a core to fall asleep. */
 static const double STREAM_INTERVAL_NS = 20e6;
-static const char SPINNING_KEY[] = "session.intra_op.allow_spinning";
 
 typedef struct {
     im_suspects found;
-    const im_job_stage *stage;
     const json_t *params;
     const im_runtime *runtime;
 } search;
@@ -28,17 +23,17 @@ static void add(search *s, const char *cause, char *change, char *setting, json_
 static void add_threads(search *s, long long usable)
 {
     const long long counts[] = {1, usable / 2, usable};
-    for (size_t i = 0; i < IM_COUNT(counts); i++) {
+    for (size_t i = 0; !s->runtime->sets_own_threads && i < IM_COUNT(counts); i++) {
         long long count = counts[i];
         if (count == im_json_int(s->params, "threads", 1) || (i && count <= 1)) {
             continue;
         }
-        add(s, "threads", im_str_format("%lld thread%s", count, count == 1 ? "" : "s"),
-            s->runtime == &im_onnxruntime
-                ? im_str_format("options.intra_op_num_threads = %lld", count)
-            : s->runtime == &im_pytorch ? im_str_format("torch.set_num_threads(%lld)", count)
-                                        : im_str_format("OMP_NUM_THREADS=%lld", count),
+        char *number = im_str_format("%lld", count);
+        add(s, "threads", im_str_format("%s thread%s", number, count == 1 ? "" : "s"),
+            s->runtime->spell ? s->runtime->spell("threads", number)
+                              : im_str_format("OMP_NUM_THREADS=%s", number),
             json_pack("{sI}", "threads", (json_int_t)count));
+        free(number);
     }
 }
 
@@ -46,30 +41,14 @@ static void add_switch(search *s, const char *cause, const char *change, const c
 {
     const char *value = on ? "1" : "0";
     add(s, cause, im_str_copy(change),
-        s->runtime == &im_onnxruntime
-            ? im_str_format("options.add_session_config_entry(\"%s\", \"%s\")", key, value)
-            : im_str_format("torch.set_%s(True)", key),
+        s->runtime->spell ? s->runtime->spell(key, value)
+                          : im_str_format("--set %s=%s", key, value),
         json_pack("{s{ss}}", "set", key, value));
 }
 
 static bool is_set_to(const search *s, const char *key, const char *value)
 {
     return im_str_equal(im_json_text(json_object_get(s->params, "set"), key, NULL), value);
-}
-
-static void add_levels(search *s)
-{
-    static const char *const levels[][2] = {
-        {"all", "ALL"}, {"extended", "EXTENDED"}, {"basic", "BASIC"}};
-    for (size_t i = 0; i < IM_COUNT(levels); i++) {
-        if (!im_str_equal(im_json_text(s->params, "graph_opt", "all"), levels[i][0])) {
-            add(s, "graph_opt", im_str_format("%s optimisations", levels[i][0]),
-                im_str_format(
-                    "options.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_%s",
-                    levels[i][1]),
-                json_pack("{ss}", "graph_opt", levels[i][0]));
-        }
-    }
 }
 
 /* Notes the size of each named dimension, or null where it has several. */
@@ -98,47 +77,22 @@ static bool is_wired(const im_job_stage *stage, const char *input)
 static json_t *steady_sizes(const im_job_stage *stage)
 {
     json_t *sizes = json_object();
-    im_onnx_model *model = NULL;
-    if (!stage->inputs
-        || !im_onnx_open(im_json_text(stage->spec, "target", ""), &model, &(im_error){0})) {
-        return sizes;
-    }
-    const im_signature *signature = im_onnx_signature(model);
-    for (size_t i = 0; i < signature->input_count; i++) {
-        const im_port *port = &signature->inputs[i];
+    for (size_t i = 0; stage->inputs && stage->file && i < stage->file->signature.input_count;
+         i++) {
+        const im_port *port = &stage->file->signature.inputs[i];
         for (size_t set = 0; !is_wired(stage, port->name) && set < stage->inputs->count; set++) {
             note_sizes(port, im_tensors_find(&stage->inputs->sets[set], port->name), sizes);
         }
     }
-    im_onnx_close(model);
-    return sizes;
-}
-
-static void add_fixed_dimensions(search *s)
-{
-    json_t *sizes = steady_sizes(s->stage);
-    json_t *fixed = json_object();
-    im_buffer setting = {0};
     const char *name = NULL;
     json_t *size = NULL;
-    json_object_foreach (sizes, name, size) {
-        if (json_is_integer(size)) {
-            json_t *text = json_string(name);
-            char *quoted = json_dumps(text, JSON_ENCODE_ANY);
-            im_buffer_separate(&setting, "; ");
-            im_buffer_printf(&setting, "options.add_free_dimension_override_by_name(%s, %lld)",
-                             quoted, (long long)json_integer_value(size));
-            json_object_set(fixed, name, size);
-            free(quoted);
-            json_decref(text);
+    void *next = NULL;
+    json_object_foreach_safe (sizes, next, name, size) {
+        if (json_is_null(size)) {
+            json_object_del(sizes, name);
         }
     }
-    if (setting.size) {
-        add(s, "fixed_dims", im_str_copy("fixed dimensions"), im_buffer_take(&setting),
-            json_pack("{sO}", "fixed_dims", fixed));
-    }
-    json_decref(fixed);
-    json_decref(sizes);
+    return sizes;
 }
 
 static void add_pace(search *s, double call_ns, double interval_ns)
@@ -159,22 +113,21 @@ im_suspects im_suspects_of(const im_job *job, const im_case *record, double inte
                            size_t usable_cores)
 {
     const im_job_stage *stage = &job->stages[job->main_stage];
-    search s = {.stage = stage,
-                .params = json_object_get(stage->spec, "params"),
-                .runtime = im_runtime_named(im_json_text(stage->spec, "runtime", ""))};
-    const char *flush = s.runtime ? s.runtime->flush_setting : NULL;
+    search s = {.params = json_object_get(stage->spec, "params"), .runtime = stage->runtime};
+    const char *flush = s.runtime->flush_setting;
+    const char *spin = s.runtime->spin_setting;
     add_threads(&s, (long long)usable_cores);
     if (flush && !is_set_to(&s, flush, "1")) {
         add_switch(&s, "denormals", "subnormals flushed to zero", flush, true);
     }
-    if (s.runtime == &im_onnxruntime) {
-        bool resting = is_set_to(&s, SPINNING_KEY, "0");
-        if (im_json_int(s.params, "threads", 1) != 1) {
-            add_switch(&s, "spinning", resting ? "spinning threads" : "no spinning", SPINNING_KEY,
-                       resting);
-        }
-        add_levels(&s);
-        add_fixed_dimensions(&s);
+    if (spin && im_json_int(s.params, "threads", 1) != 1) {
+        bool resting = is_set_to(&s, spin, "0");
+        add_switch(&s, "spinning", resting ? "spinning threads" : "no spinning", spin, resting);
+    }
+    if (s.runtime->add_suspects) {
+        json_t *sizes = steady_sizes(stage);
+        s.runtime->add_suspects(s.params, sizes, &s.found);
+        json_decref(sizes);
     }
     add_pace(&s, record->summary.p50_ns, interval_ns);
     return s.found;

@@ -8,10 +8,11 @@ bool im_job_add_stage(im_job *job, const im_runtime *runtime, const char *name, 
     im_json_set_text(spec, "runtime", runtime->name);
     im_json_set_text(spec, "target", target);
     json_object_set_new(spec, "params", params ? json_deep_copy(params) : json_object());
-    IM_PUSH(job->stages, job->stage_count)->spec = spec;
+    *IM_PUSH(job->stages, job->stage_count) = (im_job_stage){spec, .runtime = runtime};
 
     json_t *command = json_array();
-    bool ok = !runtime->plan || runtime->plan(spec, command, err);
+    bool ok = (!runtime->check_options || runtime->check_options(params, err))
+           && (!runtime->plan || runtime->plan(spec, command, err));
     if (ok && !job->command && json_array_size(command)) {
         job->command = json_incref(command);
     }
@@ -50,7 +51,8 @@ im_job im_job_vary(const im_job *job, const json_t *changes)
         json_t *own = json_deep_copy(changes);
         json_object_update_recursive(json_object_get(spec, "params"), own);
         json_decref(own);
-        *IM_PUSH(copy.stages, copy.stage_count) = (im_job_stage){spec, job->stages[i].inputs};
+        *IM_PUSH(copy.stages, copy.stage_count) = job->stages[i];
+        copy.stages[i].spec = spec;
     }
     return copy;
 }

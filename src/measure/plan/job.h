@@ -13,6 +13,8 @@ typedef struct {
 typedef struct {
     json_t *spec;                /* see runtime/runtime.h and measure/worker/chain.h */
     const im_input_sets *inputs; /* borrowed; NULL for none. Read when a worker starts */
+    const im_runtime *runtime;
+    const im_model_file *file; /* borrowed; NULL unless it runs a model */
 } im_job_stage;
 
 typedef struct {
@@ -25,6 +27,7 @@ typedef struct {
     /* In place of a command: the worker is a fork of the supervisor, and this is its life. */
     int (*serve)(int channel);
     const im_limits *limits; /* borrowed; NULL for those of the plan */
+    im_question question;    /* see measure/supervisor/throwaway.h */
     /* Jobs with the same number, other than 0, get the same inputs and should agree. */
     size_t input_source;
     /* Its calls come this far apart, or back to back if that is 0, whatever the method says. */

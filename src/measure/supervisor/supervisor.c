@@ -3,7 +3,7 @@
 #include "analysis/analysis.h"
 #include "analysis/figures.h"
 #include "host/system.h"
-#include "measure/supervisor/rehearsal.h"
+#include "measure/supervisor/throwaway.h"
 
 static void warn_about_threads(im_group *group, size_t usable)
 {
@@ -19,6 +19,30 @@ static void warn_about_threads(im_group *group, size_t usable)
     }
 }
 
+/* A failure is the case's. */
+static void place_stages(const im_job *job, const im_limits *limits, im_case *record)
+{
+    for (size_t i = 0; i < job->stage_count && record->status == IM_STATUS_OK; i++) {
+        json_t *stage = job->stages[i].spec;
+        const im_runtime *runtime = job->stages[i].runtime;
+        if (!runtime || !runtime->needs_placing || json_object_get(stage, "placement")
+            || !runtime->needs_placing(json_object_get(stage, "params"))) {
+            continue;
+        }
+        im_answer answer = {0};
+        im_error err = {0};
+        if (im_ask(job, i, IM_ASK_PLACEMENT, limits, &answer, &err)) {
+            json_object_set(stage, "placement", answer.facts);
+        } else if (!im_limits_interrupted(limits)) {
+            if (job->stage_count > 1) {
+                im_error_prefix(&err, "stage %s", im_json_text(stage, "name", "?"));
+            }
+            im_case_fail(record, answer.status, err.message);
+        }
+        im_answer_free(&answer);
+    }
+}
+
 static void run_experiment(im_experiment *experiment, const im_limits *limits,
                            const im_progress *progress)
 {
@@ -31,7 +55,9 @@ static void run_experiment(im_experiment *experiment, const im_limits *limits,
             im_case_fail(&experiment->group->cases[i], IM_STATUS_FAILED, err.message);
         }
     }
-    im_rehearse(experiment, limits);
+    for (size_t i = 0; i < experiment->group->case_count && !im_limits_interrupted(limits); i++) {
+        place_stages(&experiment->jobs[i], limits, &experiment->group->cases[i]);
+    }
     im_measure(experiment, limits, progress);
     warn_about_threads(experiment->group, im_system_usable_cores("", limits->core_count));
     im_analyse_group(experiment->group);

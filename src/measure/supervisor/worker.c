@@ -64,7 +64,7 @@ bool im_worker_open(const im_job *job, const im_limits *limits, im_worker **work
     if (!start(w, job, job->limits ? job->limits : limits, err)) {
         return false;
     }
-    json_t *request = json_pack("{ss}", "op", "load");
+    json_t *request = json_pack("{ss si}", "op", "load", "question", (int)job->question);
     for (size_t i = 0; i < job->stage_count; i++) {
         json_array_append(im_json_child_array(request, "stages"), job->stages[i].spec);
     }

@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "host/clock.h"
+#include "runtime/registry.h"
 
 static bool blame(const im_chain *chain, const im_chain_stage *stage, im_error *err)
 {
@@ -12,7 +13,7 @@ static bool blame(const im_chain *chain, const im_chain_stage *stage, im_error *
 static bool survey(const im_chain_stage *stage, json_t *facts, im_error *err)
 {
     im_buffer line = {0};
-    bool ok = stage->runtime->survey(stage->session, &line, err);
+    bool ok = stage->runtime->survey(stage->spec, &line, err);
     im_json_set_text(facts, "survey", line.data);
     im_buffer_free(&line);
     return ok;
@@ -45,19 +46,23 @@ static bool describe(const im_chain_stage *stage, json_t *facts, im_error *err)
         && (!stage->runtime->run_empty || time_empty_call(stage, facts, err));
 }
 
-static bool load_stage(im_chain_stage *stage, json_t *entry, im_error *err)
+static bool load_stage(im_chain_stage *stage, im_question question, json_t *entry, im_error *err)
 {
+    json_t *facts = im_json_child_object(entry, "facts");
+    if (question == IM_ASK_SURVEY) {
+        return survey(stage, facts, err);
+    }
+    if (question == IM_ASK_PLACEMENT) {
+        return stage->runtime->place(stage->spec, facts, err);
+    }
     int64_t start_ns = im_clock_ns();
     bool ok = stage->runtime->start(stage->spec, &stage->session, err);
     int64_t started_ns = im_clock_ns();
-    bool surveyed = im_json_flag(stage->spec, "survey");
-    ok = ok && (surveyed || stage->runtime->load(stage->session, err));
+    ok = ok && stage->runtime->load(stage->session, err);
     int64_t loaded_ns = im_clock_ns();
-
     im_json_set_int(entry, "import_ns", started_ns - start_ns);
     im_json_set_int(entry, "load_ns", loaded_ns - started_ns);
-    json_t *facts = im_json_child_object(entry, "facts");
-    return ok && (surveyed ? survey(stage, facts, err) : describe(stage, facts, err));
+    return ok && describe(stage, facts, err);
 }
 
 bool im_chain_load(im_chain *chain, json_t *stages, json_t *loaded, im_error *err)
@@ -82,7 +87,7 @@ bool im_chain_load(im_chain *chain, json_t *stages, json_t *loaded, im_error *er
         for (size_t i = 0; i < chain->stage_count; i++) {
             im_chain_stage *stage = &chain->stages[i];
             if ((stage->runtime->host_options != NULL) == hosted
-                && !load_stage(stage, json_array_get(loaded, i), err)) {
+                && !load_stage(stage, chain->question, json_array_get(loaded, i), err)) {
                 return blame(chain, stage, err);
             }
         }

@@ -21,9 +21,11 @@ typedef struct {
     im_chain_stage *stages;
     size_t stage_count;
     size_t set_count;
+    im_question question;
 } im_chain;
 
-/* Starts and loads each stage, and appends its times and facts to `loaded`. */
+/* Starts and loads each stage, or answers the question, and appends its times and facts to
+ * `loaded`. */
 bool im_chain_load(im_chain *chain, json_t *stages, json_t *loaded, im_error *err);
 
 /* Takes over `sets`, which holds stage_count arrays of set_count, in place of any it had. */

@@ -3,12 +3,12 @@
  * The supervisor asks and the worker answers, with "error" alone if it failed.
  *
  *   op       request                 reply
- *   load     "stages"                "grain_ns", "stages" [{"import_ns", "load_ns", "facts"}]
+ *   load     "stages", "question"    "grain_ns", "stages" [{"import_ns", "load_ns", "facts"}]
  *   bind     "sets"; then tensors,   nothing
  *            by stage and by set
  *   call     the fields of im_calls  "cpu_ns", "clock_ns", "denormals", "yardstick_ns";
  *                                    then the samples
- *   outputs  "stage"                 nothing; then the tensors
+ *   outputs  "stage"                 nothing; then the tensors, or after a question the examples
  *   control  "stage", "request"      the runtime's own, and "elapsed_ns"
  */
 #pragma once

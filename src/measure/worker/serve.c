@@ -22,6 +22,7 @@ static bool load(server *s, const json_t *request, json_t *reply, im_error *err)
     s->timings.elapsed_ns =
         im_alloc(json_array_size(stages) * IM_MAX_SLICE_SAMPLES, sizeof(int64_t));
     im_json_set_number(reply, "grain_ns", im_clock_grain_ns());
+    s->chain.question = (im_question)im_json_int(request, "question", IM_ASK_NOTHING);
     return im_chain_load(&s->chain, stages, im_json_child_array(reply, "stages"), err);
 }
 
@@ -62,7 +63,9 @@ static bool outputs(server *s, const json_t *request, json_t *reply, im_error *e
 {
     (void)reply;
     const im_chain_stage *stage = &s->chain.stages[im_json_int(request, "stage", 0)];
-    return stage->runtime->outputs(stage->session, &s->tensors, err);
+    const im_runtime *runtime = stage->runtime;
+    return (s->chain.question ? runtime->examples : runtime->outputs)(stage->session, &s->tensors,
+                                                                      err);
 }
 
 static bool control(server *s, const json_t *request, json_t *reply, im_error *err)

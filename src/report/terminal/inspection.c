@@ -2,13 +2,10 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "base/units.h"
-#include "format/coreml/description.h"
 #include "inputs/explain.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     WIDTH = 100,
@@ -20,35 +17,6 @@ static void heading(const im_screen *screen, const char *title)
     im_screen_line(screen);
     im_screen_print(screen, IM_BOLD, "%s", title);
     im_screen_line(screen);
-}
-
-static void print_graph_facts(const im_onnx_model *model, const im_screen *screen)
-{
-    const im_onnx_graph *graph = im_onnx_graph_of(model);
-    size_t count = 0;
-    const char *const *files = im_onnx_files(model, &count);
-    double bytes = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct stat status;
-        bytes += stat(files[i], &status) == 0 ? (double)status.st_size : 0;
-    }
-    im_screen_print(screen, IM_PLAIN, "   %s", im_units_bytes(bytes).text);
-    if (count > 1) {
-        im_screen_print(screen, IM_PLAIN, " in %zu files", count);
-    }
-    im_screen_print(screen, IM_PLAIN, ", %" PRIu64 " parameters, opset %" PRId64,
-                    graph->parameter_count, im_json_int(graph->opsets, "ai.onnx", 0));
-    const char *domain = NULL;
-    const json_t *version = NULL;
-    json_object_foreach (graph->opsets, domain, version) {
-        if (!im_str_equal(domain, "ai.onnx")) {
-            im_screen_print(screen, IM_PLAIN, ", %s %" JSON_INTEGER_FORMAT, domain,
-                            json_integer_value(version));
-        }
-    }
-    if (*graph->producer) {
-        im_screen_print(screen, IM_PLAIN, ", made by %s", graph->producer);
-    }
 }
 
 static bool alike(const json_t *row, const json_t *other)
@@ -102,7 +70,7 @@ static void add_cell(json_t *row, im_buffer *text)
     im_buffer_free(text);
 }
 
-static void print_ports(const im_port *ports, size_t count, const json_t *features,
+static void print_ports(const im_port *ports, size_t count, const im_model_file *file,
                         const char *title, const im_screen *screen)
 {
     json_t *rows = json_array();
@@ -111,7 +79,9 @@ static void print_ports(const im_port *ports, size_t count, const json_t *featur
         im_buffer type = {0};
         im_port_print(&type, &ports[i]);
         add_cell(row, &type);
-        im_coreml_print_flexibility(&type, json_array_get(features, i));
+        if (file && file->format->print_shapes) {
+            file->format->print_shapes(file, i, &type);
+        }
         add_cell(row, &type);
         json_array_append_new(rows, row);
     }
@@ -143,24 +113,9 @@ static int compare_tallies(const void *a, const void *b)
     return x->count == y->count ? strcmp(x->name, y->name) : x->count > y->count ? -1 : 1;
 }
 
-static json_t *count_operators(const im_onnx_graph *graph)
+static void print_operators(const im_model_file *file, const im_screen *screen)
 {
-    json_t *counts = json_object();
-    for (size_t i = 0; i < graph->node_count; i++) {
-        const im_onnx_node *node = graph->nodes[i];
-        char *name = im_str_format("%s%s%s", node->domain, *node->domain ? "." : "", node->op);
-        if (!node->implied) {
-            json_object_set_new_nocheck(counts, name,
-                                        json_integer(im_json_int(counts, name, 0) + 1));
-        }
-        free(name);
-    }
-    return counts;
-}
-
-static void print_operators(const im_onnx_graph *graph, const im_screen *screen)
-{
-    json_t *counts = count_operators(graph);
+    json_t *counts = file->format->count_operators(file);
     tally *tallies = im_alloc(json_object_size(counts), sizeof *tallies);
     size_t kinds = 0;
     json_int_t total = 0;
@@ -188,21 +143,24 @@ static void print_operators(const im_onnx_graph *graph, const im_screen *screen)
 void im_inspection_model(const im_model *model, const char *typed, const im_screen *screen)
 {
     im_screen_print(screen, IM_BOLD, "%s", typed);
-    if (model->graph) {
-        print_graph_facts(model->graph, screen);
+    if (model->file.format->summarise) {
+        im_buffer summary = {0};
+        model->file.format->summarise(&model->file, &summary);
+        im_screen_print(screen, IM_PLAIN, "   %s", im_buffer_text(&summary));
+        im_buffer_free(&summary);
     }
     im_screen_line(screen);
     if (model->signature) {
-        print_ports(model->signature->inputs, model->signature->input_count,
-                    json_object_get(model->coreml, "inputs"), "inputs", screen);
+        print_ports(model->signature->inputs, model->signature->input_count, &model->file, "inputs",
+                    screen);
         print_ports(model->signature->outputs, model->signature->output_count, NULL, "outputs",
                     screen);
     } else {
         im_screen_print(screen, IM_PLAIN, "  no declared inputs were found; ");
         im_screen_message(screen, "give them with --shape and --input");
     }
-    if (model->graph) {
-        print_operators(im_onnx_graph_of(model->graph), screen);
+    if (model->file.format->count_operators) {
+        print_operators(&model->file, screen);
     }
 }
 
@@ -222,16 +180,6 @@ static json_t *value_row(const json_t *input)
     return row;
 }
 
-/* A Core ML model's defaults reach the chooser as if the user had given them. */
-static void credit_default(json_t *item, const im_feeding *feeding, const char *flag)
-{
-    if (feeding->model->coreml && !im_spec_given(feeding->spec, flag)
-        && !im_spec_given(feeding->spec, "inputs") && !im_spec_given(feeding->spec, "input")
-        && im_str_equal(im_json_text(item, "reason", NULL), "given")) {
-        im_json_set_text(item, "reason", "the default for Core ML");
-    }
-}
-
 static void print_reasons(const im_feeding *feeding, const im_screen *screen)
 {
     json_t *inputs = im_inputs_explain(feeding->choice);
@@ -241,13 +189,11 @@ static void print_reasons(const im_feeding *feeding, const im_screen *screen)
         const json_t *axes = json_object_get(json_array_get(inputs, i), "axes");
         for (size_t k = 0; k < json_array_size(axes); k++) {
             json_t *axis = json_array_get(axes, k);
-            credit_default(axis, feeding, "shape");
             json_array_append_new(sizes,
                                   json_pack("[OoO]", json_object_get(axis, "name"),
                                             json_sprintf("%" PRId64, im_json_int(axis, "size", 0)),
                                             json_object_get(axis, "reason")));
         }
-        credit_default(json_array_get(inputs, i), feeding, "input");
         json_array_append_new(values, value_row(json_array_get(inputs, i)));
     }
     print_rows(sizes, "sizes chosen", screen);

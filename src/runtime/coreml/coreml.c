@@ -1,12 +1,13 @@
 #include "runtime/coreml/coreml.h"
 
 #include "base/str.h"
-#include "format/coreml/description.h"
+#include "format/coreml/coreml.h"
+#include "runtime/coreml/units.h"
 #include "runtime/python/host.h"
 
 #include <strings.h>
 
-const im_compute_units *im_coreml_units(const char *device, im_error *err)
+static const im_compute_units *units_of(const char *device, im_error *err)
 {
     const im_compute_units *units =
         im_compute_units_named(strcasecmp(device, "cpu") == 0 ? "CPU_ONLY" : device);
@@ -16,14 +17,17 @@ const im_compute_units *im_coreml_units(const char *device, im_error *err)
     return units;
 }
 
+static bool check_device(const char *device, im_error *err)
+{
+    return units_of(device, err);
+}
+
 static bool start(const json_t *stage, void **session, im_error *err)
 {
     const char *device = im_json_text(json_object_get(stage, "params"), "device", "ALL");
-    const im_compute_units *units = im_coreml_units(device, err);
+    const im_compute_units *units = units_of(device, err);
     json_t *description = NULL;
-    bool ok = units
-           && (im_json_flag(stage, "survey")
-               || im_coreml_describe(im_json_text(stage, "target", ""), &description, err));
+    bool ok = units && im_coreml_describe(im_json_text(stage, "target", ""), &description, err);
     json_t *fuller = json_deep_copy(stage);
     json_object_set_new(fuller, "description", description);
     im_json_set_text(fuller, "units", units ? units->name : NULL);
@@ -35,7 +39,11 @@ static bool start(const json_t *stage, void **session, im_error *err)
 const im_runtime im_coreml = {
     .name = "coreml",
     .host_options = &im_python_options,
-    .accepts = im_coreml_is_model,
+    .formats = (const im_format *const[]){&im_coreml_format, NULL},
+    .usual_device = "ALL",
+    .sets_own_threads = true,
+    .converts_numbers = true,
+    .check_device = check_device,
     .plan = im_python_plan,
     .start = start,
     .survey = im_python_survey,

@@ -17,23 +17,15 @@ typedef struct {
 
 static json_t *layout_to_json(const im_frame_layout *layout)
 {
-    json_t *json = json_pack("{ss}", "dtype", im_dtype_name(layout->dtype));
-    for (size_t axis = 0; axis < layout->shape.rank; axis++) {
-        json_array_append_new(im_json_child_array(json, "shape"),
-                              json_integer(layout->shape.dims[axis]));
-    }
-    return json;
+    return json_pack("{ss so}", "dtype", im_dtype_name(layout->dtype), "shape",
+                     im_shape_to_json(&layout->shape));
 }
 
 static im_frame_layout layout_from_json(const json_t *json, im_shape usual)
 {
     const json_t *dims = json_object_get(json, "shape");
-    im_frame_layout layout = {im_dtype_named(im_json_text(json, "dtype", "float32")), usual};
-    for (size_t axis = 0; axis < IM_MIN(json_array_size(dims), IM_MAX_RANK); axis++) {
-        layout.shape.dims[axis] = json_integer_value(json_array_get(dims, axis));
-        layout.shape.rank = axis + 1;
-    }
-    return layout;
+    return (im_frame_layout){im_dtype_named(im_json_text(json, "dtype", "float32")),
+                             json_array_size(dims) ? im_shape_from_json(dims) : usual};
 }
 
 json_t *im_logmel_stage(const im_logmel_config *config, const im_frame_layout *features,

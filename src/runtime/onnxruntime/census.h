@@ -1,5 +1,5 @@
 /* Counts the nodes that each provider took. Counting costs time and memory, so it is done in a
- * rehearsal; see runtime/runtime.h. */
+ * throwaway worker. */
 #pragma once
 
 #include "runtime/onnxruntime/providers.h"
@@ -10,7 +10,7 @@ typedef struct {
     json_t *cpu_operators; /* operator -> count, where the library tells */
 } im_ort_census;
 
-/* The logger of a rehearsal, whose parameter is the census: a library before 1.24 says where the
+/* A logger whose parameter is the census: a library before 1.24 says where the
  * nodes went only in its log. */
 void ORT_API_CALL im_ort_census_listen(void *census, OrtLoggingLevel severity, const char *category,
                                        const char *id, const char *location, const char *message);

@@ -1,8 +1,11 @@
 #include "runtime/onnxruntime/onnxruntime.h"
 
 #include "base/str.h"
+#include "format/onnx/onnx.h"
 #include "runtime/onnxruntime/census.h"
 #include "runtime/onnxruntime/settings.h"
+#include "runtime/onnxruntime/suspects.h"
+#include "runtime/onnxruntime/trace.h"
 #include "runtime/onnxruntime/values.h"
 
 #define CALL(function, ...) im_ort_ok(&s->ort, s->ort.api->function(__VA_ARGS__), err)
@@ -19,8 +22,7 @@ typedef struct {
     const json_t *params;
     im_ort ort;
     im_ort_device device;
-    bool rehearsal;
-    im_ort_census census;
+    im_ort_census *census; /* NULL unless the nodes are being counted */
     im_ort_converter converter;
     OrtSession *session;
     binding *sets;
@@ -31,16 +33,8 @@ typedef struct {
     im_tensors outputs;
 } ort_session;
 
-static bool accepts(const char *target)
+static bool check_options(const json_t *params, im_error *err)
 {
-    (void)target;
-    return true;
-}
-
-static bool plan(const json_t *stage, json_t *command, im_error *err)
-{
-    (void)command;
-    const json_t *params = json_object_get(stage, "params");
     const json_t *plug_ins = json_object_get(params, "provider_lib");
     char *path = NULL;
     bool ok = im_ort_locate(im_json_text(params, "ort_lib", NULL), &path, err);
@@ -52,29 +46,33 @@ static bool plan(const json_t *stage, json_t *command, im_error *err)
     return ok;
 }
 
-static bool rehearses(const json_t *stage)
+static bool needs_placing(const json_t *params)
 {
-    return !im_ort_wants_cpu(json_object_get(stage, "params"));
+    return !im_ort_wants_cpu(params);
 }
 
-static bool start(const json_t *stage, void **session, im_error *err)
+static bool open_session(ort_session *s, const json_t *stage, im_error *err)
 {
-    ort_session *s = *session = im_alloc(1, sizeof *s);
     s->stage = stage;
     s->params = json_object_get(stage, "params");
-    s->rehearsal = im_json_flag(stage, "rehearsal");
-    s->ort.listen = s->rehearsal ? im_ort_census_listen : NULL;
-    s->ort.listener = &s->census;
     return im_ort_open(im_json_text(s->params, "ort_lib", NULL), &s->ort, err)
         && im_ort_find_device(&s->ort, s->params, &s->device, err)
         && im_ort_converter_open(&s->ort, &s->converter, err);
 }
 
-static bool survey(void *session, im_buffer *line, im_error *err)
+static bool start(const json_t *stage, void **session, im_error *err)
 {
-    const ort_session *s = session;
-    im_buffer_printf(line, "%s at %s; devices: ", s->ort.base->GetVersionString(), s->ort.path);
-    return im_ort_list_devices(&s->ort, s->params, line, err);
+    return open_session(*session = im_alloc(1, sizeof(ort_session)), stage, err);
+}
+
+static bool survey(const json_t *stage, im_buffer *line, im_error *err)
+{
+    ort_session s = {0};
+    if (!open_session(&s, stage, err)) {
+        return false;
+    }
+    im_buffer_printf(line, "%s at %s; devices: ", s.ort.base->GetVersionString(), s.ort.path);
+    return im_ort_list_devices(&s.ort, s.params, line, err);
 }
 
 static bool choose_outputs(ort_session *s, im_error *err)
@@ -103,7 +101,7 @@ static bool load(void *session, im_error *err)
     const char *trace_prefix = im_json_text(s->stage, "profile", NULL);
     bool ok = CALL(CreateSessionOptions, &options)
            && im_ort_configure(&s->ort, &s->device, s->params, options, err)
-           && (!s->rehearsal || im_ort_census_begin(&s->ort, options, err))
+           && (!s->census || im_ort_census_begin(&s->ort, options, err))
            && (!trace_prefix || CALL(EnableProfiling, options, trace_prefix))
            && CALL(CreateSession, s->ort.env, im_json_text(s->stage, "target", ""), options,
                    &s->session);
@@ -111,21 +109,28 @@ static bool load(void *session, im_error *err)
     return ok && choose_outputs(s, err);
 }
 
+/* The library keeps its logger, so the census must outlive the call. */
+static bool place(const json_t *stage, json_t *facts, im_error *err)
+{
+    im_ort_census *census = im_alloc(1, sizeof *census);
+    ort_session s = {.ort = {.listen = im_ort_census_listen, .listener = census}, .census = census};
+    return open_session(&s, stage, err) && load(&s, err)
+        && im_ort_census_end(&s.ort, s.session, &s.device, census, facts, err);
+}
+
 static bool describe(void *session, json_t *facts, im_error *err)
 {
+    (void)err;
     ort_session *s = session;
-    if (s->rehearsal) {
-        return im_ort_census_end(&s->ort, s->session, &s->device, &s->census, facts, err);
-    }
-    const json_t *rehearsed = json_object_get(s->stage, "rehearsed");
+    const json_t *placement = json_object_get(s->stage, "placement");
     json_t *warnings = im_json_child_array(facts, "warnings");
     json_t *runtime = im_json_child_object(facts, "runtime");
     im_json_set_text(runtime, "name", "onnxruntime");
     im_json_set_text(runtime, "version", s->ort.base->GetVersionString());
     im_json_set_text(runtime, "device", s->device.label ? s->device.label : "cpu");
-    if (rehearsed) {
-        json_object_set(runtime, "nodes", json_object_get(rehearsed, "nodes"));
-        json_array_extend(warnings, json_object_get(rehearsed, "warnings"));
+    if (placement) {
+        json_object_set(runtime, "nodes", json_object_get(placement, "nodes"));
+        json_array_extend(warnings, json_object_get(placement, "warnings"));
     }
     im_ort_check_keys(&s->ort, &s->device, s->params, warnings);
     return true;
@@ -211,12 +216,18 @@ static const im_option_set options = {
 const im_runtime im_onnxruntime = {
     .name = "onnxruntime",
     .options = &options,
+    .formats = (const im_format *const[]){&im_onnx_format, NULL},
+    .setting_prefix = "session.",
     .flush_setting = "session.set_denormal_as_zero",
-    .accepts = accepts,
-    .plan = plan,
-    .rehearses = rehearses,
-    .start = start,
+    .spin_setting = "session.intra_op.allow_spinning",
+    .check_options = check_options,
+    .needs_placing = needs_placing,
+    .spell = im_ort_spell,
+    .add_suspects = im_ort_add_suspects,
+    .read_profile = im_trace_read,
     .survey = survey,
+    .place = place,
+    .start = start,
     .load = load,
     .describe = describe,
     .bind = bind_inputs,

@@ -1,7 +1,7 @@
 #include "runtime/onnxruntime/placement.h"
 
 #include "base/str.h"
-#include "runtime/compute_units.h"
+#include "runtime/coreml/units.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "runtime/compute_units.h"
+#include "runtime/coreml/units.h"
 
 #include <ctype.h>
 #include <string.h>

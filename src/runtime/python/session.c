@@ -77,11 +77,14 @@ bool im_python_start(const json_t *stage, void **session, im_error *err)
         && take_binding(s, METHOD("bind_nothing", NULL), &s->empty, err);
 }
 
-bool im_python_survey(void *session, im_buffer *line, im_error *err)
+bool im_python_survey(const json_t *stage, im_buffer *line, im_error *err)
 {
-    const py_session *s = session;
+    py_session s = {0};
     json_t *answer = json_object();
-    bool ok = take_json(s, METHOD("survey", NULL), answer, err);
+    const char *name = im_json_text(stage, "runtime", "");
+    bool ok =
+        im_py_open(&s.py, err)
+        && take_json(&s, s.py.PyObject_CallMethod(s.py.bridge, "survey", "s", name), answer, err);
     im_buffer_puts(line, im_json_text(answer, "survey", ""));
     json_decref(answer);
     return ok;
@@ -130,14 +133,26 @@ bool im_python_run_empty(void *session, im_error *err)
     return call(s, &s->empty, err);
 }
 
+static bool take_tensors(py_session *s, im_py_object *tuple, const im_tensors **tensors,
+                         im_error *err)
+{
+    s->output_tuple = tuple;
+    *tensors = &s->outputs;
+    return im_py_ok(&s->py, tuple, err) && im_py_unwrap(&s->py, tuple, &s->outputs, err);
+}
+
 bool im_python_outputs(void *session, const im_tensors **outputs, im_error *err)
 {
     py_session *s = session;
     drop_outputs(s);
-    s->output_tuple = METHOD("outputs", "(O)", s->result ? s->result : s->py.none);
-    *outputs = &s->outputs;
-    return im_py_ok(&s->py, s->output_tuple, err)
-        && im_py_unwrap(&s->py, s->output_tuple, &s->outputs, err);
+    return take_tensors(s, METHOD("outputs", "(O)", s->result ? s->result : s->py.none), outputs,
+                        err);
+}
+
+bool im_python_examples(void *session, const im_tensors **examples, im_error *err)
+{
+    py_session *s = session;
+    return take_tensors(s, METHOD("examples", NULL), examples, err);
 }
 
 bool im_python_control(void *session, const json_t *request, json_t *reply, im_error *err)

@@ -34,7 +34,8 @@ void im_model_check_denormals(const im_model *model, im_case *record, const im_j
     if (!setting || json_object_get(json_object_get(record->params, "set"), setting)) {
         return;
     }
-    double share = model->graph ? im_onnx_subnormal_share(model->graph) : 0;
+    const im_format *format = model->file.format;
+    double share = format->subnormal_share ? format->subnormal_share(&model->file) : 0;
     if (share < NOTABLE_SHARE && !record->repeats[0].denormals) {
         return;
     }

@@ -15,8 +15,6 @@ typedef struct {
     const json_t *point; /* the group's values of the options that sweep */
     im_method *method;   /* the group's */
     const im_limits *limits;
-    json_t *shapes; /* the request's, which a feed may add to */
-    json_t *dims;
     im_input_request request;
     /* The model's, unless a feed gives another. NULL if nothing declares one. */
     const im_signature *signature;
@@ -50,9 +48,6 @@ struct im_feed {
     void (*conclude)(const im_feeding *feeding, im_case *record);
     void (*release)(im_feeding *feeding);
 };
-
-/* NULL past the last. */
-const im_feed *im_feed_at(size_t index);
 
 /* Appends the model's stage, as the job's main one. `extra` may be NULL. */
 bool im_feeding_add_model(const im_feeding *feeding, const json_t *params, const json_t *extra,

@@ -2,6 +2,8 @@
 
 #include "inputs/explain.h"
 #include "workload/model/sharing.h"
+#include "workload/model/speech/speech.h"
+#include "workload/model/text/feed.h"
 
 const im_option_set im_input_options = {
     "Inputs",
@@ -22,10 +24,11 @@ const im_option_set im_input_options = {
     },
 };
 
-static json_t *own_copy(const json_t *point, const char *key)
+static const im_feed *const feeds[] = {&im_text_feed, &im_speech_feed, NULL};
+
+const im_feed *im_feed_at(size_t index)
 {
-    const json_t *value = json_object_get(point, key);
-    return value ? json_deep_copy(value) : json_object();
+    return feeds[index];
 }
 
 /* A model's own example is known to run, so it is used unless other sizes or sets were asked for.
@@ -33,25 +36,38 @@ static json_t *own_copy(const json_t *point, const char *key)
 static void offer_examples(im_feeding *feeding)
 {
     im_input_request *request = &feeding->request;
-    if (feeding->model->examples.count && !feeding->feed && !request->sets && !request->batch_size
-        && !json_object_size(request->shapes) && !json_object_size(request->dims)) {
-        request->supplied = &feeding->model->examples;
+    bool asked = feeding->feed || request->supplied_count || request->sets || request->batch_size
+              || json_object_size(request->dims);
+    for (size_t i = 0; i < request->part_count; i++) {
+        asked = asked || request->parts[i].kind == IM_PART_SHAPE;
+    }
+    if (feeding->model->answer.examples.count && !asked) {
+        request->supplied = &feeding->model->answer.examples;
         request->supplied_count = 1;
         request->supplied_source = "stored example";
     }
 }
 
-bool im_feeding_choose(im_feeding *feeding, const im_limits *limits, bool shared, im_error *err)
+bool im_feeding_settle(im_feeding *feeding, im_error *err)
 {
     static const im_signature undeclared = {0};
+    const im_model_file *file = &feeding->model->file;
+    im_input_request *request = &feeding->request;
+    offer_examples(feeding);
+    bool hinted =
+        file->format && file->format->hint && !request->sets && request->supplied_count < 2;
+    return (!hinted || file->format->hint(file, request, err))
+        && im_inputs_choose(feeding->signature ? feeding->signature : &undeclared, file, request,
+                            &feeding->choice, err);
+}
+
+bool im_feeding_choose(im_feeding *feeding, const im_limits *limits, bool shared, im_error *err)
+{
     const im_spec *spec = feeding->spec;
+    const json_t *typed = json_object_get(spec->values, "input");
     feeding->signature = feeding->model->signature;
-    feeding->shapes = own_copy(feeding->point, "shape");
-    feeding->dims = own_copy(feeding->point, "dim");
     feeding->request = (im_input_request){
-        .shapes = feeding->shapes,
-        .dims = feeding->dims,
-        .values = json_object_get(spec->values, "input"),
+        .dims = json_deep_copy(json_object_get(feeding->point, "dim")),
         .sets = json_object_get(spec->values, "inputs"),
         .batch_size =
             im_spec_given(spec, "batch_size") ? im_json_int(feeding->point, "batch_size", 0) : 0,
@@ -59,16 +75,17 @@ bool im_feeding_choose(im_feeding *feeding, const im_limits *limits, bool shared
         .max_bytes = limits->max_bytes,
         .shared = shared,
     };
-    bool ok = true;
-    for (size_t i = 0; ok && !feeding->feed && im_feed_at(i); i++) {
-        ok = !im_feed_at(i)->adopt || im_feed_at(i)->adopt(feeding, err);
+    im_request_add_shapes(&feeding->request, json_object_get(feeding->point, "shape"));
+    for (size_t i = 0; i < json_array_size(typed); i++) {
+        im_request_add_typed(&feeding->request, feeding->signature,
+                             json_string_value(json_array_get(typed, i)));
     }
-    offer_examples(feeding);
-    ok = ok
-      && im_inputs_choose(feeding->signature ? feeding->signature : &undeclared,
-                          feeding->model->graph, &feeding->request, &feeding->choice, err)
-      && im_inputs_check_batch(feeding->choice, err);
-    return ok || im_error_context(err, "%s", feeding->model->name);
+    bool ok = true;
+    for (size_t i = 0; ok && !feeding->feed && feeds[i]; i++) {
+        ok = !feeds[i]->adopt || feeds[i]->adopt(feeding, err);
+    }
+    return (ok && im_feeding_settle(feeding, err) && im_inputs_check_batch(feeding->choice, err))
+        || im_error_context(err, "%s", feeding->model->name);
 }
 
 static void drop_inputs(im_feeding *feeding)
@@ -102,9 +119,9 @@ static size_t authority(const im_feeding *feeding)
             fixed += signature->inputs[i].shape.dims[axis] >= 0;
         }
     }
-    bool stored = feeding->request.supplied == &feeding->model->examples;
-    return (feeding->model->graph || stored ? 1U << 20 : 0) + (signature ? 1 + 2 * fixed : 0)
-         + stored;
+    bool stored = feeding->request.supplied == &feeding->model->answer.examples;
+    return (im_model_has_graph(feeding->model) || stored ? 1U << 20 : 0)
+         + (signature ? 1 + 2 * fixed : 0) + stored;
 }
 
 /* Before all that comes the model whose names the user's flags spoke of. */
@@ -112,7 +129,7 @@ static bool outranks(const im_feeding *feeding, const im_feeding *other)
 {
     size_t unused[] = {im_inputs_unused_count(feeding->choice),
                        im_inputs_unused_count(other->choice)};
-    bool comparable = feeding->model->graph && other->model->graph;
+    bool comparable = im_model_has_graph(feeding->model) && im_model_has_graph(other->model);
     return comparable && unused[0] != unused[1] ? unused[0] < unused[1]
                                                 : authority(feeding) > authority(other);
 }
@@ -150,10 +167,7 @@ void im_feeding_free(im_feeding *feeding)
         feeding->feed->release(feeding);
     }
     drop_inputs(feeding);
-    if (feeding->choice) {
-        im_inputs_free(feeding->choice);
-    }
-    json_decref(feeding->shapes);
-    json_decref(feeding->dims);
+    im_inputs_free(feeding->choice);
+    im_request_free(&feeding->request);
     *feeding = (im_feeding){0};
 }

@@ -5,9 +5,15 @@
 
 extern const im_option_set im_input_options;
 
-/* The caller has set the spec, model, point and method. `shared` is as in inputs/inputs.h. */
+/* NULL past the last. */
+const im_feed *im_feed_at(size_t index);
+
+/* Makes the request from the flags, lets a feed add to it, and settles it. The caller has set the
+ * spec, model, point and method. `shared` is the request's. */
 bool im_feeding_choose(im_feeding *feeding, const im_limits *limits, bool shared, im_error *err);
 
+/* Adds what the model itself offers to the request, and chooses inputs for the signature. */
+bool im_feeding_settle(im_feeding *feeding, im_error *err);
 /* Makes the model's own inputs, in place of any that it had. */
 bool im_feeding_make(im_feeding *feeding, im_error *err);
 

@@ -3,79 +3,47 @@
 #include "base/file.h"
 #include "base/sha256.h"
 #include "base/str.h"
-#include "format/coreml/description.h"
 #include "format/hub/hub.h"
-#include "measure/supervisor/worker.h"
-#include "runtime/coreml/coreml.h"
-#include "runtime/onnxruntime/onnxruntime.h"
+#include "format/registry.h"
+#include "runtime/registry.h"
 
-static bool read_answer(im_model *model, im_worker *worker, im_error *err)
+bool im_model_open(const char *typed, im_model *model, im_error *err)
 {
-    const json_t *stages = json_object_get(im_worker_loaded(worker), "stages");
-    model->facts = json_incref(json_object_get(json_array_get(stages, 0), "facts"));
-    const json_t *signature = json_object_get(model->facts, "signature");
-    model->signature = signature ? &model->described : NULL;
-    return im_signature_from_json(signature, &model->described, err)
-        && (!im_json_flag(signature, "examples")
-            || im_worker_outputs(worker, 0, &model->examples, err));
-}
-
-/* A model that will not load is not refused here: its cases will fail with the same message, and
- * the others go on. */
-static bool ask_worker(im_model *model, const json_t *params, const im_limits *limits,
-                       im_error *err)
-{
-    im_job job = {0};
-    im_worker *worker = NULL;
-    const im_runtime *runtime = model->runtime;
-    json_t *extra = json_pack("{sb}", "probe", true);
-    bool ok = im_job_add_stage(&job, runtime, "model", model->target, params, extra, err);
-    if (ok && (!runtime->worth_probing || runtime->worth_probing(job.stages[0].spec))
-        && im_worker_open(&job, limits, &worker, &(im_error){0})) {
-        ok = read_answer(model, worker, err);
-    }
-    json_decref(extra);
-    im_worker_close(worker);
-    im_job_free(&job);
+    const im_format *format = NULL;
+    *model = (im_model){.target = im_hub_is_url(typed) ? NULL : im_str_copy(typed)};
+    bool ok = (model->target || im_hub_fetch(typed, &model->target, err))
+           && im_format_find(model->target, &format, err)
+           && im_model_file_open(format, model->target, &model->file, err);
+    model->runtime = im_runtime_for(format);
+    model->signature = model->file.declares ? &model->file.signature : NULL;
     return ok;
 }
 
-bool im_model_open(const char *typed, const json_t *params, const im_limits *limits,
-                   im_model *model, im_error *err)
+bool im_model_ask(im_model *model, const json_t *params, const im_limits *limits, im_error *err)
 {
-    *model = (im_model){.runtime = im_runtime_for(typed)};
-    if (!im_hub_is_url(typed)) {
-        model->target = im_str_copy(typed);
-    } else if (!im_hub_fetch(typed, &model->target, err)) {
-        return false;
+    if (!model->runtime->knows_inputs || !model->runtime->knows_inputs(model->target, params)) {
+        return true;
     }
-    if (model->runtime == &im_coreml) {
-        bool ok = im_coreml_describe(model->target, &model->coreml, err)
-               && im_coreml_signature(model->coreml, &model->described, err);
-        model->signature = model->described.output_count ? &model->described : NULL;
-        return ok;
-    }
-    if (model->runtime != &im_onnxruntime) {
-        return ask_worker(model, params, limits, err);
-    }
-    if (!im_onnx_open(model->target, &model->graph, err)) {
-        return false;
-    }
-    model->signature = im_onnx_signature(model->graph);
-    return true;
+    im_job job = {0};
+    im_error failure = {0};
+    bool ok = im_model_add_stage(model, "model", params, NULL, &job, err)
+           && (im_ask(&job, 0, IM_ASK_FACTS, limits, &model->answer, &failure)
+               || !model->answer.facts || im_fail(err, "%s", failure.message));
+    const json_t *signature = json_object_get(model->answer.facts, "signature");
+    model->signature = signature ? &model->file.signature : NULL;
+    im_job_free(&job);
+    return ok && im_signature_from_json(signature, &model->file.signature, err);
 }
 
 bool im_model_hash(im_model *model, im_error *err)
 {
-    size_t count = 1;
-    const char *const *files =
-        model->graph ? im_onnx_files(model->graph, &count) : (const char *const *)&model->target;
     im_sha256 hash = {0};
     uint64_t bytes = 0;
     if (!im_file_exists(model->target) || im_file_is_folder(model->target)) {
         return true;
     }
-    if (!im_sha256_files(files, count, &hash, &bytes, err)) {
+    if (!im_sha256_files((const char *const *)model->file.paths, model->file.path_count, &hash,
+                         &bytes, err)) {
         return false;
     }
     model->artifact = json_pack("{so sI ss}", "path", im_json_from_text(model->target), "bytes",
@@ -83,17 +51,25 @@ bool im_model_hash(im_model *model, im_error *err)
     return true;
 }
 
+bool im_model_has_graph(const im_model *model)
+{
+    return model->file.format && model->file.format->has_graph;
+}
+
+bool im_model_add_stage(const im_model *model, const char *name, const json_t *params,
+                        const json_t *extra, im_job *job, im_error *err)
+{
+    bool ok = im_job_add_stage(job, model->runtime, name, model->target, params, extra, err);
+    job->stages[job->stage_count - 1].file = &model->file;
+    return ok;
+}
+
 void im_model_close(im_model *model)
 {
     free(model->name);
     free(model->target);
-    if (model->graph) {
-        im_onnx_close(model->graph);
-    }
-    im_signature_free(&model->described);
-    im_tensors_free(&model->examples);
-    json_decref(model->coreml);
-    json_decref(model->facts);
+    im_model_file_close(&model->file);
+    im_answer_free(&model->answer);
     json_decref(model->artifact);
     *model = (im_model){0};
 }

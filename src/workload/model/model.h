@@ -1,27 +1,28 @@
 /* One target of a run, as far as the supervisor can know it without loading it. */
 #pragma once
 
-#include "format/onnx/model.h"
-#include "measure/plan/method.h"
-#include "runtime/runtime.h"
+#include "measure/supervisor/throwaway.h"
 
 typedef struct {
     char *name;
     char *target; /* what its runtime opens */
     const im_runtime *runtime;
-    im_onnx_model *graph; /* NULL unless it is ONNX */
-    json_t *coreml;       /* NULL unless it is Core ML; see format/coreml/description.h */
-    /* From the graph, else as a worker described it. NULL if the model declares none. */
+    im_model_file file;
+    /* The file's, as it or else a worker described it. NULL if the model declares none. */
     const im_signature *signature;
-    im_signature described;
-    im_tensors examples; /* the inputs that it stores, if any */
-    json_t *facts;       /* what that worker said; NULL if none was asked */
-    json_t *artifact;    /* {"path", "bytes", "sha256"}; NULL if it is no file */
+    im_answer answer; /* what that worker said; it has no facts if none was asked */
+    json_t *artifact; /* {"path", "bytes", "sha256"}; NULL if it is no file */
 } im_model;
 
-/* Finds the model's runtime and signature. `params` are those of one of its cases. */
-bool im_model_open(const char *typed, const json_t *params, const im_limits *limits,
-                   im_model *model, im_error *err);
+/* Finds the model's format and runtime, and reads its file. Close it even if this fails. */
+bool im_model_open(const char *typed, im_model *model, im_error *err);
+/* Has a worker load it, if that tells more of its inputs. `params` are those of one of its cases.
+ * A model that will not load is not refused here: its cases will fail, and the others go on. */
+bool im_model_ask(im_model *model, const json_t *params, const im_limits *limits, im_error *err);
 /* Reads every byte of the model, so it is a step of its own. */
 bool im_model_hash(im_model *model, im_error *err);
+bool im_model_has_graph(const im_model *model);
+/* Appends its stage. `extra` is as in measure/plan/job.h. */
+bool im_model_add_stage(const im_model *model, const char *name, const json_t *params,
+                        const json_t *extra, im_job *job, im_error *err);
 void im_model_close(im_model *model);

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "measure/supervisor/worker.h"
 
 #include <string.h>
 
@@ -55,19 +54,18 @@ static bool take_wired(im_worker *worker, const json_t *wire, im_tensors *tensor
     return ok;
 }
 
-static bool gather(const im_job *job, im_worker *worker, size_t set, im_tensors *tensors,
-                   im_error *err)
+static bool gather(im_throwaway *t, size_t set, im_tensors *tensors, im_error *err)
 {
-    const im_job_stage *stage = &job->stages[job->main_stage];
+    const im_job_stage *stage = &t->job->stages[t->job->main_stage];
     const json_t *wires = json_object_get(stage->spec, "wires");
     const im_tensors *own = &stage->inputs->sets[set % stage->inputs->count];
     const im_calls once = {.samples = 1, .calls_per_sample = 1, .first_set = set};
-    bool ok = !worker || im_worker_call(worker, &once, 0, &(im_timings){0}, err);
+    bool ok = !wires || im_throwaway_call(t, NULL, &once, err);
     for (size_t i = 0; ok && i < own->count; i++) {
         ok = im_tensor_copy(IM_PUSH(tensors->items, tensors->count), &own->items[i], err);
     }
     for (size_t i = 0; ok && i < json_array_size(wires); i++) {
-        ok = take_wired(worker, json_array_get(wires, i), tensors, err);
+        ok = take_wired(t->worker, json_array_get(wires, i), tensors, err);
     }
     return ok;
 }
@@ -80,19 +78,17 @@ bool im_saving_write(const im_feeding *feeding, const im_job *job, const im_limi
         return true;
     }
     im_buffer path = {0};
-    im_worker *worker = NULL;
+    im_throwaway t = {job, .limits = limits};
     im_buffer_puts(&path, folder);
     add_folder(&path, group);
     add_folder(&path, model);
-    bool ok = !json_object_get(job->stages[job->main_stage].spec, "wires")
-           || (im_worker_open(job, limits, &worker, err) && im_worker_bind(worker, job, err));
+    bool ok = true;
     for (size_t set = 0, count = im_job_set_count(job); ok && set < count; set++) {
         im_tensors tensors = {0};
-        ok = gather(job, worker, set, &tensors, err)
-          && im_inputs_save(path.data, &tensors, set, count, err);
+        ok = gather(&t, set, &tensors, err) && im_inputs_save(path.data, &tensors, set, count, err);
         im_tensors_free(&tensors);
     }
-    im_worker_close(worker);
+    im_throwaway_end(&t);
     im_buffer_free(&path);
     return ok || im_error_context(err, "--save-inputs");
 }

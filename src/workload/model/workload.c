@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "measure/diagnosis/diagnosis.h"
+#include "runtime/registry.h"
 #include "spec/sweep.h"
 #include "workload/model/feeding.h"
 #include "workload/model/group.h"
@@ -67,27 +68,26 @@ static const char *name_for(const im_spec *spec, size_t index)
 static bool open_model(const im_spec *spec, const im_limits *limits, im_models *models,
                        size_t index, im_error *err)
 {
-    const char *typed = json_string_value(json_array_get(spec->targets, index));
-    im_options options = {0};
-    im_options_add(&options, &im_runtime_options);
-    im_runtime_add_own_options(&options, im_runtime_for(typed));
+    im_model *model = &models->models[index];
+    if (!im_model_open(json_string_value(json_array_get(spec->targets, index)), model, err)) {
+        return false;
+    }
+    model->name = im_str_copy(name_for(spec, index));
+    im_options options = {{&im_runtime_options}, 1};
+    im_runtime_add_own_options(&options, model->runtime);
     add_workload_options(&options);
     json_t *settings = im_sweep_points(&options, spec->values, IM_OPTION_COMPARES, err);
-    im_model *model = &models->models[index];
     models->settings[index] = settings;
-    bool ok = settings
-           && im_model_open(typed, json_object_get(json_array_get(settings, 0), "params"), limits,
-                            model, err)
-           && im_model_hash(model, err);
-    model->name = im_str_copy(name_for(spec, index));
-    return ok;
+    return settings
+        && im_model_ask(model, json_object_get(json_array_get(settings, 0), "params"), limits, err)
+        && im_model_hash(model, err);
 }
 
 static bool open_models(const im_spec *spec, im_plan *plan, im_error *err)
 {
     size_t count = json_array_size(spec->targets);
     if (count == 0) {
-        return im_fail(err, "no model was named; try `infermeter model.onnx`, or --help");
+        return im_fail(err, "no model was named; try `infermeter MODEL`, or --help");
     }
     if (json_array_size(json_object_get(spec->values, "name")) > count) {
         return im_fail(err, "there are more of --name than models; give one for each");

@@ -1,11 +1,12 @@
-/* Front ends and tokenizers: they get audio or text, and give what the models after them take. */
-#include "workload/pipeline/pipeline.h"
+#include "workload/pipeline/ends.h"
 
 #include "base/file.h"
 #include "base/random.h"
 #include "format/audio/recording.h"
 #include "format/rows/samples.h"
 #include "runtime/logmel/logmel.h"
+#include "workload/pipeline/paths.h"
+#include "workload/pipeline/stage.h"
 
 #include <math.h>
 #include <string.h>
@@ -30,10 +31,10 @@ static const im_port *taker_of(const im_pipeline *pipeline, const im_pipeline_st
              signature && plan->wire_count && wire < plan->wires + plan->wire_count; wire++) {
             bool carries = wire->from == stage->plan->position
                         && (wire->output ? im_str_equal(wire->output, output) : is_first);
-            for (size_t k = 0; carries && k < signature->input_count; k++) {
-                if (im_str_equal(signature->inputs[k].name, wire->input)) {
-                    return &signature->inputs[k];
-                }
+            const im_port *port =
+                im_ports_find(signature->inputs, signature->input_count, wire->input);
+            if (carries && port) {
+                return port;
             }
         }
     }
@@ -43,7 +44,7 @@ static const im_port *taker_of(const im_pipeline *pipeline, const im_pipeline_st
 /* Yields whether the manifest's "inputs" leaves it to the stage. */
 static bool declare_input(im_pipeline_stage *stage, const char *name, im_dtype dtype)
 {
-    im_signature *signature = &stage->model.described;
+    im_signature *signature = &stage->model.file.signature;
     *IM_PUSH(signature->inputs, signature->input_count) =
         (im_port){.name = im_str_copy(name), .dtype = dtype};
     stage->model.signature = signature;

@@ -1,7 +1,8 @@
-/* Checks what the manifest says of a stage's inputs against its model, and chooses the rest. */
-#include "workload/pipeline/pipeline.h"
+#include "workload/pipeline/inputs.h"
 
-#include "format/coreml/defaults.h"
+#include "workload/model/feeding.h"
+#include "workload/pipeline/paths.h"
+#include "workload/pipeline/stage.h"
 
 #include <string.h>
 
@@ -14,12 +15,7 @@ enum {
 
 static im_port *port_named(const im_signature *signature, const char *name)
 {
-    for (size_t i = 0; i < signature->input_count; i++) {
-        if (im_str_equal(signature->inputs[i].name, name)) {
-            return &signature->inputs[i];
-        }
-    }
-    return NULL;
+    return im_ports_find(signature->inputs, signature->input_count, name);
 }
 
 static void imply_port(im_signature *signature, const json_t *json, const char *name)
@@ -51,7 +47,7 @@ static void imply_ports(im_signature *signature, const json_t *json)
 static bool settle_signature(im_pipeline_stage *stage, im_error *err)
 {
     const im_signature *declared = stage->model.signature;
-    if (!declared || (!declared->input_count && !stage->model.graph)) {
+    if (!declared || (!declared->input_count && !im_model_has_graph(&stage->model))) {
         imply_ports(&stage->signature, stage->plan->json);
         return true;
     }
@@ -153,8 +149,8 @@ static bool follow_wire(im_pipeline_stage *stage, const im_manifest_wire *wire,
     if (!tensor || !port) {
         return false;
     }
-    /* Core ML converts the numbers that it is given. */
-    if (stage->model.coreml && im_dtype_is_float(port->dtype) == im_dtype_is_float(tensor->dtype)
+    if (stage->model.runtime && stage->model.runtime->converts_numbers
+        && im_dtype_is_float(port->dtype) == im_dtype_is_float(tensor->dtype)
         && port->dtype != IM_STRING && tensor->dtype != IM_STRING && port->dtype != IM_UINT8) {
         port->dtype = tensor->dtype;
     }
@@ -180,42 +176,35 @@ static bool follow_wires(const im_pipeline *pipeline, im_pipeline_stage *stage, 
     return true;
 }
 
-static void add_number(im_buffer *text, const json_t *value)
+/* From a number, a boolean or a list of them. */
+static void request_numbers(im_input_request *request, im_part_kind kind, const char *name,
+                            const json_t *value)
 {
-    if (json_is_boolean(value)) {
-        im_buffer_puts(text, json_is_true(value) ? "true" : "false");
-    } else {
-        char *number = json_dumps(value, JSON_ENCODE_ANY);
-        im_buffer_puts(text, number);
-        free(number);
+    size_t count = json_is_array(value) ? json_array_size(value) : 1;
+    double *numbers = im_alloc(count, sizeof *numbers);
+    im_dtype dtype = kind == IM_PART_RANGE ? IM_INT64 : IM_FLOAT32;
+    for (size_t i = 0; i < count; i++) {
+        const json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
+        numbers[i] = json_is_true(item) + json_number_value(item);
+        dtype = json_is_boolean(item) ? IM_BOOL : json_is_real(item) ? IM_FLOAT32 : dtype;
     }
+    im_request_add(request, (im_request_part){kind, name, .numbers = numbers, count, dtype});
+    free(numbers);
 }
 
-static void add_value(json_t *values, const char *name, const json_t *value, const char *separator)
+static bool request_elements(const im_pipeline *pipeline, im_pipeline_stage *stage, im_error *err)
 {
-    im_buffer text = {0};
-    im_buffer_printf(&text, "%s=", name);
-    for (size_t i = 0; i < (json_is_array(value) ? json_array_size(value) : 1); i++) {
-        im_buffer_puts(&text, i ? separator : "");
-        add_number(&text, json_is_array(value) ? json_array_get(value, i) : value);
-    }
-    json_array_append_new(values, im_json_from_text(text.data));
-    im_buffer_free(&text);
-}
-
-static bool list_values(const im_pipeline *pipeline, im_pipeline_stage *stage, im_error *err)
-{
+    im_input_request *request = &stage->feeding.request;
     json_t *inputs = json_object_get(stage->plan->json, "inputs");
     const char *name = NULL;
     json_t *value = NULL;
-    stage->values = json_array();
     json_object_foreach (inputs, name, value) {
-        if (im_manifest_is_data_file(value)) {
+        if (im_names_tensor_file(json_string_value(value))) {
             char *path = im_pipeline_locate(pipeline->folder, json_string_value(value), false);
-            json_array_append_new(stage->values, json_sprintf("%s=%s", name, path));
+            im_request_add(request, (im_request_part){IM_PART_FILE, name, .text = path});
             free(path);
         } else if (!json_is_string(value)) {
-            add_value(stage->values, name, value, ",");
+            request_numbers(request, IM_PART_LIST, name, value);
         }
     }
     json_object_foreach (json_object_get(stage->plan->json, "ranges"), name, value) {
@@ -223,7 +212,7 @@ static bool list_values(const im_pipeline *pipeline, im_pipeline_stage *stage, i
             return im_fail(err, "stages[%zu].ranges.%s: \"inputs\" gives it too; keep one",
                            stage->plan->position, name);
         }
-        add_value(stage->values, name, value, "..");
+        request_numbers(request, IM_PART_RANGE, name, value);
     }
     return true;
 }
@@ -266,47 +255,33 @@ static void speak_of_keys(im_error *err)
     }
 }
 
-static bool choose(const im_pipeline *pipeline, im_pipeline_stage *stage, im_error *err)
+static bool make_request(const im_pipeline *pipeline, im_pipeline_stage *stage, im_error *err)
 {
-    im_feeding *feeding = &stage->feeding;
-    feeding->shapes = json_deep_copy(stage->plan->shapes);
-    feeding->dims = dims_for(pipeline, stage);
-    feeding->request = (im_input_request){
-        .shapes = feeding->shapes,
-        .dims = feeding->dims,
-        .values = stage->values,
+    stage->feeding.model = &stage->model;
+    stage->feeding.signature = &stage->signature;
+    stage->feeding.request = (im_input_request){
+        .dims = dims_for(pipeline, stage),
         .supplied = &stage->supplied,
         .supplied_count = stage->supplied.count > 0,
         .supplied_source = stage->source ? stage->source : "its wire",
         .seed = (uint64_t)im_json_int(pipeline->spec->values, "seed", 0),
         .max_bytes = pipeline->limits->max_bytes,
     };
-    if (stage->model.examples.count && !stage->supplied.count && !json_object_size(feeding->shapes)
-        && !json_object_size(feeding->dims)) {
-        feeding->request.supplied = &stage->model.examples;
-        feeding->request.supplied_count = 1;
-        feeding->request.supplied_source = "stored example";
-    }
-    bool ok = im_coreml_add_defaults(stage->model.coreml, &stage->supplied, feeding->shapes,
-                                     stage->values, err)
-           && im_inputs_choose(&stage->signature, stage->model.graph, &feeding->request,
-                               &feeding->choice, err);
-    if (!ok) {
-        speak_of_keys(err);
-    }
-    return ok;
+    im_request_add_shapes(&stage->feeding.request, stage->plan->shapes);
+    return request_elements(pipeline, stage, err);
 }
 
 bool im_pipeline_choose_inputs(const im_pipeline *pipeline, im_pipeline_stage *stage, im_error *err)
 {
     if (!settle_signature(stage, err) || !check_names(stage, err)
-        || !follow_wires(pipeline, stage, err) || !list_values(pipeline, stage, err)) {
+        || !follow_wires(pipeline, stage, err) || !make_request(pipeline, stage, err)) {
         return false;
     }
     const im_pipeline_stage *source = im_pipeline_failed_source(pipeline, stage);
-    if (choose(pipeline, stage, err)) {
+    if (im_feeding_settle(&stage->feeding, err)) {
         return true;
     }
+    speak_of_keys(err);
     if (!source && pipeline->path) {
         return im_error_context(err, "stages[%zu]", stage->plan->position);
     }

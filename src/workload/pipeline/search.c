@@ -1,7 +1,7 @@
-/* Compares each stage's placements, and then the winners together against the first choices. */
-#include "workload/pipeline/pipeline.h"
+#include "workload/pipeline/search.h"
 
 #include "workload/pipeline/choice.h"
+#include "workload/pipeline/stage.h"
 
 #define KIND "placement"
 

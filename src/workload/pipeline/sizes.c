@@ -1,5 +1,4 @@
-/* Sizes that follow from shared dimensions: sums of products, as in "2*F+1". */
-#include "workload/pipeline/manifest.h"
+#include "workload/pipeline/sizes.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,17 +1,13 @@
-/* Where the manifest comes from, where its files are, and the manifest that is written back. */
-#include "workload/pipeline/pipeline.h"
+#include "workload/pipeline/source.h"
 
 #include "base/file.h"
 #include "base/jsonfile.h"
-#include "format/hub/hub.h"
-#include "runtime/onnxruntime/onnxruntime.h"
+#include "format/registry.h"
+#include "workload/pipeline/parse.h"
+#include "workload/pipeline/paths.h"
+#include "workload/pipeline/stage.h"
 
 #include <string.h>
-
-static bool is_model(const char *path)
-{
-    return im_str_ends(path, ".onnx") || im_runtime_for(path) != &im_onnxruntime;
-}
 
 static bool has_stem(const char *name, const char *other)
 {
@@ -43,11 +39,9 @@ static bool list_models(const char *folder, json_t **json, im_error *err)
     *json = json_object();
     json_t *stages = im_json_child_array(*json, "stages");
     for (size_t i = 0; i < count; i++) {
-        char *path = im_path_join(folder, names[i]);
-        if (is_model(path)) {
+        if (im_format_by_name(names[i])) {
             json_array_append_new(stages, json_pack("{so}", "model", im_json_from_text(names[i])));
         }
-        free(path);
         free(names[i]);
     }
     free(names);
@@ -65,7 +59,7 @@ static bool find_manifest(im_pipeline *pipeline, im_error *err)
     const json_t *targets = pipeline->spec->targets;
     const char *named = json_string_value(json_array_get(targets, 0));
     const char *compiled = im_json_text(pipeline->spec->values, "compiled", NULL);
-    if (json_array_size(targets) > 1 || (named && is_model(named))) {
+    if (json_array_size(targets) > 1 || (named && im_format_by_name(named))) {
         return im_fail(err, "pipeline takes one manifest; list the models in it, or name their "
                             "folder with --compiled");
     }
@@ -100,98 +94,18 @@ bool im_pipeline_read(im_pipeline *pipeline, im_error *err)
     return ok;
 }
 
-/* The length of a library's prefix, as in "hf:", or 0. */
-static size_t prefix_length(const char *typed, bool may_be_a_name)
-{
-    size_t length = strspn(typed, "abcdefghijklmnopqrstuvwxyz");
-    return typed[length] == ':' && (may_be_a_name || im_str_starts(typed, "python:")) ? length + 1
-                                                                                      : 0;
-}
-
-/* Whether the text after any prefix is a path, as opposed to the name of a module or of a model on
- * the hub. */
-static bool names_path(const char *folder, const char *typed, bool may_be_a_name)
-{
-    if (im_hub_is_url(typed) || im_str_starts(typed, "python:")) {
-        return strstr(typed, ".py:");
-    }
-    char *path = im_path_join(folder, typed + prefix_length(typed, may_be_a_name));
-    bool is = !may_be_a_name || im_str_ends(path, ".json") || im_file_exists(path);
-    free(path);
-    return is;
-}
-
-static char *move_under(const char *folder, const char *typed, bool may_be_a_name)
-{
-    size_t prefix = prefix_length(typed, may_be_a_name);
-    char *path = im_str_equal(folder, ".") ? im_str_copy(typed + prefix)
-                                           : im_path_join(folder, typed + prefix);
-    char *moved = im_str_format("%.*s%s", (int)prefix, typed, path);
-    free(path);
-    return moved;
-}
-
-char *im_pipeline_locate(const char *folder, const char *typed, bool may_be_a_name)
-{
-    return move_under(names_path(folder, typed, may_be_a_name) ? folder : ".", typed,
-                      may_be_a_name);
-}
-
-/* The path from one folder to another, each given in full and with a slash at its end. */
-static char *relative_way(const char *from, const char *to)
-{
-    size_t shared = 0;
-    for (size_t i = 0; from[i] && from[i] == to[i]; i++) {
-        shared = from[i] == '/' ? i + 1 : shared;
-    }
-    im_buffer way = {0};
-    for (const char *c = from + shared; *c; c++) {
-        im_buffer_puts(&way, *c == '/' ? "../" : "");
-    }
-    im_buffer_puts(&way, to + shared);
-    char *path = way.size ? im_str_copy_n(way.data, way.size - 1) : im_str_copy(".");
-    im_buffer_free(&way);
-    return path;
-}
-
-static char *in_full(const char *folder)
-{
-    char *real = realpath(folder, NULL);
-    char *full = im_str_format("%s/", real && real[1] ? real : "");
-    free(real);
-    return full;
-}
-
-static char *way_between(const char *from, const char *to)
-{
-    char *ends[] = {in_full(from), in_full(to)};
-    char *way = relative_way(ends[0], ends[1]);
-    free(ends[0]);
-    free(ends[1]);
-    return way;
-}
-
-static void move_path(json_t *value, const char *folder, const char *way, bool may_be_a_name)
-{
-    const char *typed = json_string_value(value);
-    if (typed && names_path(folder, typed, may_be_a_name)) {
-        char *moved = move_under(way, typed, may_be_a_name);
-        json_string_set(value, moved);
-        free(moved);
-    }
-}
-
-static void move_paths(const im_pipeline *pipeline, json_t *stage, const char *way)
+static void move_paths(const im_pipeline *pipeline, json_t *stage, const char *folder)
 {
     if (!im_spec_given(pipeline->spec, "compiled")) {
-        move_path(json_object_get(stage, "model"), pipeline->folder, way, false);
+        im_pipeline_move_path(json_object_get(stage, "model"), pipeline->folder, folder, false);
     }
-    move_path(json_object_get(stage, "tokenizer"), pipeline->folder, way, true);
-    move_path(json_object_get(stage, "audio"), pipeline->folder, way, false);
+    im_pipeline_move_path(json_object_get(stage, "tokenizer"), pipeline->folder, folder, true);
+    im_pipeline_move_path(json_object_get(stage, "audio"), pipeline->folder, folder, false);
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (json_object_get(stage, "inputs"), name, value) {
-        move_path(im_manifest_is_data_file(value) ? value : NULL, pipeline->folder, way, false);
+        im_pipeline_move_path(im_names_tensor_file(json_string_value(value)) ? value : NULL,
+                              pipeline->folder, folder, false);
     }
 }
 
@@ -216,17 +130,15 @@ json_t *im_pipeline_settled_manifest(const im_pipeline *pipeline)
     const char *destination = im_json_text(pipeline->spec->values, "export_manifest", "-");
     char *folder = im_str_equal(destination, "-") ? im_str_copy(pipeline->folder)
                                                   : im_path_folder(destination);
-    char *way = way_between(folder, pipeline->folder);
     json_t *json = json_deep_copy(pipeline->manifest.json);
     for (size_t i = 0; i < pipeline->manifest.count; i++) {
         const im_pipeline_stage *stage = &pipeline->stages[i];
         json_t *entry = json_array_get(json_object_get(json, "stages"), i);
-        move_paths(pipeline, entry, way);
+        move_paths(pipeline, entry, folder);
         if (stage->plan->kind == IM_STAGE_MODEL && stage->status == IM_STATUS_OK) {
             write_placement(pipeline, stage, entry);
         }
     }
-    free(way);
     free(folder);
     return json;
 }

@@ -1,10 +1,9 @@
-/* One stage: its model, the placements that it may have, and its place in a job. */
-#include "workload/pipeline/pipeline.h"
+#include "workload/pipeline/stage.h"
 
-#include "runtime/coreml/coreml.h"
-#include "runtime/onnxruntime/onnxruntime.h"
+#include "runtime/registry.h"
 #include "spec/sweep.h"
 #include "workload/model/feeding.h"
+#include "workload/pipeline/paths.h"
 
 static json_t *as_list(const json_t *value)
 {
@@ -18,14 +17,25 @@ static json_t *setting_text(const json_t *value)
                                  : json_string(json_is_true(value) ? "1" : "0");
 }
 
+static bool is_meant_for_another(const char *key, const im_runtime *runtime)
+{
+    bool is = false;
+    for (size_t i = 0; im_runtime_at(i); i++) {
+        const char *prefix = im_runtime_at(i)->setting_prefix;
+        is = is || (im_runtime_at(i) != runtime && prefix && im_str_starts(key, prefix));
+    }
+    return is;
+}
+
 /* The command line's values, with the stage's own in place of those that were not given. */
 static json_t *values_for(const im_spec *spec, const json_t *own, const im_runtime *runtime)
 {
     json_t *values = json_deep_copy(spec->values);
     const json_t *device = json_object_get(own, "device");
     const json_t *threads = json_object_get(own, "threads");
-    if (!im_spec_given(spec, "device") && (device || runtime == &im_coreml)) {
-        json_object_set_new(values, "device", device ? as_list(device) : json_pack("[s]", "ALL"));
+    if (!im_spec_given(spec, "device") && (device || runtime->usual_device)) {
+        json_object_set_new(values, "device",
+                            device ? as_list(device) : json_pack("[s]", runtime->usual_device));
     }
     if (!im_spec_given(spec, "threads") && threads) {
         json_t *counts = as_list(threads);
@@ -35,13 +45,13 @@ static json_t *values_for(const im_spec *spec, const json_t *own, const im_runti
         }
         json_object_set_new(values, "threads", counts);
     }
-    if (runtime == &im_coreml) {
+    if (runtime->sets_own_threads) {
         json_object_del(values, "threads");
     }
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (json_object_get(spec->values, "set"), key, value) {
-        if (runtime != &im_onnxruntime && im_str_starts(key, "session.")) {
+        if (is_meant_for_another(key, runtime)) {
             json_object_del(json_object_get(values, "set"), key);
         }
     }
@@ -55,8 +65,7 @@ static json_t *values_for(const im_spec *spec, const json_t *own, const im_runti
 static bool list_placements(const im_spec *spec, im_pipeline_stage *stage,
                             const im_runtime *runtime, im_error *err)
 {
-    im_options options = {0};
-    im_options_add(&options, &im_runtime_options);
+    im_options options = {{&im_runtime_options}, 1};
     im_runtime_add_own_options(&options, runtime);
     json_t *values = values_for(spec, stage->plan->json, runtime);
     stage->placements = im_sweep_points(&options, values, IM_OPTION_COMPARES, err);
@@ -64,17 +73,22 @@ static bool list_placements(const im_spec *spec, im_pipeline_stage *stage,
     return stage->placements;
 }
 
-static bool check_compute_units(const im_manifest_stage *plan, im_error *err)
+static bool check_devices(const im_manifest_stage *plan, const im_runtime *runtime, im_error *err)
 {
     json_t *devices = json_object_get(plan->json, "device");
     devices = devices ? as_list(devices) : NULL;
     bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(devices); i++) {
-        ok = im_coreml_units(json_string_value(json_array_get(devices, i)), err)
+    for (size_t i = 0; ok && runtime->check_device && i < json_array_size(devices); i++) {
+        ok = runtime->check_device(json_string_value(json_array_get(devices, i)), err)
           || im_error_context(err, "stages[%zu].device", plan->position);
     }
     json_decref(devices);
     return ok;
+}
+
+static const json_t *placement_of(const im_pipeline_stage *stage, size_t placement)
+{
+    return json_object_get(json_array_get(stage->placements, placement), "params");
 }
 
 void im_pipeline_fail_stage(im_pipeline_stage *stage, im_status status, const im_error *err)
@@ -87,16 +101,19 @@ void im_pipeline_fail_stage(im_pipeline_stage *stage, im_status status, const im
 
 bool im_pipeline_open_stage(im_pipeline *pipeline, im_pipeline_stage *stage, im_error *err)
 {
+    static const im_runtime unknown = {0};
     const char *typed = im_json_text(stage->plan->json, "model", "");
     char *target = im_pipeline_locate(pipeline->model_folder, typed, false);
-    const im_runtime *runtime = im_runtime_for(target);
-    bool ok = (runtime != &im_coreml || check_compute_units(stage->plan, err))
+    im_error failure = {0};
+    bool opened = im_model_open(target, &stage->model, &failure);
+    const im_runtime *runtime = stage->model.runtime ? stage->model.runtime : &unknown;
+    bool ok = check_devices(stage->plan, runtime, err)
            && list_placements(pipeline->spec, stage, runtime, err);
-    const json_t *params = json_object_get(json_array_get(stage->placements, 0), "params");
     if (ok
-        && !(im_model_open(target, params, pipeline->limits, &stage->model, err)
-             && im_model_hash(&stage->model, err))) {
-        im_pipeline_fail_stage(stage, IM_STATUS_FAILED, err);
+        && !(opened
+             && im_model_ask(&stage->model, placement_of(stage, 0), pipeline->limits, &failure)
+             && im_model_hash(&stage->model, &failure))) {
+        im_pipeline_fail_stage(stage, IM_STATUS_FAILED, &failure);
     }
     free(target);
     return ok;
@@ -130,34 +147,30 @@ const im_pipeline_stage *im_pipeline_failed_source(const im_pipeline *pipeline,
     return NULL;
 }
 
-/* A stage whose user has set it, either way, is left alone. */
-static bool can_stop_spinning(const im_pipeline_stage *stage, const json_t *params)
+/* NULL if there is none to change. A stage whose user has set it, either way, is left alone. */
+static const char *spin_setting(const im_pipeline_stage *stage, const json_t *params)
 {
-    return stage->model.runtime == &im_onnxruntime && im_pipeline_is_wired(stage)
-        && im_json_int(params, "threads", 1) > 1
-        && !json_object_get(json_object_get(params, "set"), IM_SPIN_SETTING);
+    const char *key = stage->model.runtime ? stage->model.runtime->spin_setting : NULL;
+    bool spins = key && im_pipeline_is_wired(stage) && im_json_int(params, "threads", 1) > 1
+              && !json_object_get(json_object_get(params, "set"), key);
+    return spins ? key : NULL;
 }
 
-static const json_t *placement_of(const im_pipeline_stage *stage, size_t placement)
+const char *im_pipeline_may_spin(const im_pipeline *pipeline)
 {
-    return json_object_get(json_array_get(stage->placements, placement), "params");
-}
-
-bool im_pipeline_may_spin(const im_pipeline *pipeline)
-{
-    bool may = false;
-    for (size_t i = 0; i < pipeline->manifest.count; i++) {
+    const char *key = NULL;
+    for (size_t i = 0; !key && pipeline->spins && i < pipeline->manifest.count; i++) {
         const im_pipeline_stage *stage = &pipeline->stages[i];
-        may |= can_stop_spinning(stage, placement_of(stage, stage->chosen));
+        key = spin_setting(stage, placement_of(stage, stage->chosen));
     }
-    return may && pipeline->spins;
+    return key;
 }
 
 json_t *im_pipeline_params(const im_pipeline_stage *stage, size_t placement, bool spins)
 {
     json_t *params = json_deep_copy(placement_of(stage, placement));
-    if (!spins && can_stop_spinning(stage, params)) {
-        im_json_set_text(im_json_child_object(params, "set"), IM_SPIN_SETTING, "0");
+    if (!spins && spin_setting(stage, params)) {
+        im_json_set_text(im_json_child_object(params, "set"), spin_setting(stage, params), "0");
     }
     return params ? params : json_object();
 }
@@ -168,8 +181,7 @@ bool im_pipeline_add_stage(const im_pipeline_stage *stage, size_t placement, boo
     json_t *params = im_pipeline_params(stage, placement, spins);
     bool ok = stage->plan->kind == IM_STAGE_TOKENIZER
                 ? im_implementation_add_stage(&stage->tokenizer, params, stage->keys, job, err)
-                : im_job_add_stage(job, stage->model.runtime, "", stage->model.target, params,
-                                   stage->keys, err);
+                : im_model_add_stage(&stage->model, "", params, stage->keys, job, err);
     if (ok) {
         im_job_stage *added = &job->stages[job->stage_count - 1];
         im_json_set_text(added->spec, "name", stage->plan->name);
@@ -215,7 +227,6 @@ void im_pipeline_close_stage(im_pipeline_stage *stage)
     im_model_close(&stage->model);
     json_decref(stage->keys);
     json_decref(stage->placements);
-    json_decref(stage->values);
     json_decref(stage->output_names);
     free(stage->source);
     free(stage->error);

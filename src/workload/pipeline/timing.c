@@ -1,13 +1,13 @@
-/* Every stage alone, and the wired ones in sequence. They are one group, so that their slices
- * alternate and the gap between the sequence and the sum owes nothing to the machine's drift.
- * The cases are the stages in running order, the sequence, and the sequence without spinning. */
-#include "workload/pipeline/pipeline.h"
+/* The cases are the stages in running order, the sequence, and the sequence without spinning. */
+#include "workload/pipeline/timing.h"
 
 #include "analysis/figures.h"
 #include "analysis/pairing.h"
 #include "base/file.h"
 #include "base/units.h"
 #include "measure/supervisor/worker.h"
+#include "workload/pipeline/source.h"
+#include "workload/pipeline/stage.h"
 
 #include <math.h>
 
@@ -128,16 +128,18 @@ static im_ratio ratio_to_sum(const im_experiment *experiment, const im_case *seq
     return estimate;
 }
 
-static void judge_spinning(const im_group *group, im_case *sequence, const im_case *sleeping)
+static void judge_spinning(const im_experiment *experiment, im_case *sequence,
+                           const im_case *sleeping)
 {
-    im_comparison gain = im_compare_cases(sleeping, sequence, group);
+    im_comparison gain = im_compare_cases(sleeping, sequence, experiment->group);
     if (gain.made
         && (gain.verdict == IM_FASTER
             || (isnan(gain.estimate.low) && gain.estimate.ratio < PLAIN_GAIN))) {
         im_case_warn(sequence, "spinning_threads",
                      "idle stages' threads spin on the cores that the next stage needs; with "
-                     "--set " IM_SPIN_SETTING
-                     "=0, or that under a stage's \"set\", the sequence takes %s instead of %s",
+                     "--set %s=0, or that under a stage's \"set\", the sequence takes %s "
+                     "instead of %s",
+                     im_pipeline_may_spin(experiment->context),
                      im_units_time(sleeping->summary.p50_ns).text,
                      im_units_time(sequence->summary.p50_ns).text);
     }
@@ -161,7 +163,7 @@ static void conclude_sequence(im_experiment *experiment, im_case *sequence)
     }
     const im_case *sleeping = measured(experiment, pipeline->manifest.count + 1);
     if (sleeping) {
-        judge_spinning(experiment->group, sequence, sleeping);
+        judge_spinning(experiment, sequence, sleeping);
     }
 }
 

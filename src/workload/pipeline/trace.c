@@ -1,33 +1,22 @@
-/* One call of each stage before any is timed: it proves the inputs, and gives the next stage its.
- */
-#include "workload/pipeline/pipeline.h"
+#include "workload/pipeline/trace.h"
 
-#include "measure/supervisor/worker.h"
 #include "workload/model/feeding.h"
 #include "workload/model/search.h"
-
-static bool call(im_worker *worker, const im_job *job, im_error *err)
-{
-    return im_worker_bind(worker, job, err)
-        && im_worker_call(worker, &(im_calls){.samples = 1, .calls_per_sample = 1}, 0,
-                          &(im_timings){0}, err);
-}
+#include "workload/pipeline/stage.h"
 
 /* Inputs that fail are searched for others, as in `run`, and tried in a fresh worker. */
 static im_status try_job(im_pipeline_stage *stage, const im_job *job, const im_limits *limits,
                          bool may_search, im_error *err)
 {
-    im_worker *worker = NULL;
-    bool loaded = im_worker_open(job, limits, &worker, err);
-    bool called = loaded && call(worker, job, err);
-    bool ok = called && im_worker_outputs(worker, 0, &stage->outputs, err);
-    im_status status = im_worker_status(worker);
-    im_worker_close(worker);
-    if (loaded && !called && may_search && status != IM_STATUS_TIMEOUT
-        && im_feeding_search(&stage->feeding, job, limits, true, err)) {
+    im_throwaway t = {job, .limits = limits};
+    bool called = im_throwaway_call(&t, NULL, NULL, err);
+    bool ok = called && im_worker_outputs(t.worker, 0, &stage->outputs, err);
+    may_search = may_search && t.worker && !called && t.status != IM_STATUS_TIMEOUT;
+    im_throwaway_end(&t);
+    if (may_search && im_feeding_search(&stage->feeding, job, limits, true, err)) {
         return try_job(stage, job, limits, false, err);
     }
-    return ok ? IM_STATUS_OK : status == IM_STATUS_OK ? IM_STATUS_FAILED : status;
+    return ok ? IM_STATUS_OK : t.status;
 }
 
 static im_status try_placement(im_pipeline_stage *stage, const im_limits *limits, im_error *err)

@@ -1,5 +1,6 @@
-/* Which stage feeds which, and an order in which they can run. */
-#include "workload/pipeline/manifest.h"
+#include "workload/pipeline/wires.h"
+
+#include "format/tensor/request.h"
 
 #include <string.h>
 
@@ -51,7 +52,7 @@ static bool read_wires(im_manifest *manifest, im_manifest_stage *stage, im_error
     json_t *value = NULL;
     json_object_foreach (json_object_get(stage->json, "inputs"), input, value) {
         const char *text = json_string_value(value);
-        if (!text || im_manifest_is_data_file(value)) {
+        if (!text || im_names_tensor_file(text)) {
             continue;
         }
         im_manifest_stage *source = find_source(manifest, text);

@@ -1,8 +1,15 @@
 #include "workload/pipeline/workload.h"
 
 #include "base/file.h"
-#include "runtime/onnxruntime/onnxruntime.h"
-#include "workload/pipeline/pipeline.h"
+#include "runtime/registry.h"
+#include "spec/sweep.h"
+#include "workload/pipeline/ends.h"
+#include "workload/pipeline/inputs.h"
+#include "workload/pipeline/search.h"
+#include "workload/pipeline/source.h"
+#include "workload/pipeline/stage.h"
+#include "workload/pipeline/timing.h"
+#include "workload/pipeline/trace.h"
 
 static const im_option_set pipeline_options = {
     "Pipeline",
@@ -54,21 +61,27 @@ static bool check_no_lists(const im_spec *spec, const im_option_set *set, im_err
     return ok;
 }
 
+/* A library that is not there is a mistake of the command's, and no failure of a stage. */
+static bool check_options(const im_spec *spec, const im_runtime *runtime, im_error *err)
+{
+    const im_options options = {{runtime->options}, runtime->options != NULL};
+    json_t *points = im_sweep_points(&options, spec->values, IM_OPTION_COMPARES, err);
+    bool ok =
+        points && check_no_lists(spec, runtime->options, err)
+        && (!runtime->check_options
+            || runtime->check_options(json_object_get(json_array_get(points, 0), "params"), err));
+    json_decref(points);
+    return ok;
+}
+
 static bool check_flags(const im_spec *spec, im_error *err)
 {
     const char *folder = im_json_text(spec->values, "save_outputs", NULL);
     bool ok = true;
     for (size_t i = 0; ok && im_runtime_at(i); i++) {
-        ok = check_no_lists(spec, im_runtime_at(i)->options, err);
+        ok = check_options(spec, im_runtime_at(i), err);
     }
-    /* A library that is not there is a mistake of the command's, and no failure of a stage. */
-    json_t *stage = json_pack("{s{sO* sO*}}", "params", "ort_lib",
-                              json_array_get(json_object_get(spec->values, "ort_lib"), 0),
-                              "provider_lib", json_object_get(spec->values, "provider_lib"));
-    ok = ok && im_onnxruntime.plan(stage, NULL, err)
-      && (!folder || im_file_make_folders(folder, err));
-    json_decref(stage);
-    return ok;
+    return ok && (!folder || im_file_make_folders(folder, err));
 }
 
 static bool open_stages(im_pipeline *pipeline, im_error *err)

@@ -2,7 +2,7 @@
 
 #include "base/sha256.h"
 #include "base/str.h"
-#include "runtime/python/host.h"
+#include "format/python/python.h"
 #include "runtime/tokenizer/tokenizer.h"
 
 #include <string.h>

@@ -4,9 +4,10 @@
 #include "base/str.h"
 #include "base/textfile.h"
 #include "format/rows/samples.h"
+#include "measure/supervisor/throwaway.h"
 #include "runtime/python/host.h"
+#include "runtime/tokenizer/tokenizer.h"
 #include "spec/sweep.h"
-#include "workload/tokenizer/environment.h"
 #include "workload/tokenizer/group.h"
 
 #include <time.h>
@@ -96,6 +97,24 @@ static void rule_out(im_implementation *way, im_status status, char *reason)
     way->reason = reason;
 }
 
+/* The facts of im_python_packages, which the caller frees. With NULL, `status` says whether there
+ * is no usable interpreter, which skips what needs one, or whether it crashed or hung. */
+static json_t *ask_interpreter(const json_t *params, const im_limits *limits, bool devices,
+                               im_status *status, im_error *err)
+{
+    im_job job = {0};
+    im_answer answer = {.status = IM_STATUS_FAILED};
+    json_t *keys = json_pack("{sb}", "devices", devices);
+    if (im_job_add_stage(&job, &im_python_packages, "packages", "", params, keys, err)
+        && im_ask(&job, 0, IM_ASK_FACTS, limits, &answer, err)) {
+        json_object_del(answer.facts, "runtime");
+    }
+    *status = answer.status == IM_STATUS_FAILED ? IM_STATUS_SKIPPED : answer.status;
+    im_job_free(&job);
+    json_decref(keys);
+    return answer.facts;
+}
+
 /* The interpreter is asked once, and its answer is kept in the result. */
 static bool skip_missing(const im_spec *spec, const json_t *params, im_plan *plan, im_error *err)
 {
@@ -107,7 +126,7 @@ static bool skip_missing(const im_spec *spec, const json_t *params, im_plan *pla
     }
     im_status status = IM_STATUS_SKIPPED;
     json_t *found =
-        needed ? im_python_environment(params, &plan->limits, for_report, &status, err) : NULL;
+        needed ? ask_interpreter(params, &plan->limits, for_report, &status, err) : NULL;
     if (needed && !found && im_spec_given(spec, "python")) {
         return false;
     }

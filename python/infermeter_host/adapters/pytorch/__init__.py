@@ -48,8 +48,6 @@ SETTINGS: dict[str, Callable[[str], None]] = {
 class Adapter(BaseAdapter):
     def __init__(self, stage: Json) -> None:
         super().__init__(stage)
-        if stage.get("survey"):
-            return
         self.device = devices.find(self.params.get("device", "cpu"))
         self.form = files.form_of(self.target)
         self.checkpoint: object = None
@@ -70,7 +68,8 @@ class Adapter(BaseAdapter):
             except ValueError:
                 raise Refusal(f'--set {key} cannot be "{value}"; give a number, as in 1') from None
 
-    def survey(self) -> str:
+    @staticmethod
+    def survey() -> str:
         return f"{torch.__version__}, with {', '.join(devices.usable())}"
 
     def open(self) -> Model:
@@ -124,9 +123,10 @@ class Adapter(BaseAdapter):
             function = with_endpoint(function)
         return devices.awaited(function, self.device), tuple(arguments)
 
+    def examples(self) -> list[Tensor]:
+        return flatten(self.model.examples())
+
     def outputs(self, result: Any) -> list[Tensor]:
-        if result is None and self.stage.get("probe"):
-            return flatten(self.model.examples())
         if isinstance(result, Endpoint):
             found = flatten({"endpoint_probability": result[0]})
             found += [tensor for tensor in flatten(result[1]) if tensor.name != found[0].name]

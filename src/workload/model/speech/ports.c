@@ -12,16 +12,6 @@ enum {
     MOST_LIKELY_MELS = 256
 };
 
-static const im_port *port_named(const im_port *ports, size_t count, const char *name)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (im_str_equal(ports[i].name, name)) {
-            return &ports[i];
-        }
-    }
-    return NULL;
-}
-
 static void list_ports(im_buffer *out, const im_port *ports, size_t count)
 {
     for (size_t i = 0; i < IM_MIN(count, 8); i++) {
@@ -33,10 +23,10 @@ static void list_ports(im_buffer *out, const im_port *ports, size_t count)
 
 /* A name that the metadata states must exist; the usual one need not. */
 static bool find_named(const im_speech_setup *setup, const char *key, const char *stated,
-                       const char *usual, const im_port *ports, size_t count, const im_port **found,
+                       const char *usual, im_port *ports, size_t count, const im_port **found,
                        im_error *err)
 {
-    *found = port_named(ports, count, stated ? stated : usual);
+    *found = im_ports_find(ports, count, stated ? stated : usual);
     if (*found || !stated) {
         return true;
     }
@@ -317,7 +307,7 @@ static bool fit_frames(im_speech_setup *setup, int64_t asked, im_error *err)
 /* The model of a checkpoint is called as model(features, mask). */
 static bool declare_checkpoint(im_feeding *feeding, im_speech_setup *setup, im_error *err)
 {
-    const json_t *checkpoint = json_object_get(feeding->model->facts, "checkpoint");
+    const json_t *checkpoint = json_object_get(feeding->model->answer.facts, "checkpoint");
     int64_t mels = im_json_int(json_object_get(checkpoint, "model_config"), "n_mels", 0);
     const im_metadata *metadata = &setup->metadata;
     json_t *json =
@@ -337,11 +327,11 @@ static bool find_output(const im_feeding *feeding, im_speech_setup *setup, im_er
     const im_signature *signature = feeding->signature;
     const im_port *port = NULL;
     if (signature == &setup->checkpoint_signature) {
-        /* PyTorch gives every output when none has this name. */
+        /* Its runtime gives every output when none has this name. */
         setup->output = "endpoint_probability";
         return true;
     }
-    bool ok = !feeding->model->graph || setup->metadata.kind != IM_METADATA_MODEL
+    bool ok = !im_model_has_graph(feeding->model) || setup->metadata.kind != IM_METADATA_MODEL
            || find_named(setup, "endpoint_output_name", setup->metadata.output_name,
                          "endpoint_probability", signature->outputs, signature->output_count, &port,
                          err);

@@ -4,6 +4,7 @@
 #include "base/jsonfile.h"
 #include "base/str.h"
 #include "format/hub/hub.h"
+#include "format/registry.h"
 
 static bool read_flags(const im_spec *spec, im_speech_setup *setup, im_error *err)
 {
@@ -61,15 +62,15 @@ static bool read_near(const char *target, const char *name, im_speech_setup *set
 }
 
 /* Vision models have a file of this name too, so it is read only when a front end must run.
- * Hugging Face repositories keep it one folder above their ONNX files. */
-static bool read_preprocessor(const char *target, im_speech_setup *setup, im_error *err)
+ * Hugging Face repositories keep it one folder above their exported models. */
+static bool read_preprocessor(const im_model *model, im_speech_setup *setup, im_error *err)
 {
     static const char *const names[] = {"preprocessor_config.json", "../preprocessor_config.json"};
-    char *folder = im_path_folder(target);
-    size_t places = im_str_equal(im_path_name(folder), "onnx") ? 2 : 1;
+    char *folder = im_path_folder(model->target);
+    size_t places = im_str_equal(im_path_name(folder), model->file.format->name) ? 2 : 1;
     free(folder);
     for (size_t i = 0; i < places && !setup->metadata_path; i++) {
-        if (!read_near(target, names[i], setup, err)) {
+        if (!read_near(model->target, names[i], setup, err)) {
             return false;
         }
         const im_metadata *found = &setup->metadata;
@@ -89,7 +90,7 @@ static bool has_other_inputs(const im_feeding *feeding, bool borrows)
             || im_spec_given(spec, "inputs");
     for (size_t i = 0; borrows && i < json_array_size(spec->targets); i++) {
         const char *target = json_string_value(json_array_get(spec->targets, i));
-        has = has || im_runtime_for(target) != feeding->model->runtime;
+        has = has || im_format_by_name(target) != feeding->model->file.format;
     }
     return has;
 }
@@ -97,7 +98,7 @@ static bool has_other_inputs(const im_feeding *feeding, bool borrows)
 static bool find_metadata(const im_feeding *feeding, im_speech_setup *setup, im_error *err)
 {
     const char *named = im_json_text(feeding->spec->values, "metadata", NULL);
-    const json_t *checkpoint = json_object_get(feeding->model->facts, "checkpoint");
+    const json_t *checkpoint = json_object_get(feeding->model->answer.facts, "checkpoint");
     if (named) {
         return read_file(named, setup, err);
     }
@@ -120,7 +121,7 @@ static bool find_metadata(const im_feeding *feeding, im_speech_setup *setup, im_
         forget_metadata(setup);
     }
     return setup->metadata_path || !setup->from_audio
-        || read_preprocessor(feeding->model->target, setup, err);
+        || read_preprocessor(feeding->model, setup, err);
 }
 
 static bool check_frontend_known(const im_speech_setup *setup, im_error *err)

@@ -11,7 +11,6 @@
 typedef struct {
     im_speech_setup setup;
     im_speech_clips clips;
-    json_t *values;       /* the request's --input, with the mask's added */
     im_input_sets others; /* the inputs that the timed front end does not make */
 } speech;
 
@@ -74,7 +73,6 @@ static void release(im_feeding *feeding)
     im_speech_setup_free(&s->setup);
     im_speech_clips_free(&s->clips);
     im_input_sets_free(&s->others);
-    json_decref(s->values);
     free(s);
     feeding->state = NULL;
     feeding->feed = NULL;
@@ -84,7 +82,9 @@ static bool supply_features(im_feeding *feeding, speech *s, im_error *err)
 {
     const im_port *made[] = {s->setup.features.port, s->setup.mask.port};
     for (size_t i = 0; s->setup.timed && i < IM_COUNT(made); i++) {
-        if (made[i] && im_speech_given_value(feeding, made[i])) {
+        if (made[i]
+            && im_request_elements(&feeding->request, feeding->signature,
+                                   (size_t)(made[i] - feeding->signature->inputs))) {
             return im_fail(err, "--input and --include-frontend both give \"%s\"; leave one out",
                            made[i]->name);
         }
@@ -102,7 +102,7 @@ static bool supply_features(im_feeding *feeding, speech *s, im_error *err)
 static bool adopt(im_feeding *feeding, im_error *err)
 {
     /* A checkpoint that gave no facts did not load, and its cases will say why. */
-    if (!feeding->model->graph && !feeding->model->facts
+    if (!feeding->signature && !feeding->model->answer.facts
         && im_spec_given(feeding->spec, "loader")) {
         return true;
     }
@@ -121,7 +121,7 @@ static bool adopt(im_feeding *feeding, im_error *err)
     if (s->setup.from_audio) {
         return supply_features(feeding, s, err);
     }
-    feeding->request.values = s->values = im_speech_request_stand_ins(feeding, &s->setup);
+    im_speech_request_stand_ins(feeding, &s->setup);
     return true;
 }
 

@@ -1,7 +1,6 @@
 #include "workload/model/text/encoder.h"
 
 #include "base/str.h"
-#include "measure/supervisor/worker.h"
 
 static bool open_python(im_encoder *encoder, const json_t *params, const im_limits *limits,
                         im_error *err)
@@ -9,8 +8,9 @@ static bool open_python(im_encoder *encoder, const json_t *params, const im_limi
     json_t *keys = json_pack("{sI}", "max_length", (json_int_t)encoder->max_length);
     encoder->lacking = im_str_copy(err->message);
     encoder->way.library = IM_LIBRARY_HF;
+    encoder->python = (im_throwaway){&encoder->job, .limits = limits};
     bool ok = im_implementation_add_stage(&encoder->way, params, keys, &encoder->job, err)
-           && im_worker_open(&encoder->job, limits, &encoder->worker, err);
+           && im_throwaway_load(&encoder->python, err);
     json_decref(keys);
     return ok
         || im_fail(err, "%s, and Python's tokenizers could not stand in: %s", encoder->lacking,
@@ -33,16 +33,12 @@ bool im_encoder_open(im_encoder *encoder, const char *name, size_t max_length, c
 
 static bool ask_python(im_encoder *encoder, im_bytes text, im_token_ids *ids, im_error *err)
 {
-    const im_calls once = {.samples = 1, .calls_per_sample = 1};
     im_input_sets inputs = {0};
     im_tensors_free(&encoder->outputs);
-    encoder->job.stages[0].inputs = &inputs;
     bool ok = im_text_sets_add(&inputs, text, 0, err)
-           && im_worker_bind(encoder->worker, &encoder->job, err)
-           && im_worker_call(encoder->worker, &once, 0, &(im_timings){0}, err)
-           && im_worker_outputs(encoder->worker, 0, &encoder->outputs, err)
+           && im_throwaway_call(&encoder->python, inputs.sets, NULL, err)
+           && im_worker_outputs(encoder->python.worker, 0, &encoder->outputs, err)
            && (encoder->outputs.count || im_fail(err, "the tokenizer gave no ids"));
-    encoder->job.stages[0].inputs = NULL;
     im_input_sets_free(&inputs);
     if (ok) {
         const im_tensor *given = encoder->outputs.items;
@@ -54,8 +50,8 @@ static bool ask_python(im_encoder *encoder, im_bytes text, im_token_ids *ids, im
 bool im_encoder_encode(im_encoder *encoder, im_bytes text, im_token_ids *ids, im_error *err)
 {
     const im_encode_options options = {.max_length = encoder->max_length};
-    return encoder->worker ? ask_python(encoder, text, ids, err)
-                           : im_tokenizer_encode(encoder->native, text, options, ids, err);
+    return encoder->lacking ? ask_python(encoder, text, ids, err)
+                            : im_tokenizer_encode(encoder->native, text, options, ids, err);
 }
 
 void im_encoder_finish(im_encoder *encoder)
@@ -63,7 +59,7 @@ void im_encoder_finish(im_encoder *encoder)
     if (encoder->native) {
         im_tokenizer_close(encoder->native);
     }
-    im_worker_close(encoder->worker);
+    im_throwaway_end(&encoder->python);
     im_job_free(&encoder->job);
     im_tensors_free(&encoder->outputs);
     *encoder = (im_encoder){encoder->way, encoder->max_length, .lacking = encoder->lacking};

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/tokenizer/tokenizer.h"
-#include "measure/plan/plan.h"
+#include "measure/supervisor/throwaway.h"
 #include "workload/tokenizer/implementation.h"
 
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
     im_tokenizer *native;
     char *lacking; /* why the native engine is not used */
     im_job job;
-    im_worker *worker;
+    im_throwaway python;
     im_tensors outputs;
 } im_encoder;
 

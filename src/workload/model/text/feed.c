@@ -43,7 +43,6 @@ typedef struct {
     im_input_sets texts;
     im_input_sets ids;
     im_buffer source;
-    json_t *values; /* those of --input, with our own */
     json_t *figures;
     uint64_t bytes;
 } text_feed;
@@ -145,28 +144,13 @@ static bool find_port(const im_feeding *feeding, text_feed *feed, im_error *err)
                         "--tokenizer");
 }
 
-static void default_to(json_t *values, const char *name, const char *value)
-{
-    char *start = im_str_format("%s=", name);
-    bool given = false;
-    for (size_t i = 0; i < json_array_size(values); i++) {
-        given |= im_str_starts(json_string_value(json_array_get(values, i)), start);
-    }
-    if (!given) {
-        json_array_append_new(values, json_sprintf("%s%s", start, value));
-    }
-    free(start);
-}
-
-/* One text is one segment. The model's other inputs are made to fit the ids. */
-static void settle_segments(im_feeding *feeding, text_feed *feed)
+/* The model's other inputs are made to fit the ids. */
+static void settle_segments(im_feeding *feeding)
 {
     const im_signature *signature = feeding->signature;
-    feed->values = feeding->request.values ? json_deep_copy(feeding->request.values) : json_array();
-    feeding->request.values = feed->values;
     for (size_t i = 0; signature && i < signature->input_count; i++) {
         if (is_segment(&signature->inputs[i])) {
-            default_to(feed->values, signature->inputs[i].name, "0");
+            im_request_default(&feeding->request, signature, i, 0, "one text is one segment");
         }
     }
 }
@@ -329,7 +313,7 @@ static bool adopt(im_feeding *feeding, im_error *err)
            && (length ? make_length(feeding, rows, length, err) : make_mix(feeding, rows, err));
     json_decref(params);
     im_encoder_finish(&feed->encoder);
-    settle_segments(feeding, feed);
+    settle_segments(feeding);
     feeding->request.supplied = feed->ids.sets;
     feeding->request.supplied_count = feed->ids.count;
     feeding->request.supplied_source = im_buffer_text(&feed->source);
@@ -399,7 +383,6 @@ static void release(im_feeding *feeding)
     im_input_sets_free(&feed->ids);
     im_buffer_free(&feed->source);
     json_decref(feed->figures);
-    json_decref(feed->values);
     free(feed);
 }
 

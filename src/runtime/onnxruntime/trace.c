@@ -1,7 +1,7 @@
 /* The profiler writes names without escaping them, so a trace is not always JSON. It is read by its
  * layout instead: {"cat" : "Node","pid" :1,"tid" :1,"dur" :5,"ts" :9,"ph" : "X","name"
  * :"NAME_kernel_time","args" : {..."op_name" : "Conv"...}}, in the order in which events end. */
-#include "measure/diagnosis/trace.h"
+#include "runtime/onnxruntime/trace.h"
 
 #include "base/str.h"
 #include "stats/summary.h"

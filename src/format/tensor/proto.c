@@ -1,8 +1,8 @@
-#include "format/onnx/proto.h"
+#include "format/tensor/proto.h"
 
 #include "base/file.h"
 #include "base/str.h"
-#include "format/onnx/wire.h"
+#include "format/protobuf/wire.h"
 
 #include <string.h>
 

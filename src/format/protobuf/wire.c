@@ -1,4 +1,4 @@
-#include "format/onnx/wire.h"
+#include "format/protobuf/wire.h"
 
 #include <string.h>
 

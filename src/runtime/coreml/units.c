@@ -1,4 +1,4 @@
-#include "runtime/compute_units.h"
+#include "runtime/coreml/units.h"
 
 #include "base/memory.h"
 

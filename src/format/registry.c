@@ -1,0 +1,151 @@
+#include "format/registry.h"
+
+#include "base/file.h"
+#include "base/str.h"
+#include "format/coreml/coreml.h"
+#include "format/onnx/onnx.h"
+#include "format/python/python.h"
+#include "format/pytorch/pytorch.h"
+
+#include <string.h>
+
+static const im_format *const formats[] = {
+    &im_onnx_format,
+    &im_pytorch_format,
+    &im_coreml_format,
+    &im_python_format,
+};
+
+/* Other files that get named as models, by the bytes that mark them. */
+#define MARK(at, bytes) at, bytes, sizeof(bytes) - 1
+static const struct {
+    size_t at;
+    const char *bytes;
+    size_t size;
+    const char *kind;
+} strangers[] = {
+    {MARK(0, "GGUF"), "a GGUF model"},
+    {MARK(4, "TFL3"), "a TFLite model"},
+    {MARK(4, "ET12"), "an ExecuTorch program"},
+    {MARK(4, "ORTM"), "a model in ONNX Runtime's own ORT format"},
+    {MARK(4, "\0\0\0\0{"), "a safetensors file"},
+    {MARK(0, "\x89HDF"), "an HDF5 file"},
+    {MARK(0, "\x93NUMPY"), "a NumPy array"},
+    {MARK(0, "PK\3\4"), "a zip archive"},
+    {MARK(0, "\x1f\x8b"), "a gzip archive"},
+    {MARK(257, "ustar"), "a tar archive"},
+};
+
+static bool is_text(im_bytes bytes)
+{
+    bool is = true;
+    for (size_t i = 0; is && i < IM_MIN(bytes.size, 4096); i++) {
+        is = bytes.data[i] >= ' ' || (bytes.data[i] >= '\t' && bytes.data[i] <= '\r');
+    }
+    return is;
+}
+
+static const char *kind_of(im_bytes bytes)
+{
+    for (size_t i = 0; i < IM_COUNT(strangers); i++) {
+        if (bytes.size >= strangers[i].at + strangers[i].size
+            && memcmp(bytes.data + strangers[i].at, strangers[i].bytes, strangers[i].size) == 0) {
+            return strangers[i].kind;
+        }
+    }
+    return !bytes.size          ? "empty"
+         : !is_text(bytes)      ? "binary data of an unknown kind"
+         : bytes.data[0] == '<' ? "text, in HTML or XML"
+                                : "text";
+}
+
+static bool refuse(const char *path, im_bytes bytes, im_error *err)
+{
+    im_buffer taken = {0};
+    for (size_t i = 0; i < IM_COUNT(formats); i++) {
+        const char *const *endings = formats[i]->endings;
+        im_buffer_separate(&taken, i + 1 < IM_COUNT(formats) ? ", " : " or ");
+        im_buffer_puts(&taken, formats[i]->title);
+        for (size_t k = 0; endings && endings[k]; k++) {
+            im_buffer_printf(&taken, "%s%s%s", k ? " " : " (", endings[k],
+                             endings[k + 1] ? "" : ")");
+        }
+    }
+    im_error_write(err, "%s: is %s; give a model as %s", path, kind_of(bytes), taken.data);
+    im_buffer_free(&taken);
+    return false;
+}
+
+const im_format *im_format_by_name(const char *target)
+{
+    /* A shell completes a bundle's name with a slash. */
+    size_t length = strlen(target);
+    while (length && target[length - 1] == '/') {
+        length--;
+    }
+    char *bare = im_str_copy_n(target, length);
+    const im_format *found = NULL;
+    for (size_t i = 0; i < IM_COUNT(formats); i++) {
+        bool named = formats[i]->prefix && im_str_starts(bare, formats[i]->prefix);
+        for (const char *const *ending = formats[i]->endings; ending && *ending; ending++) {
+            named = named || im_str_ends(bare, *ending);
+        }
+        found = named ? formats[i] : found;
+    }
+    free(bare);
+    return found;
+}
+
+bool im_format_find(const char *target, const im_format **format, im_error *err)
+{
+    *format = im_format_by_name(target);
+    if (*format && !(*format)->recognises) {
+        return true;
+    }
+    im_file file = {0};
+    if (!im_file_map(target, &file, err)) {
+        return false;
+    }
+    size_t i = 0;
+    while (i < IM_COUNT(formats)
+           && !(formats[i]->recognises && formats[i]->recognises(file.bytes))) {
+        i++;
+    }
+    *format = i < IM_COUNT(formats) ? formats[i] : NULL;
+    bool ok = *format || refuse(target, file.bytes, err);
+    im_file_unmap(&file);
+    return ok;
+}
+
+bool im_model_file_open(const im_format *format, const char *target, im_model_file *file,
+                        im_error *err)
+{
+    *file = (im_model_file){.format = format};
+    *IM_PUSH(file->paths, file->path_count) = im_str_copy(target);
+    return !format->open || format->open(file, err);
+}
+
+void im_model_file_close(im_model_file *file)
+{
+    if (file->content) {
+        file->format->close(file);
+    }
+    for (size_t i = 0; i < file->path_count; i++) {
+        free(file->paths[i]);
+    }
+    free(file->paths);
+    im_signature_free(&file->signature);
+    *file = (im_model_file){0};
+}
+
+bool im_format_list_companions(const char *path, json_t *places, im_error *err)
+{
+    const im_format *format = im_format_by_name(path);
+    im_file file = {0};
+    bool ok = !format || !format->list_companions
+           || (im_format_find(path, &format, err) && im_file_map(path, &file, err)
+               && (format->list_companions(file.bytes, places, err)
+                   || im_error_context(err, "%s", path)));
+    im_file_unmap(&file);
+    return ok;
+}

@@ -1,0 +1,17 @@
+/* The formats of models, and how a target's is found. */
+#pragma once
+
+#include "format/format.h"
+
+/* By its name alone; NULL for none. */
+const im_format *im_format_by_name(const char *target);
+/* By its name and its content. A file that we do not take is refused as what it is. */
+bool im_format_find(const char *target, const im_format **format, im_error *err);
+
+/* Close it even if this fails. */
+bool im_model_file_open(const im_format *format, const char *target, im_model_file *file,
+                        im_error *err);
+void im_model_file_close(im_model_file *file);
+
+/* As a format's list_companions, for a file that need not be a model. */
+bool im_format_list_companions(const char *path, json_t *places, im_error *err);

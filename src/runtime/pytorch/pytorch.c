@@ -1,0 +1,49 @@
+#include "runtime/pytorch/pytorch.h"
+
+#include "base/str.h"
+#include "format/python/python.h"
+#include "format/pytorch/pytorch.h"
+#include "runtime/python/host.h"
+
+static bool plan(const json_t *stage, json_t *command, im_error *err)
+{
+    const char *loader = im_json_text(json_object_get(stage, "params"), "loader", NULL);
+    return (!loader || im_python_check_function(loader, err) || im_error_context(err, "--loader"))
+        && im_python_plan(stage, command, err);
+}
+
+/* A program has a signature, and a checkpoint may have the sizes that a feed needs. */
+static bool knows_inputs(const char *target, const json_t *params)
+{
+    return im_str_ends(target, ".pt2") || json_object_get(params, "loader");
+}
+
+static char *spell(const char *key, const char *value)
+{
+    return im_str_equal(key, "threads") ? im_str_format("torch.set_num_threads(%s)", value)
+                                        : im_str_format("torch.set_%s(True)", key);
+}
+
+static const im_option_set options = {
+    "PyTorch",
+    (const im_option[]){
+        {"loader", "MODULE:FUNCTION", IM_OPTION_TEXT, IM_OPTION_PARAM,
+         .help = "your function that makes a model of a checkpoint; MODULE may be FILE.py"},
+        {"trust-pickle", NULL, IM_OPTION_FLAG, IM_OPTION_PARAM,
+         .help = "let torch.load unpickle any object, which can run any code"},
+        {0},
+    },
+};
+
+const im_runtime im_pytorch = {
+    .name = "pytorch",
+    .options = &options,
+    .formats = (const im_format *const[]){&im_pytorch_format, NULL},
+    .flush_setting = "flush_denormal",
+    .plan = plan,
+    .knows_inputs = knows_inputs,
+    .spell = spell,
+    .survey = im_python_survey,
+    .examples = im_python_examples,
+    IM_PYTHON_HOSTED,
+};
