@@ -3,8 +3,8 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(Iconv REQUIRED)
 pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET
-  jansson libcrypto libcurl libzip zlib libpcre2-8 libutf8proc uchardet sndfile soxr cairo
-  cairo-ft fontconfig)
+  jansson libcrypto libcurl libzip zlib libpcre2-8 libutf8proc uchardet sndfile libmpg123 soxr
+  cairo cairo-ft fontconfig)
 
 # ONNX Runtime is opened at run time: the build takes its header, and remembers where the library
 # was as the default for --ort-lib.

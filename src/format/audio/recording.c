@@ -2,13 +2,11 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "format/audio/decoder.h"
 
-#include <errno.h>
 #include <math.h>
-#include <sndfile.h>
 #include <soxr.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     BLOCK_VALUES = 1 << 16,
@@ -20,8 +18,8 @@ enum {
 static const float loudest = 2147483648.0F;
 
 typedef struct {
-    SNDFILE *file;
-    SF_INFO info;
+    im_decoder decoder;
+    int file_rate;
     soxr_t resampler; /* NULL when the rate is right already */
     int sample_rate;
     float *block;
@@ -36,55 +34,42 @@ static bool refuse_length(const reader *in, im_error *err)
 
 static bool open_file(const char *path, reader *in, im_error *err)
 {
-    struct stat status;
-    if (stat(path, &status) != 0) {
-        return im_fail(err, "%s", strerror(errno));
+    if (!im_decoder_open(path, &in->decoder, err)) {
+        return false;
     }
-    if (S_ISREG(status.st_mode) && status.st_size == 0) {
-        return im_fail(err, "the file is empty");
-    }
-    in->file = sf_open(path, SFM_READ, &in->info);
-    if (!in->file) {
-        const char *reason = sf_strerror(NULL);
-        return im_fail(err, "cannot be read as audio (%.*s); use a WAV, FLAC, Ogg or MP3 file",
-                       (int)(strlen(reason) - im_str_ends(reason, ".")), reason);
-    }
-    if (in->info.samplerate < LEAST_RATE || in->info.samplerate > MOST_RATE) {
-        return im_fail(err, "its sample rate is %d Hz, but must be from %d to %d",
-                       in->info.samplerate, LEAST_RATE, MOST_RATE);
+    in->file_rate = in->decoder.info.samplerate;
+    if (in->file_rate < LEAST_RATE || in->file_rate > MOST_RATE) {
+        return im_fail(err, "its sample rate is %d Hz, but must be from %d to %d", in->file_rate,
+                       LEAST_RATE, MOST_RATE);
     }
     in->block = im_alloc(BLOCK_VALUES, sizeof *in->block);
     return true;
 }
 
-/* A stream that does not know its length claims the greatest. */
-static bool check_stated_length(const reader *in, im_error *err)
+static bool check_length(const char *path, const reader *in, im_error *err)
 {
-    double samples = (double)in->info.frames * in->sample_rate / in->info.samplerate;
-    return in->info.frames == SF_COUNT_MAX || !in->info.seekable || samples <= IM_AUDIO_MAX_SAMPLES
-        || refuse_length(in, err);
+    sf_count_t most = (sf_count_t)IM_AUDIO_MAX_SAMPLES * in->file_rate / in->sample_rate;
+    return !im_decoder_exceeds(&in->decoder, path, most) || refuse_length(in, err);
 }
 
 /* The quality is the default of librosa and of soxr's Python package. */
 static bool open_resampler(reader *in, im_error *err)
 {
-    if (in->info.samplerate == in->sample_rate) {
+    if (in->file_rate == in->sample_rate) {
         return true;
     }
     soxr_error_t problem = NULL;
     soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
-    in->resampler =
-        soxr_create(in->info.samplerate, in->sample_rate, 1, &problem, NULL, &quality, NULL);
+    in->resampler = soxr_create(in->file_rate, in->sample_rate, 1, &problem, NULL, &quality, NULL);
     return !problem || im_fail(err, "cannot be resampled: %s", problem);
 }
 
 /* Leaves mono samples in the block; none at the end of the file. */
 static bool read_block(reader *in, size_t *count, im_error *err)
 {
-    size_t channels = (size_t)in->info.channels;
-    *count = (size_t)sf_readf_float(in->file, in->block, BLOCK_VALUES / in->info.channels);
-    if (sf_error(in->file) != SF_ERR_NO_ERROR) {
-        return im_fail(err, "it is damaged: %s", sf_strerror(in->file));
+    size_t channels = (size_t)in->decoder.info.channels;
+    if (!im_decoder_read(&in->decoder, in->block, BLOCK_VALUES / channels, count, err)) {
+        return false;
     }
     for (size_t i = 0; i < *count; i++) {
         float sum = 0;
@@ -162,7 +147,9 @@ static bool read_samples(reader *in, size_t enough, im_recording *recording, im_
         }
     }
     recording->count = enough ? IM_MIN(recording->count, enough) : recording->count;
-    return recording->count > 0 || im_fail(err, "it holds no audio");
+    return recording->count > 0
+        || im_fail(err, in->decoder.doubt ? "its header states that it is empty; save it anew"
+                                          : "it holds no audio");
 }
 
 bool im_recording_load(const char *path, int sample_rate, size_t enough, im_recording *recording,
@@ -170,12 +157,11 @@ bool im_recording_load(const char *path, int sample_rate, size_t enough, im_reco
 {
     reader in = {.sample_rate = sample_rate};
     *recording = (im_recording){0};
-    bool ok = open_file(path, &in, err) && (enough > 0 || check_stated_length(&in, err))
+    bool ok = open_file(path, &in, err) && (enough > 0 || check_length(path, &in, err))
            && open_resampler(&in, err) && read_samples(&in, enough, recording, err);
 
-    if (in.file) {
-        sf_close(in.file);
-    }
+    recording->doubt = in.decoder.doubt;
+    im_decoder_close(&in.decoder);
     soxr_delete(in.resampler);
     free(in.block);
     if (!ok) {

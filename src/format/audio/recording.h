@@ -10,6 +10,7 @@
 typedef struct {
     float *samples; /* full scale is 1 */
     size_t count;
+    const char *doubt; /* NULL, or a phrase to warn with: the header's length was wrong */
 } im_recording;
 
 /* Takes what libsndfile reads, whatever the file is called, and averages its channels. Stops after

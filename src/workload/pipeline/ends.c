@@ -84,6 +84,7 @@ static bool read_audio(const im_pipeline *pipeline, im_pipeline_stage *stage, in
         memcpy(stage->supplied.items->data, recording.samples, stage->supplied.items->bytes);
     }
     stage->source = im_str_copy(im_path_name(path));
+    stage->doubt = recording.doubt;
     im_recording_free(&recording);
     free(path);
     return ok;

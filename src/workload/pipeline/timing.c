@@ -204,6 +204,9 @@ static void add_stage_case(im_experiment *experiment, const im_pipeline_stage *s
                      "%s failed, so generated values stand in for its outputs; mend that stage",
                      source->plan->name);
     }
+    if (stage->doubt) {
+        im_case_warn(record, "audio_length", "%s %s; save it anew", stage->source, stage->doubt);
+    }
     json_decref(params);
 }
 

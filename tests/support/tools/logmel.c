@@ -72,6 +72,7 @@ int main(int argc, char **argv)
            && im_recording_load(argv[1], config.sample_rate, 0, &audio, &err)
            && save_all(argv[3], &config, &audio, &err);
 
+    fputs(audio.doubt ? audio.doubt : "", stdout);
     im_recording_free(&audio);
     json_decref(settings);
     if (!ok) {

@@ -89,6 +89,9 @@ static bool add_file(maker *m, const char *path, size_t enough, im_error *err)
     if (!im_recording_load(path, config->sample_rate, enough, &recording, err)) {
         return false;
     }
+    if (recording.doubt && m->clips->doubtful_files++ == 0) {
+        m->clips->doubt = im_str_format("%s %s", path, recording.doubt);
+    }
     bool ok = add_waveform(m, recording.count, &waveform, err);
     if (ok) {
         size_t skipped = im_framing_of(config, recording.count).skipped;
@@ -151,5 +154,6 @@ void im_speech_clips_free(im_speech_clips *clips)
     im_input_sets_free(&clips->waveforms);
     im_input_sets_free(&clips->features);
     free(clips->source);
+    free(clips->doubt);
     *clips = (im_speech_clips){0};
 }

@@ -8,8 +8,10 @@ typedef struct {
     im_input_sets waveforms; /* only the samples that the front end keeps */
     im_input_sets features;  /* under the names of the model's inputs */
     char *source;            /* a phrase for the reports */
-    double seconds;          /* of a clip, on average */
-    double heard_seconds;    /* the same after cropping */
+    char *doubt;             /* NULL, or what was wrong with the first doubtful file */
+    size_t doubtful_files;
+    double seconds;       /* of a clip, on average */
+    double heard_seconds; /* the same after cropping */
     double frames;
 } im_speech_clips;
 

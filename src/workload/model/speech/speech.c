@@ -238,6 +238,11 @@ static bool can_borrow(const im_feeding *borrower, const im_feeding *lender)
 
 static void warn(const im_feeding *feeding, const im_speech_setup *setup, im_case *record)
 {
+    const im_speech_clips *clips = &((const speech *)feeding->state)->clips;
+    if (clips->doubt) {
+        im_case_warn(record, "audio_length", "%s; save it anew (%zu of %zu files are in doubt)",
+                     clips->doubt, clips->doubtful_files, clips->waveforms.count);
+    }
     if (setup->from_audio && !setup->variant && !setup->metadata.variant) {
         im_case_warn(record, "frontend_assumed",
                      "%s names no front end, so whisper was used on the %s %g s; if the model was "
