@@ -64,10 +64,16 @@ class HuggingFace(Library):
 
     def load(self) -> Encode:
         tokenizer = self.kind.from_file(self.stage["file"]) if self.stage["file"] else self.build()
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        if "max_length" in self.stage:
-            tokenizer.enable_truncation(self.stage["max_length"])
+        limit = self.stage.get("max_length")
+        if hasattr(tokenizer, "compile"):  # from tokenizers 1.0 on
+            tokenizer.padding = None
+            tokenizer.truncation = require("tokenizers").Truncation(limit) if limit else None
+            tokenizer = tokenizer.compile()
+        else:
+            tokenizer.no_padding()
+            tokenizer.no_truncation()
+            if limit:
+                tokenizer.enable_truncation(limit)
         encode = tokenizer.encode
         return lambda text: encode(text).ids
 

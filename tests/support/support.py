@@ -11,6 +11,8 @@ TOOLS = BUILD / "tools"
 CMAKE = ROOT / ".deps" / "build" / "bin" / "cmake"
 # The unpacked packages of tests/data-packages.txt.
 DATA = ROOT / ".deps" / "data"
+# Those of tests/newest-packages.txt.
+NEWEST = ROOT / ".deps" / "newest"
 # For files that are slow to make and worth keeping between runs.
 CACHE = ROOT / ".deps" / "cache"
 # Counts for tests that want a result and not a timing.

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
-from support import BRIEF, infermeter, measure, refusal
+from support import BRIEF, NEWEST, infermeter, measure, refusal
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
@@ -97,8 +97,13 @@ def test_a_length_is_real_text_cut_to_fit(tokenizer, stage, kind, dtype):
 
 
 @pytest.mark.parametrize("stage", [(), ("--include-tokenizer",)])
-@pytest.mark.parametrize("model", [models.WordPiece, models.WordLevel], ids=["native", "python"])
-def test_the_mix_and_its_flat_report(tokenizer, tmp_path, stage, model):
+@pytest.mark.parametrize(
+    "model, path",
+    [(models.WordPiece, ""), (models.WordLevel, ""), (models.WordLevel, NEWEST)],
+    ids=["native", "tokenizers 0.23", "tokenizers 1"],
+)
+def test_the_mix_and_its_flat_report(tokenizer, tmp_path, monkeypatch, stage, model, path):
+    monkeypatch.setenv("PYTHONPATH", str(path))
     tokenizer = save_tokenizer("tokenizer.json", model)
     args = ("--max-length", 30, "-r", 40, "--output", "out.json", "--save-inputs", "in", *stage)
     (case,) = measure(*MIX, *args, "--python", sys.executable)["cases"]

@@ -10,7 +10,7 @@ import sys
 
 import pytest
 from PIL import Image
-from support import BRIEF, infermeter, measure, refusal
+from support import BRIEF, NEWEST, infermeter, measure, refusal
 from tokenizing import digest, load_reference, locate
 
 PYTHON = ("--python", sys.executable)
@@ -109,7 +109,8 @@ def test_one_vocabulary_gives_one_list_of_ids_however_the_file_was_saved(here):
 
 
 @pytest.mark.slow
-def test_stored_padding_and_truncation_are_not_applied(here):
+@pytest.mark.parametrize("path, release", [("", "0.23."), (NEWEST, "1.")], ids=["0.23", "1"])
+def test_stored_padding_and_truncation_are_not_applied(here, path, release):
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(locate("bert-base-uncased"))
@@ -117,7 +118,8 @@ def test_stored_padding_and_truncation_are_not_applied(here):
     tokenizer.enable_truncation(16)
     tokenizer.enable_padding(length=4096)
     tokenizer.save("tokenizer.json")
-    cases = suite("hf:tokenizer.json", "native:.")
+    cases = suite("hf:tokenizer.json", "native:.", env=os.environ | {"PYTHONPATH": str(path)})
+    assert cases["hf:tokenizer.json"]["runtime"]["version"].startswith(release)
     assert [case["ids_sha256"] for case in cases.values()] == [digest(ids)] * 2
     assert cases["native:."]["ids_checked_against"] == "hf:tokenizer.json"
 
