@@ -8,6 +8,7 @@
 #include "inputs/explain.h"
 #include "inputs/onnx/hints.h"
 #include "inputs/search.h"
+#include "inputs/wishes.h"
 
 static bool never_runs(void *context, const im_tensors *tensors, im_error *err)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/tokenizer/engine.h"
+#include "engine/tokenizer/tokenizer.h"
 
 /* Whatever loads gives ids within its vocabulary, and the same ones from its cache. */
 static inline void check_tokenizer(im_bytes file, const im_encoding *encoding, im_bytes text)

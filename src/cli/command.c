@@ -5,11 +5,12 @@
 #include "cli/saved.h"
 #include "report/report.h"
 #include "workload/registry.h"
+#include "workload/run.h"
 
 /* Those that are not a workload's. */
 static const struct other {
     im_command command;
-    im_exit (*perform)(im_spec *spec, im_error *err);
+    im_exit (*perform)(const im_spec *spec, im_error *err);
 } others[] = {
     {{"inspect", "MODEL",
       "show a model's signature, its operators, and the inputs that it would get",
@@ -75,7 +76,7 @@ const im_workload *im_command_workload(const im_command *command)
     return im_workload_at(i);
 }
 
-im_exit im_command_perform(const im_command *command, im_spec *spec, im_error *err)
+im_exit im_command_perform(const im_command *command, const im_spec *spec, im_error *err)
 {
     return ((const struct other *)command)->perform(spec, err);
 }
@@ -83,14 +84,11 @@ im_exit im_command_perform(const im_command *command, im_spec *spec, im_error *e
 im_options im_command_options(const im_command *command)
 {
     im_options options = {0};
-    if (command->add_options) {
-        command->add_options(&options);
-    }
     if (im_command_workload(command)) {
-        im_options_add(&options, &im_method_options);
-        im_options_add(&options, &im_limit_options);
-        im_options_add(&options, &im_gate_options);
+        options = im_run_options(im_command_workload(command));
         im_reports_add_options(command->name, &options);
+    } else {
+        command->add_options(&options);
     }
     return options;
 }

@@ -1,16 +1,8 @@
 /* The commands, and the exit codes that they end with. */
 #pragma once
 
+#include "cli/exit.h"
 #include "workload/workload.h"
-
-typedef enum {
-    IM_EXIT_OK = 0,
-    IM_EXIT_FAILED = 1,
-    IM_EXIT_USAGE = 2,
-    IM_EXIT_GATE_FAILED = 3,
-    IM_EXIT_GATE_UNDECIDED = 4,
-    IM_EXIT_INTERRUPTED = 130,
-} im_exit;
 
 typedef struct {
     im_exit code;
@@ -26,4 +18,4 @@ im_options im_command_options(const im_command *command);
 /* NULL for a command that measures nothing. */
 const im_workload *im_command_workload(const im_command *command);
 /* Carries out such a command. A message in `err` is printed for it. */
-im_exit im_command_perform(const im_command *command, im_spec *spec, im_error *err);
+im_exit im_command_perform(const im_command *command, const im_spec *spec, im_error *err);

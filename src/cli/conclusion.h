@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/gate.h"
-#include "cli/command.h"
+#include "cli/exit.h"
 
 /* Prints the terminal report, and writes the others that the spec asks for. */
 bool im_publish(const im_spec *spec, const im_result *result, im_error *err);

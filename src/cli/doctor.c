@@ -142,7 +142,7 @@ static bool print_runtimes(const im_spec *spec, const im_screen *screen, im_erro
     return ok;
 }
 
-im_exit im_doctor(im_spec *spec, im_error *err)
+im_exit im_doctor(const im_spec *spec, im_error *err)
 {
     if (json_array_size(spec->targets)) {
         im_error_write(err, "doctor takes no file; run `infermeter doctor` alone");

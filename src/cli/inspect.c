@@ -55,7 +55,7 @@ static bool inspect(const im_spec *spec, const char *typed, const im_screen *scr
 }
 
 /* What was learnt before a failure is still printed, as it shows how to mend the flags. */
-im_exit im_inspect(im_spec *spec, im_error *err)
+im_exit im_inspect(const im_spec *spec, im_error *err)
 {
     im_buffer text = {0};
     const im_screen screen = {&text, im_screen_has_colour(STDOUT_FILENO)};

@@ -2,6 +2,7 @@
 #include "base/str.h"
 #include "cli/help.h"
 #include "cli/measuring.h"
+#include "runtime/registry.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -56,26 +57,19 @@ static im_exit print_help(const im_command *named, bool asked, im_error *err)
     return code;
 }
 
-static im_exit perform(const im_command *named, const char *const *words, size_t count,
+static im_exit perform(const im_command *command, const char *const *words, size_t count,
                        im_error *err)
 {
-    const im_command *command = named ? named : im_command_at(0);
+    const im_workload *workload = im_command_workload(command);
     const im_options options = im_command_options(command);
-    json_t *line = json_array();
-    for (size_t i = 0; i < count; i++) {
-        json_array_append_new(line, im_json_from_text(words[i]));
-    }
-    size_t skipped = named != NULL;
     im_spec spec = {0};
     im_exit code = IM_EXIT_USAGE;
-    if ((named || check_not_a_misspelt_command(words[0], err))
-        && im_spec_parse(command->name, &options, words + skipped, count - skipped, &spec, err)) {
-        const im_workload *workload = im_command_workload(command);
-        code = workload ? im_measuring_command(workload, &spec, line, err)
+    if (workload ? im_run_spec(workload, &options, words, count, &spec, err)
+                 : im_spec_parse(command->name, &options, words, count, &spec, err)) {
+        code = workload ? im_measuring_command(workload, &spec, err)
                         : im_command_perform(command, &spec, err);
     }
     im_spec_free(&spec);
-    json_decref(line);
     return code;
 }
 
@@ -93,7 +87,10 @@ static im_exit dispatch(const char *const *words, size_t count, im_error *err)
     if (has_word(words, count, "--version")) {
         return print("infermeter " IM_VERSION "\n", err);
     }
-    return perform(command_named(words[0]), words, count, err);
+    const im_command *named = command_named(words[0]);
+    return named || check_not_a_misspelt_command(words[0], err)
+             ? perform(named ? named : im_command_at(0), words, count, err)
+             : IM_EXIT_USAGE;
 }
 
 int main(int argc, char **argv)
@@ -103,8 +100,7 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     /* Inherited as ignored, it would hide how workers end. */
     signal(SIGCHLD, SIG_DFL);
-    /* Workers inherit it. Some builds of ONNX Runtime would report their use. */
-    setenv("ORT_DISABLE_TELEMETRY", "1", 1);
+    im_runtimes_opt_out();
 
     im_error err = {0};
     im_exit code = dispatch((const char *const *)argv + 1, (size_t)argc - 1, &err);

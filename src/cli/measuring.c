@@ -4,32 +4,36 @@
 #include "base/str.h"
 #include "cli/conclusion.h"
 #include "cli/progress.h"
+#include "host/clock.h"
 #include "host/pages.h"
-#include "host/system.h"
-#include "measure/diagnosis/diagnosis.h"
-#include "measure/supervisor/supervisor.h"
 #include "report/report.h"
 #include "result/write.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-/* The one mutable global: a signal handler can reach nothing else. */
+/* The one mutable global, since a signal handler can reach nothing else: 0, or the second of the
+ * clock in which the first signal came. */
 static volatile sig_atomic_t interrupted;
 
+/* One request can arrive several times over, as `timeout` signals both the program and its group.
+ * So only a signal that comes seconds after the first ends the program at once. */
 static void note_interruption(int signal_number)
 {
-    (void)signal_number;
-    interrupted = 1;
+    sig_atomic_t second = 1 + (sig_atomic_t)(im_clock_ns() / 1000000000);
+    if (!interrupted) {
+        interrupted = second;
+    } else if (second > interrupted + 1) {
+        signal(signal_number, SIG_DFL);
+        raise(signal_number);
+    }
 }
 
-/* A second signal is not caught, so it ends the program at once. One that is ignored, as under
- * nohup, stays so. */
+/* A signal that is ignored, as under nohup, stays so. */
 static void catch_interruptions(void)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction action = {.sa_handler = note_interruption,
-                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    const struct sigaction action = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
     for (size_t i = 0; i < IM_COUNT(signals); i++) {
         struct sigaction former;
         sigaction(signals[i], NULL, &former);
@@ -80,11 +84,9 @@ static void rescue(const im_result *result, im_error *err)
     im_buffer_free(&text);
 }
 
-static im_exit report(const im_workload *workload, const im_spec *spec, const im_plan *plan,
-                      im_error *err)
+static im_exit report(const im_workload *workload, const im_spec *spec, const im_result *result,
+                      im_gate_outcome outcome, im_error *err)
 {
-    im_result *result = plan->result;
-    im_gate_outcome outcome = im_gate_judge(&plan->method.gate, result);
     if (!im_publish(spec, result, err)) {
         rescue(result, err);
         return IM_EXIT_USAGE;
@@ -95,27 +97,25 @@ static im_exit report(const im_workload *workload, const im_spec *spec, const im
                                : im_exit_after_gate(ok ? IM_EXIT_OK : IM_EXIT_FAILED, outcome);
 }
 
-im_exit im_measuring_command(const im_workload *workload, im_spec *spec, json_t *words,
-                             im_error *err)
+static bool begin(const im_spec *spec, const im_result *planned, im_error *err)
+{
+    bool ok = im_reports_check(spec, planned, err);
+    catch_interruptions();
+    return ok;
+}
+
+im_exit im_measuring_command(const im_workload *workload, const im_spec *spec, im_error *err)
 {
     reserve_standard_streams();
-    im_result result = {.command = json_incref(words), .details = json_object()};
-    im_plan plan = {.result = &result, .method = im_method_from_spec(spec)};
+    im_result result = {0};
+    im_gate_outcome outcome = IM_GATE_UNDECIDED;
+    const im_progress progress = im_progress_bar(&result);
+    const im_run_hooks hooks = {begin, progress.update ? &progress : NULL, &interrupted};
     im_exit code = IM_EXIT_USAGE;
-    if (im_gate_from_spec(spec, &plan.method.gate, err)
-        && im_limits_from_spec(spec, &plan.limits, err) && workload->plan(spec, &plan, err)
-        && im_plan_finish(&plan, err) && im_gate_check(&plan.method.gate, &result, err)
-        && im_reports_check(spec, &result, err)) {
-        const im_progress progress = im_progress_bar(&result);
-        result.system = im_system_describe("", plan.limits.core_count);
-        plan.limits.interrupted = &interrupted;
-        im_diagnosis_arrange(spec, &plan);
-        catch_interruptions();
-        im_supervise(&plan, progress.update ? &progress : NULL);
+    if (im_run(workload, spec, hooks, &result, &outcome, err)) {
         im_progress_clear(&progress);
-        code = report(workload, spec, &plan, err);
+        code = report(workload, spec, &result, outcome, err);
     }
-    im_plan_free(&plan);
     im_result_free(&result);
     return code;
 }

@@ -1,8 +1,7 @@
-/* What every command that measures does: plan, check the destinations, supervise, report. */
+/* What every command that measures does: check the destinations, run, report. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/exit.h"
+#include "workload/run.h"
 
-/* `words` is the command line after the program's name. */
-im_exit im_measuring_command(const im_workload *workload, im_spec *spec, json_t *words,
-                             im_error *err);
+im_exit im_measuring_command(const im_workload *workload, const im_spec *spec, im_error *err);

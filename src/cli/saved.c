@@ -71,7 +71,7 @@ static bool load_all(const im_spec *spec, im_result *merged, im_error *err)
     return ok;
 }
 
-im_exit im_report_command(im_spec *spec, im_error *err)
+im_exit im_report_command(const im_spec *spec, im_error *err)
 {
     im_gate gate = {0};
     im_result result = {0};
@@ -98,7 +98,7 @@ void im_compare_add_options(im_options *options)
     im_reports_add_options("compare", options);
 }
 
-im_exit im_compare_command(im_spec *spec, im_error *err)
+im_exit im_compare_command(const im_spec *spec, im_error *err)
 {
     const char *const files[] = {target(spec, 0), target(spec, 1)};
     im_gate gate = {0};

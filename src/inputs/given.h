@@ -1,8 +1,8 @@
 /* What the user asked for, matched to one model's inputs and checked against them. */
 #pragma once
 
+#include "format/tensor/request.h"
 #include "inputs/hints.h"
-#include "inputs/inputs.h"
 
 /* A tensor from a file or from the caller. There is none while `source` is NULL. */
 typedef struct {
@@ -35,9 +35,6 @@ typedef struct {
     json_t *unused; /* each part of the request that this model had no use for -> why */
 } im_given;
 
-/* Free it whatever the outcome. There is at least one set. */
-bool im_given_read(const im_signature *signature, im_hints hints, const im_input_request *request,
-                   im_given *given, im_error *err);
 void im_given_free(im_given *given);
 
 /* NULL when the input is ours to make. */
@@ -46,16 +43,13 @@ const im_data *im_given_data(const im_given *given, size_t set, size_t input);
 /* Whether the user gave the input its elements, in any form. */
 bool im_given_has_values(const im_given *given, size_t input);
 
+/* Whether the name is all digits. */
+bool im_given_parse_position(const char *name, size_t *position);
 /* By name, or else by position. */
 bool im_given_find(const im_given *given, const char *name, size_t *input);
 /* Notes that `flag` names an input that this model lacks. */
 void im_given_pass_over(im_given *given, const char *flag, const char *name);
+/* Notes the dimensions of the request that this model lacks. */
+void im_given_check_dims(im_given *given);
 bool im_given_check_shape(const im_port *port, const im_shape *shape, const char *source,
                           im_error *err);
-
-/* In sets.c. */
-bool im_given_load_file(im_given *given, size_t input, const char *path, im_data *data,
-                        im_error *err);
-bool im_given_load_sets(im_given *given, im_error *err);
-/* Adds a port for each array of the request's first set. */
-bool im_given_imply_from_set(im_given *given, im_error *err);

@@ -6,6 +6,7 @@
 #include "inputs/registry.h"
 #include "inputs/survey.h"
 #include "inputs/values.h"
+#include "inputs/wishes.h"
 
 #include <inttypes.h>
 

@@ -35,9 +35,4 @@ bool im_inputs_make(const im_inputs *inputs, size_t set, im_tensors *tensors, im
 /* How many examples a call on the first set holds. */
 int64_t im_inputs_batch_size(const im_inputs *inputs);
 
-/* Writes set number `set` of `count` so that --inputs reads the folder back: as NAME.npy, or
- * NAME.pb for what NumPy cannot hold, and in a folder set_N each when there are several. */
-bool im_inputs_save(const char *folder, const im_tensors *tensors, size_t set, size_t count,
-                    im_error *err);
-
 void im_inputs_free(im_inputs *inputs);

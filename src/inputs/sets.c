@@ -1,5 +1,4 @@
-/* Input sets on disk: reads files and folders of tensors, and writes folders that read back. */
-#include "inputs/given.h"
+#include "inputs/sets.h"
 
 #include "base/file.h"
 #include "base/str.h"

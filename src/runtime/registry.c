@@ -64,6 +64,15 @@ const im_runtime *im_runtime_for(const im_format *format)
     return NULL;
 }
 
+void im_runtimes_opt_out(void)
+{
+    for (size_t i = 0; i < IM_COUNT(runtimes); i++) {
+        if (runtimes[i]->opt_out) {
+            setenv(runtimes[i]->opt_out, "1", 1);
+        }
+    }
+}
+
 void im_runtime_add_own_options(im_options *options, const im_runtime *runtime)
 {
     for (size_t i = IM_COUNT(runtimes); i-- > 0;) {

@@ -9,6 +9,9 @@ const im_runtime *im_runtime_named(const char *name);
 /* The first that runs the format; every format has one. */
 const im_runtime *im_runtime_for(const im_format *format);
 
+/* Sets every runtime's `opt_out` for workers to inherit, since a factory may load any of them. */
+void im_runtimes_opt_out(void);
+
 /* --threads, --device and --set, which every runtime that runs models honours. */
 extern const im_option_set im_runtime_options;
 /* The options of one runtime or, with NULL, of all that run models. */

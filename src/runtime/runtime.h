@@ -24,6 +24,7 @@ typedef struct {
     bool sets_own_threads;      /* --threads means nothing to it */
     bool converts_numbers;      /* it takes floats of any precision, and integers likewise */
     const char *setting_prefix; /* --set keys that start so are meant for it alone */
+    const char *opt_out;        /* the variable that, at 1, keeps it from reporting its use */
     const char *flush_setting;  /* the --set key that, at 1, treats subnormal numbers as zero */
     const char *spin_setting;   /* the one that, at 0, lets its threads sleep between calls */
 

@@ -120,6 +120,7 @@ static bool parse_words(parser *p, im_error *err)
     bool options_ended = false;
     for (size_t i = 0; ok && i < p->count; i++) {
         ok = check_encoding(p->words[i], err);
+        json_array_append_new(p->spec->words, json_string(p->words[i]));
     }
     while (ok && p->next < p->count) {
         const char *word = p->words[p->next++];
@@ -137,8 +138,9 @@ static bool parse_words(parser *p, im_error *err)
 bool im_spec_parse(const char *command, const im_options *options, const char *const *words,
                    size_t count, im_spec *spec, im_error *err)
 {
-    *spec = (im_spec){command, json_array(), json_object(), json_object()};
+    *spec = (im_spec){command, json_array(), json_object(), json_object(), json_array()};
     parser p = {.words = words, .count = count, .spec = spec};
+    p.next = count && im_str_equal(words[0], command);
     bool ok = true;
     for (size_t i = 0; i < options->count; i++) {
         for (const im_option *option = options->sets[i]->options; option->name; option++) {
@@ -164,5 +166,6 @@ void im_spec_free(im_spec *spec)
     json_decref(spec->targets);
     json_decref(spec->values);
     json_decref(spec->given);
+    json_decref(spec->words);
     *spec = (im_spec){0};
 }

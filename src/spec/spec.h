@@ -1,4 +1,5 @@
-/* What the user asked for: a command line, parsed against the options that its command takes. */
+/* What the user asked for: a command line, parsed against the options that its command takes. Once
+ * it is made, nothing changes it. */
 #pragma once
 
 #include "spec/option.h"
@@ -14,12 +15,13 @@ typedef struct {
     json_t *targets; /* the words that are not options */
     json_t *values;  /* by option key, defaults included */
     json_t *given;   /* the same, without defaults */
+    json_t *words;   /* its saved form, which parses into the same spec */
 } im_spec;
 
 /* Passes over NULL, and a set that is there already. */
 void im_options_add(im_options *options, const im_option_set *set);
 
-/* `words` are those after the command's name. */
+/* `words` are those after the program's name; the command's own may be left out. */
 bool im_spec_parse(const char *command, const im_options *options, const char *const *words,
                    size_t count, im_spec *spec, im_error *err);
 bool im_spec_given(const im_spec *spec, const char *key);

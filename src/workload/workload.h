@@ -15,13 +15,14 @@ typedef struct {
      * them their values, with analysis/figures.h. */
     const im_metric *const *metrics;
 
-    /* Turns the command line into groups of cases. It refuses bad input here, before anything is
-     * timed, and may complete the spec, as with a default that depends on another option. The plan
-     * comes with its result, method and limits. */
-    bool (*plan)(im_spec *spec, im_plan *plan, im_error *err);
+    /* Turns the spec into groups of cases. It refuses bad input here, before anything is timed. The
+     * plan comes with its result, method and limits. */
+    bool (*plan)(const im_spec *spec, im_plan *plan, im_error *err);
 
     /* The rest may be NULL. */
 
+    /* Finishes a spec that was just parsed, as with a default that depends on another option. */
+    bool (*complete)(im_spec *spec, im_error *err);
     /* Lays out one analysed run, which may have been read from a file. */
     void (*present)(const im_result *run, struct im_document *document);
     /* Whether a run that was not interrupted did its job; `usual` is that no case failed. */

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "base/str.h"
 #include "engine/tokenizer/engine.h"
+#include "engine/tokenizer/tokenizer.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>

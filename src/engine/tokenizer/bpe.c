@@ -2,6 +2,8 @@
  * pieces are merged side by side, one step each in a round, and their waits overlap. */
 #include "engine/tokenizer/bpe.h"
 
+#include "engine/tokenizer/bpe_long.h"
+
 enum {
     CELL_BITS = 32 - IM_ID_BITS,
     CELLS = 1 << CELL_BITS,

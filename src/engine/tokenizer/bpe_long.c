@@ -1,5 +1,4 @@
-/* BPE for long pieces, with the candidate merges in a heap. */
-#include "engine/tokenizer/bpe.h"
+#include "engine/tokenizer/bpe_long.h"
 
 typedef struct {
     uint32_t id;

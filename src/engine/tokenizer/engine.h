@@ -6,9 +6,8 @@
 #include "engine/tokenizer/bpe.h"
 #include "engine/tokenizer/encodings.h"
 #include "engine/tokenizer/splitter.h"
-#include "engine/tokenizer/tokenizer.h"
 
-struct im_tokenizer {
+typedef struct im_tokenizer {
     im_simd tier;
     im_scratch repaired;
     im_added_tokens added;
@@ -17,7 +16,7 @@ struct im_tokenizer {
     im_pieces pieces;
     im_scratch ids_before, ids_after; /* the template */
     size_t vocabulary_size;
-};
+} im_tokenizer;
 
 /* im_tokenizer_open for a file's contents, with the instruction set to use. */
 bool im_tokenizer_load(im_bytes contents, const im_encoding *encoding, im_simd tier,

@@ -1,15 +1,30 @@
 /* The table of the piece cache, and the loop that takes a batch of pieces through it. */
 #pragma once
 
-#include "engine/tokenizer/pieces.h"
+#include "base/simd.h"
+#include "engine/tokenizer/subwords.h"
 
 enum {
+    IM_PIECE_BATCH = 8192,
+    IM_PIECE_KEY_BYTES = 16, /* pieces up to this size are their own keys in the cache */
     IM_INLINE_IDS = 4,
     IM_TAG_SHIFT = 24,
     IM_TAG_SPILLED = 0x80,
     IM_TAG_PENDING = 0xC0,
     IM_LOOK_AHEAD = 64, /* how many pieces early a bucket is fetched */
 };
+
+/* Piece i is the text from starts[i] to ends[i]. They are UTF-8, in order, and never empty. */
+typedef struct {
+    const uint8_t *text;
+    const uint32_t *starts, *ends;
+    size_t count;
+} im_piece_list;
+
+static inline im_bytes im_piece_at(im_piece_list list, size_t i)
+{
+    return (im_bytes){list.text + list.starts[i], list.ends[i] - list.starts[i]};
+}
 
 /* A short piece, filled up with 0xFF, which UTF-8 never holds; so all ones is no piece. A long
  * piece's key is a hash and its size, and has a 0xFF before another byte. */

@@ -2,8 +2,6 @@
  * are settled together, and spliced in. */
 #include "engine/tokenizer/pieces.h"
 
-#include "engine/tokenizer/lookup.h"
-
 enum {
     SPILL_LIMIT = 8 << 20,
     WORTH_A_BATCH = 256,

@@ -2,26 +2,12 @@
  * that the subword model sees only those that are new. */
 #pragma once
 
-#include "base/simd.h"
+#include "engine/tokenizer/lookup.h"
 #include "engine/tokenizer/subwords.h"
 
 enum {
-    IM_PIECE_BATCH = 8192,
     IM_PIECE_QUEUE = 2048,
-    IM_PIECE_KEY_BYTES = 16, /* pieces up to this size are their own keys in the cache */
 };
-
-/* Piece i is the text from starts[i] to ends[i]. They are UTF-8, in order, and never empty. */
-typedef struct {
-    const uint8_t *text;
-    const uint32_t *starts, *ends;
-    size_t count;
-} im_piece_list;
-
-static inline im_bytes im_piece_at(im_piece_list list, size_t i)
-{
-    return (im_bytes){list.text + list.starts[i], list.ends[i] - list.starts[i]};
-}
 
 typedef struct {
     im_subwords model;

@@ -117,7 +117,7 @@ static bool add_template_id(const json_t *id, im_scratch *ids, im_tokenizer *tok
     }
     im_scratch_add_id(ids, (uint32_t)value);
     tokenizer->vocabulary_size = IM_MAX(tokenizer->vocabulary_size, value + 1);
-    return im_tokenizer_template_size(tokenizer) < 1 << 16
+    return tokenizer->ids_before.size + tokenizer->ids_after.size < sizeof(uint32_t) << 16
         || im_lacks(loading, "room for so long a template");
 }
 

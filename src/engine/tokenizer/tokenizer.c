@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/textfile.h"
+#include "engine/tokenizer/tokenizer.h"
 #include "engine/tokenizer/utf8.h"
 
 /* Offsets into texts and files have 32 bits. */

@@ -1,7 +1,14 @@
 /* What the readers of rows share: choosing the field that holds the text, and keeping a row. */
 #pragma once
 
-#include "format/rows/rows.h"
+#include "base/buffer.h"
+
+typedef struct {
+    char **texts; /* UTF-8; blank ones are left out */
+    size_t count;
+    char *field;       /* the key or column that was read; NULL for plain lines */
+    const char *guess; /* as from im_textfile_decode */
+} im_rows;
 
 typedef struct {
     const char *name;

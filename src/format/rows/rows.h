@@ -1,14 +1,7 @@
 /* The texts in a file of lines, JSON Lines, a JSON array, CSV or TSV. */
 #pragma once
 
-#include "base/buffer.h"
-
-typedef struct {
-    char **texts; /* UTF-8; blank ones are left out */
-    size_t count;
-    char *field;       /* the key or column that was read; NULL for plain lines */
-    const char *guess; /* as from im_textfile_decode */
-} im_rows;
+#include "format/rows/fields.h"
 
 /* The extension tells the format; without a known one, the content does. `field` is a key, a
  * dotted path of keys, or a column's name or number. With NULL, it is "text", or else the only

@@ -128,7 +128,7 @@ static char *copy_name(im_bytes name)
 bool im_proto_decode(const im_proto_tensor *proto, im_tensor *tensor, im_error *err)
 {
     if (proto->dtype == IM_DTYPE_UNKNOWN) {
-        return im_fail(err, "it is not an ONNX tensor of a known type");
+        return im_fail(err, "it is not a TensorProto of a known type");
     }
     if (proto->external) {
         return im_fail(err, "its data lies in another file; save it with the data inside");
@@ -154,7 +154,7 @@ static bool parse_tensor(im_bytes message, im_tensor *tensor, im_error *err)
     im_proto_tensor proto;
     return im_proto_describe(message, &proto)
              ? im_proto_decode(&proto, tensor, err)
-             : im_fail(err, "it is cut short, or is not an ONNX tensor");
+             : im_fail(err, "it is cut short, or is not a TensorProto");
 }
 
 static bool parse_sequence(im_bytes message, im_tensor *value, im_error *err)
@@ -168,7 +168,7 @@ static bool parse_sequence(im_bytes message, im_tensor *value, im_error *err)
         }
         value->dtype = item->dtype;
     }
-    return !wire.broken || im_fail(err, "it is cut short, or is not an ONNX sequence");
+    return !wire.broken || im_fail(err, "it is cut short, or is not a SequenceProto");
 }
 
 /* Only a tensor has elements of its own. */

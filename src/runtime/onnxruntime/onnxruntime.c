@@ -218,6 +218,7 @@ const im_runtime im_onnxruntime = {
     .options = &options,
     .formats = (const im_format *const[]){&im_onnx_format, NULL},
     .setting_prefix = "session.",
+    .opt_out = "ORT_DISABLE_TELEMETRY",
     .flush_setting = "session.set_denormal_as_zero",
     .spin_setting = "session.intra_op.allow_spinning",
     .check_options = check_options,

@@ -129,12 +129,12 @@ static bool enrol(const im_spec *spec, im_grading *g, im_error *err)
     return ok;
 }
 
-static bool make_plan(im_spec *spec, im_plan *plan, im_error *err)
+static bool make_plan(const im_spec *spec, im_plan *plan, im_error *err)
 {
     im_grading *g = plan->context = im_alloc(1, sizeof *g);
     *g = (im_grading){plan, .bandwidths = json_object()};
     plan->release = im_grading_free;
-    bool ok = settle_form(spec, err) && open_problem(spec, &g->problem, err) && enrol(spec, g, err);
+    bool ok = open_problem(spec, &g->problem, err) && enrol(spec, g, err);
     for (size_t i = 0; ok && i < g->problem.size_count; i++) {
         ok = im_kernel_add_group(spec, g, &g->problem.sizes[i], g->problem.size_count > 1, err);
     }
@@ -164,4 +164,5 @@ const im_workload im_kernel_workload = {
     .succeeded = succeeded,
     .restore = im_score_add_speedups,
     .plan = make_plan,
+    .complete = settle_form,
 };

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "inputs/sets.h"
 
 #include <string.h>
 

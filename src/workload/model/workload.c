@@ -125,13 +125,18 @@ static bool add_groups(const im_spec *spec, im_plan *plan, im_error *err)
     return ok;
 }
 
-static bool make_plan(im_spec *spec, im_plan *plan, im_error *err)
+static bool complete(im_spec *spec, im_error *err)
 {
     bool ok = true;
     for (size_t i = 0; ok && im_feed_at(i); i++) {
         ok = !im_feed_at(i)->complete || im_feed_at(i)->complete(spec, err);
     }
-    return ok && open_models(spec, plan, err) && add_groups(spec, plan, err)
+    return ok;
+}
+
+static bool make_plan(const im_spec *spec, im_plan *plan, im_error *err)
+{
+    return open_models(spec, plan, err) && add_groups(spec, plan, err)
         && im_saving_check(spec, err);
 }
 
@@ -150,4 +155,5 @@ const im_workload im_model_workload = {
     .kinds = (const char *const[]){"model", NULL},
     .metrics = (const im_metric *const[]){&im_real_time_factor, NULL},
     .plan = make_plan,
+    .complete = complete,
 };

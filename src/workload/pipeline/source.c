@@ -54,11 +54,11 @@ static bool list_models(const char *folder, json_t **json, im_error *err)
                        folder));
 }
 
-static bool find_manifest(im_pipeline *pipeline, im_error *err)
+bool im_pipeline_find_manifest(im_spec *spec, im_error *err)
 {
-    const json_t *targets = pipeline->spec->targets;
+    json_t *targets = spec->targets;
     const char *named = json_string_value(json_array_get(targets, 0));
-    const char *compiled = im_json_text(pipeline->spec->values, "compiled", NULL);
+    const char *compiled = im_json_text(spec->values, "compiled", NULL);
     if (json_array_size(targets) > 1 || (named && im_format_by_name(named))) {
         return im_fail(err, "pipeline takes one manifest; list the models in it, or name their "
                             "folder with --compiled");
@@ -67,25 +67,31 @@ static bool find_manifest(im_pipeline *pipeline, im_error *err)
         return im_fail(err, "--compiled: %s is not a folder; name the one that holds the models",
                        compiled);
     }
-    if (named && !im_file_is_folder(named)) {
-        pipeline->path = im_str_copy(named);
-        pipeline->folder = im_path_folder(named);
-    } else {
-        pipeline->folder = im_str_copy(named ? named : compiled ? compiled : ".");
-        char *usual = im_pipeline_locate(pipeline->folder, "pipeline.json", false);
-        pipeline->path = im_file_exists(usual) ? im_str_copy(usual) : NULL;
-        free(usual);
+    char *usual = im_pipeline_locate(named      ? named
+                                     : compiled ? compiled
+                                                : ".",
+                                     "pipeline.json", false);
+    if (im_file_exists(usual)) {
+        json_array_clear(targets);
+        json_array_append_new(targets, im_json_from_text(usual));
     }
-    pipeline->model_folder = im_str_copy(compiled ? compiled : pipeline->folder);
+    free(usual);
     return true;
 }
 
 bool im_pipeline_read(im_pipeline *pipeline, im_error *err)
 {
+    const char *named = json_string_value(json_array_get(pipeline->spec->targets, 0));
+    const char *compiled = im_json_text(pipeline->spec->values, "compiled", NULL);
+    pipeline->path = named && !im_file_is_folder(named) ? im_str_copy(named) : NULL;
+    pipeline->folder = pipeline->path ? im_path_folder(named)
+                                      : im_str_copy(named      ? named
+                                                    : compiled ? compiled
+                                                               : ".");
+    pipeline->model_folder = im_str_copy(compiled ? compiled : pipeline->folder);
     json_t *json = NULL;
     json_t *dims = json_object_get(pipeline->spec->values, "dim");
-    bool ok = find_manifest(pipeline, err)
-           && (pipeline->path ? im_jsonfile_load(pipeline->path, &json, err)
+    bool ok = (pipeline->path ? im_jsonfile_load(pipeline->path, &json, err)
                               : list_models(pipeline->model_folder, &json, err))
            && (im_manifest_parse(json, dims, &pipeline->manifest, err)
                || im_error_context(err, "%s",

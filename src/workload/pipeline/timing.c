@@ -5,6 +5,7 @@
 #include "analysis/pairing.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "inputs/sets.h"
 #include "measure/supervisor/worker.h"
 #include "workload/pipeline/source.h"
 #include "workload/pipeline/stage.h"

@@ -107,7 +107,7 @@ static bool open_stages(im_pipeline *pipeline, im_error *err)
     return ok || (pipeline->path && im_error_context(err, "%s", pipeline->path));
 }
 
-static bool make_plan(im_spec *spec, im_plan *plan, im_error *err)
+static bool make_plan(const im_spec *spec, im_plan *plan, im_error *err)
 {
     im_pipeline *pipeline = im_alloc(1, sizeof *pipeline);
     *pipeline = (im_pipeline){spec, &plan->limits, .spins = true,
@@ -117,10 +117,6 @@ static bool make_plan(im_spec *spec, im_plan *plan, im_error *err)
     if (!im_pipeline_read(pipeline, err) || !check_flags(spec, err)
         || !open_stages(pipeline, err)) {
         return false;
-    }
-    /* As a target, the manifest is safe from being overwritten by a report. */
-    if (pipeline->path) {
-        json_array_append_new(spec->targets, im_json_from_text(pipeline->path));
     }
     im_json_set_text(pipeline->summary, "path", pipeline->path);
     im_json_set_text(pipeline->summary, "folder", pipeline->model_folder);
@@ -144,4 +140,5 @@ const im_workload im_pipeline_workload = {
     .kinds = (const char *const[]){"stage", "sequence", "placement", NULL},
     .metrics = (const im_metric *const[]){&im_stage_share, NULL},
     .plan = make_plan,
+    .complete = im_pipeline_find_manifest,
 };

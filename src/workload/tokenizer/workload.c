@@ -207,8 +207,9 @@ static bool add_texts(const im_spec *spec, const json_t *params, im_plan *plan, 
     return ok;
 }
 
-static void choose_folder(im_spec *spec)
+static bool choose_folder(im_spec *spec, im_error *err)
 {
+    (void)err;
     char folder[64];
     struct tm parts;
     time_t now = time(NULL);
@@ -216,16 +217,16 @@ static void choose_folder(im_spec *spec)
     if (json_array_size(spec->targets) == 0 && !im_spec_given(spec, "out")) {
         im_json_set_text(spec->values, "out", folder);
     }
+    return true;
 }
 
-static bool make_plan(im_spec *spec, im_plan *plan, im_error *err)
+static bool make_plan(const im_spec *spec, im_plan *plan, im_error *err)
 {
     im_implementations *ways = im_alloc(1, sizeof *ways);
     json_t *params = json_pack("{sO sO*}", "threads", json_object_get(spec->values, "threads"),
                                "python", json_object_get(spec->values, "python"));
     plan->context = ways;
     plan->release = release_ways;
-    choose_folder(spec);
     bool ok = parse_ways(spec, ways, err) && skip_missing(spec, params, plan, err)
            && locate_ways(spec, ways, err) && add_texts(spec, params, plan, err);
     json_decref(params);
@@ -256,4 +257,5 @@ const im_workload im_tokenizer_workload = {
                                           &im_tokens_per_second, NULL},
     .succeeded = succeeded,
     .plan = make_plan,
+    .complete = choose_folder,
 };

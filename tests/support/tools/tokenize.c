@@ -12,6 +12,7 @@
 #include "base/str.h"
 #include "engine/tokenizer/engine.h"
 #include "engine/tokenizer/locate.h"
+#include "engine/tokenizer/tokenizer.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,0 +1,44 @@
+#include "workload/run.h"
+
+#include "host/system.h"
+#include "measure/diagnosis/diagnosis.h"
+#include "measure/supervisor/supervisor.h"
+
+im_options im_run_options(const im_workload *workload)
+{
+    im_options options = {0};
+    if (workload->command.add_options) {
+        workload->command.add_options(&options);
+    }
+    im_options_add(&options, &im_method_options);
+    im_options_add(&options, &im_limit_options);
+    im_options_add(&options, &im_gate_options);
+    return options;
+}
+
+bool im_run_spec(const im_workload *workload, const im_options *options, const char *const *words,
+                 size_t count, im_spec *spec, im_error *err)
+{
+    return im_spec_parse(workload->command.name, options, words, count, spec, err)
+        && (!workload->complete || workload->complete(spec, err));
+}
+
+bool im_run(const im_workload *workload, const im_spec *spec, im_run_hooks hooks, im_result *result,
+            im_gate_outcome *outcome, im_error *err)
+{
+    *result = (im_result){.command = json_incref(spec->words), .details = json_object()};
+    im_plan plan = {.result = result, .method = im_method_from_spec(spec)};
+    bool ok = im_gate_from_spec(spec, &plan.method.gate, err)
+           && im_limits_from_spec(spec, &plan.limits, err) && workload->plan(spec, &plan, err)
+           && im_plan_finish(&plan, err) && im_gate_check(&plan.method.gate, result, err)
+           && (!hooks.begin || hooks.begin(spec, result, err));
+    if (ok) {
+        result->system = im_system_describe("", plan.limits.core_count);
+        plan.limits.interrupted = hooks.interrupted;
+        im_diagnosis_arrange(spec, &plan);
+        im_supervise(&plan, hooks.progress);
+        *outcome = im_gate_judge(&plan.method.gate, result);
+    }
+    im_plan_free(&plan);
+    return ok;
+}
