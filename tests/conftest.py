@@ -5,6 +5,10 @@ import subprocess
 
 import pytest
 
+# Reports would wrap. Python's readline sets it without telling os.environ.
+os.environ.pop("COLUMNS", None)
+os.unsetenv("COLUMNS")
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 

@@ -1,7 +1,8 @@
 #include "api/result.h"
 
 #include "analysis/saved.h"
-#include "report/terminal/terminal.h"
+#include "document/terminal.h"
+#include "present/present.h"
 #include "result/read.h"
 
 #include <math.h>
@@ -25,7 +26,10 @@ bool im_api_result_create(im_buffer *json, infermeter_result **result, im_error 
     }
     im_analyse_saved(made->whole.groups[0], NULL, NULL);
     im_buffer text = {0};
-    im_terminal_report(&made->whole, &(im_screen){&text, false});
+    im_document document = {0};
+    im_present(&made->whole, NULL, &document);
+    im_terminal_render(&document, (im_terminal){0}, &text);
+    im_document_free(&document);
     made->text = im_buffer_take(&text);
     made->json = im_buffer_take(json);
     *result = made;

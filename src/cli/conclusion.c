@@ -1,17 +1,25 @@
 #include "cli/conclusion.h"
 
 #include "base/file.h"
-#include "report/report.h"
-#include "report/terminal/terminal.h"
+#include "report/documents.h"
 
 #include <errno.h>
 #include <unistd.h>
+
+bool im_print(const im_document *document, im_error *err)
+{
+    im_buffer text = {0};
+    im_terminal_render(document, im_terminal_at(STDOUT_FILENO), &text);
+    bool ok = im_file_write("-", im_buffer_bytes(&text), err);
+    im_buffer_free(&text);
+    return ok;
+}
 
 bool im_publish(const im_spec *spec, const im_result *result, im_error *err)
 {
     int descriptor = im_reports_print(spec) ? STDERR_FILENO : STDOUT_FILENO;
     im_buffer text = {0};
-    im_terminal_report(result, &(im_screen){&text, im_screen_has_colour(descriptor)});
+    im_terminal_report(result, im_terminal_at(descriptor), &text);
     int cause = im_file_write_all(descriptor, text.data, text.size) ? 0 : errno;
     im_buffer_free(&text);
     /* Whoever closes the stream, as `head` does, has all that they wanted. */

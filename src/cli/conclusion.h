@@ -3,7 +3,10 @@
 
 #include "analysis/gate.h"
 #include "cli/exit.h"
+#include "document/document.h"
 
+/* To standard output. */
+bool im_print(const im_document *document, im_error *err);
 /* Prints the terminal report, and writes the others that the spec asks for. */
 bool im_publish(const im_spec *spec, const im_result *result, im_error *err);
 

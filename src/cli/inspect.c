@@ -2,11 +2,10 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "report/terminal/inspection.h"
+#include "cli/conclusion.h"
+#include "report/inspection.h"
 #include "runtime/registry.h"
 #include "spec/sweep.h"
-
-#include <unistd.h>
 
 void im_inspect_add_options(im_options *options)
 {
@@ -15,20 +14,20 @@ void im_inspect_add_options(im_options *options)
 }
 
 static bool print_choice(const im_spec *spec, const im_model *model, const json_t *point,
-                         const im_limits *limits, const im_screen *screen, im_error *err)
+                         const im_limits *limits, im_document *document, im_error *err)
 {
     im_method method = {0};
     im_feeding feeding = {
         .spec = spec, .model = model, .point = json_object_get(point, "params"), .method = &method};
     bool ok = im_feeding_choose(&feeding, limits, false, err);
     if (ok) {
-        im_inspection_choice(&feeding, im_json_text(point, "label", ""), screen);
+        im_inspection_choice(&feeding, im_json_text(point, "label", ""), document);
     }
     im_feeding_free(&feeding);
     return ok;
 }
 
-static bool inspect(const im_spec *spec, const char *typed, const im_screen *screen, im_error *err)
+static bool inspect(const im_spec *spec, const char *typed, im_document *document, im_error *err)
 {
     im_options runtime = {0};
     im_options inputs = {{&im_input_options}, 1};
@@ -42,10 +41,10 @@ static bool inspect(const im_spec *spec, const char *typed, const im_screen *scr
       && im_model_ask(&model, json_object_get(json_array_get(settings, 0), "params"), &limits, err);
     model.name = im_str_copy(im_path_name(typed));
     if (ok) {
-        im_inspection_model(&model, typed, screen);
+        im_inspection_model(&model, typed, document);
     }
     for (size_t i = 0; ok && i < json_array_size(points); i++) {
-        ok = print_choice(spec, &model, json_array_get(points, i), &limits, screen, err);
+        ok = print_choice(spec, &model, json_array_get(points, i), &limits, document, err);
     }
     im_model_close(&model);
     free(limits.cores);
@@ -57,17 +56,13 @@ static bool inspect(const im_spec *spec, const char *typed, const im_screen *scr
 /* What was learnt before a failure is still printed, as it shows how to mend the flags. */
 im_exit im_inspect(const im_spec *spec, im_error *err)
 {
-    im_buffer text = {0};
-    const im_screen screen = {&text, im_screen_has_colour(STDOUT_FILENO)};
+    im_document document = {0};
     bool ok = json_array_size(spec->targets)
            || im_fail(err, "no model was named; try `infermeter inspect MODEL`");
     for (size_t i = 0; ok && i < json_array_size(spec->targets); i++) {
-        if (i > 0) {
-            im_screen_line(&screen);
-        }
-        ok = inspect(spec, json_string_value(json_array_get(spec->targets, i)), &screen, err);
+        ok = inspect(spec, json_string_value(json_array_get(spec->targets, i)), &document, err);
     }
-    ok = im_file_write("-", im_buffer_bytes(&text), ok ? err : &(im_error){0}) && ok;
-    im_buffer_free(&text);
+    ok = im_print(&document, ok ? err : &(im_error){0}) && ok;
+    im_document_free(&document);
     return ok ? IM_EXIT_OK : IM_EXIT_USAGE;
 }

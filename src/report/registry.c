@@ -3,13 +3,13 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "report/csv/csv.h"
+#include "report/documents.h"
 #include "report/flat/graded.h"
 #include "report/flat/output.h"
 #include "report/flat/suite.h"
-#include "report/html/html.h"
 #include "report/json/json.h"
 #include "report/manifest/manifest.h"
-#include "report/markdown/markdown.h"
+#include "workload/registry.h"
 
 /* A kernel's score is the last line of standard output, so its report comes last. */
 static const im_report *const reports[] = {
@@ -19,7 +19,29 @@ static const im_report *const reports[] = {
 
 static bool serves(const im_report *report, const char *command)
 {
-    return !report->command || im_str_equal(report->command, command);
+    return !report->command || im_str_equal(report->command, command)
+        || im_str_equal(command, "report");
+}
+
+static bool check_origin(const im_report *report, const im_spec *spec, const im_result *result,
+                         im_error *err)
+{
+    if (!report->command || im_str_equal(report->command, spec->command)) {
+        return true;
+    }
+    const im_option *option = report->options->options;
+    const im_workload *workload =
+        result->group_count ? im_workload_of(result->groups[0]->cases) : NULL;
+    char *key = im_option_key(option);
+    bool asked = im_spec_given(spec, key);
+    free(key);
+    return !asked
+        || (workload && im_str_equal(workload->command.name, report->command)
+            && json_is_array(result->command) && !json_object_get(result->details, "sources"))
+        || im_fail(err,
+                   "--%s needs the result of one `infermeter %s`; name only such a file, or "
+                   "use --export-json",
+                   option->name, report->command);
 }
 
 static const char *destination(const im_report *report, const im_spec *spec)
@@ -55,8 +77,9 @@ bool im_reports_check(const im_spec *spec, const im_result *result, im_error *er
     bool ok = true;
     for (size_t i = 0; ok && i < IM_COUNT(reports); i++) {
         if (serves(reports[i], spec->command)) {
-            ok = reports[i]->check ? reports[i]->check(spec, result, err)
-                                   : check_destination(spec, i, err);
+            ok = check_origin(reports[i], spec, result, err)
+              && (reports[i]->check ? reports[i]->check(spec, result, err)
+                                    : check_destination(spec, i, err));
         }
     }
     return ok;

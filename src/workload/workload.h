@@ -2,9 +2,8 @@
 #pragma once
 
 #include "measure/plan/plan.h"
+#include "present/present.h"
 #include "spec/command.h"
-
-struct im_document;
 
 typedef struct {
     /* It also takes the options of the method, the limits, the gate and the reports. */
@@ -23,8 +22,8 @@ typedef struct {
 
     /* Finishes a spec that was just parsed, as with a default that depends on another option. */
     bool (*complete)(im_spec *spec, im_error *err);
-    /* Lays out one analysed run, which may have been read from a file. */
-    void (*present)(const im_result *run, struct im_document *document);
+    /* Without it, a run is shown as a table of every figure. */
+    im_presenter *present;
     /* Whether a run that was not interrupted did its job; `usual` is that no case failed. */
     bool (*succeeded)(const im_spec *spec, const im_result *result, bool usual);
     /* Gives a saved case the figures that no alias of a metric holds. */

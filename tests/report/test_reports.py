@@ -193,12 +193,15 @@ def test_names_stay_text_in_markdown(hostile):
     rendered = (
         markdown_it.MarkdownIt().enable(["table", "strikethrough"]).render(hostile["markdown"])
     )
-    ours = "h4 p b strong table thead tbody tr th td details summary pre code"
+    ours = "h4 p b br strong table thead tbody tr th td details summary pre code"
     assert set(re.findall(r"<(\w+)", rendered)) <= set(ours.split())
     cells = re.findall("<td[^>]*>(.*)</td>", rendered)
-    assert not any(re.search(r"@\w|#\d|:\w+:|://|www\.\w", cell) for cell in cells)
-    texts = [html.unescape(cell.replace("<!---->", "")) for cell in cells]
-    assert all(texts.count(shown(name)) >= 4 for name in NAMES)
+    sentences = re.findall("<p>(.*)</p>", rendered)
+    assert not any(re.search(r"@\w|#\d|:\w+:|://|www\.\w", text) for text in cells + sentences)
+    texts = [html.unescape(re.sub("<!---->|</?b>", "", text)) for text in cells + sentences]
+    for name in NAMES:
+        assert texts.count(shown(name)) >= 3
+        assert any(text.startswith(f"warning [noise] {shown(name)}: ") for text in texts)
 
 
 @pytest.mark.slow
@@ -219,9 +222,9 @@ CHARTS = {
     "model": {"Ratios and their 95% intervals", "Time by operator"},
     "sweep": {"Sweeps"},
     "speech": {"Stage shares"},
-    "pipeline": {"Stage shares"},
+    "pipeline": {"Stage shares", "Each stage alone"},
     "tokenizers": {"Tokenizer throughput"},
-    "kernel": {"Bandwidth"},
+    "kernel": {"Bandwidth", "Speed-ups and their 95% intervals"},
     "compare": {"Ratios and their 95% intervals"},
 }
 TEXT_OUTSIDE_ITS_CHART = """[...document.querySelectorAll('svg text')].filter(text => {

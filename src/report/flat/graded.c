@@ -36,12 +36,12 @@ static bool check_not_an_input(const im_spec *spec, const char *path, im_error *
 
 static bool check(const im_spec *spec, const im_result *result, im_error *err)
 {
-    (void)result;
     const char *path = im_json_text(spec->values, "output_path", NULL);
     if (!path) {
         return true;
     }
-    if (json_array_size(spec->targets) > 1) {
+    if (json_array_size(spec->targets) > 1
+        || json_array_size(json_object_get(result->details, "submissions")) > 1) {
         return im_fail(err, "--output-path holds one submission; use --export-json for several");
     }
     if (json_object_get(spec->values, "solution_path") && im_reports_print(spec)) {
@@ -65,7 +65,7 @@ static bool check(const im_spec *spec, const im_result *result, im_error *err)
 static const im_case *case_of(const im_group *group, const json_t *submission, const char *role)
 {
     int64_t index = im_json_int(json_object_get(submission, "positions"), role, -1);
-    return index < 0 ? NULL : &group->cases[index];
+    return (uint64_t)index < group->case_count ? &group->cases[index] : NULL;
 }
 
 static double bandwidth_of(const im_case *record)
@@ -84,7 +84,7 @@ static json_t *test_to_json(const im_group *group, const json_t *submission)
     const im_case *library = case_of(group, submission, "library");
     const im_case *naive = case_of(group, submission, "naive");
     const im_case *custom = case_of(group, submission, "submission");
-    json_t *json = json_pack("{sO}", "size", json_object_get(group->details, "size"));
+    json_t *json = json_pack("{sO?}", "size", json_object_get(group->details, "size"));
     im_json_set_number(json, "pytorch_ms", milliseconds_of(library));
     im_json_set_number(json, "cpu_ms", milliseconds_of(naive));
     im_json_set_number(json, "custom_ms", milliseconds_of(custom));
@@ -93,7 +93,7 @@ static json_t *test_to_json(const im_group *group, const json_t *submission)
     im_json_set_number(json, "custom_bandwidth", bandwidth_of(custom));
     im_json_set_number(json, "speedup", bandwidth_of(custom) / bandwidth_of(library));
     im_json_set_number(json, "bandwidth_ratio", bandwidth_of(custom) / bandwidth_of(naive));
-    json_object_set_new(json, "is_correct", json_boolean(custom->status == IM_STATUS_OK));
+    json_object_set_new(json, "is_correct", json_boolean(custom && custom->status == IM_STATUS_OK));
     return json;
 }
 
@@ -110,7 +110,7 @@ static json_t *lay_out(const im_result *result, const char *artifact)
                          error ? error : "the run was interrupted", "score", 0.0);
     }
     json_t *json =
-        json_pack("{ss so sO sb sI sO ss*}", "status", "success", "artifact_path",
+        json_pack("{ss so sO? sb sI sO? ss*}", "status", "success", "artifact_path",
                   im_json_from_text(artifact), "score", json_object_get(submission, "score"),
                   "pass_all", !error, "total_tests", (json_int_t)result->group_count,
                   "passed_tests", json_object_get(submission, "passed_sizes"), "error", error);

@@ -34,14 +34,23 @@ static bool prints(const im_spec *spec)
         && !is_exported_to(spec, "-");
 }
 
+static bool is_by_length(const im_spec *spec, const im_result *result)
+{
+    bool found = im_spec_given(spec, "tokenizer");
+    for (im_case_cursor at = {0}; im_result_next_case(result, &at);) {
+        found |= json_object_get(at.record->details, "tokenizer") != NULL;
+    }
+    return found;
+}
+
 static bool check(const im_spec *spec, const im_result *result, im_error *err)
 {
     const char *path = destination(spec);
     if (!path) {
         return true;
     }
-    size_t count = im_spec_given(spec, "tokenizer") ? im_lengths_settings(result)
-                                                    : im_result_case_count(result);
+    size_t count =
+        is_by_length(spec, result) ? im_lengths_settings(result) : im_result_case_count(result);
     if (count > 1) {
         return im_fail(
             err, "a flat report holds one model with one setting, but there are %zu; %s", count,
@@ -69,7 +78,7 @@ static bool check(const im_spec *spec, const im_result *result, im_error *err)
 /* The layouts have no place for a failure, so a case that failed gives NULL. */
 static json_t *lay_out(const im_spec *spec, const im_result *result)
 {
-    if (im_spec_given(spec, "tokenizer")) {
+    if (is_by_length(spec, result)) {
         return im_flat_lengths(result);
     }
     const im_case *record = im_group_reference(result->groups[0]);
@@ -81,7 +90,9 @@ static bool write_report(const im_spec *spec, const im_result *result, im_error 
     const char *path = destination(spec);
     json_t *report = path ? lay_out(spec, result) : NULL;
     if (!report) {
-        return true;
+        /* A run has its own exit code for that. */
+        return !path || !im_str_equal(spec->command, "report")
+            || im_fail(err, "the run measured nothing, so it has no flat report; measure again");
     }
     im_buffer text = {0};
     im_json_print(&text, report);

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/jsonprint.h"
 #include "base/str.h"
-#include "report/chart/bars.h"
+#include "document/chart/bars.h"
 #include "report/csv/field.h"
 #include "report/flat/suite_tables.h"
 
@@ -125,7 +125,7 @@ static bool write_folder(const im_spec *spec, const im_result *result, im_error 
     }
     json_t *results = NULL;
     json_t *summary = NULL;
-    json_t *metadata = im_suite_metadata(result, im_json_text(spec->values, "device", NULL));
+    json_t *metadata = im_suite_metadata(result);
     json_t *headings = headings_of(result);
     im_suite_tables(result, &results, &summary);
     bool ok = save_json(folder, "benchmark_results.json", results, err)

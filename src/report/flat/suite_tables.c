@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "stats/summary.h"
 
+#include <string.h>
 #include <unistd.h>
 
 const char *const im_suite_result_keys[] = {"impl",
@@ -126,7 +127,22 @@ static void take(json_t *object, const char *key, const json_t *source, const ch
     json_object_set_new(object, key, value ? json_deep_copy(value) : json_null());
 }
 
-json_t *im_suite_metadata(const im_result *result, const char *device)
+/* The value of --device on the run's command line. */
+static const char *device_of(const json_t *words)
+{
+    const char *device = "cpu";
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        const char *word = json_string_value(json_array_get(words, i));
+        if (im_str_equal(word, "--device")) {
+            device = json_string_value(json_array_get(words, ++i));
+        } else if (word && im_str_starts(word, "--device=")) {
+            device = word + strlen("--device=");
+        }
+    }
+    return device;
+}
+
+json_t *im_suite_metadata(const im_result *result)
 {
     static const char *const backend_keys[] = {
         "torch", "torch_cuda_is_available", "torch_cuda_device_count", "torch_cuda_device_name_0"};
@@ -135,7 +151,7 @@ json_t *im_suite_metadata(const im_result *result, const char *device)
     char *folder = getcwd(NULL, 0);
     take(metadata, "timestamp", result->system, "time");
     im_json_set_text(metadata, "cwd", folder);
-    im_json_set_text(metadata, "device_arg", device);
+    im_json_set_text(metadata, "device_arg", device_of(result->command));
     take(metadata, "platform", result->system, "platform");
     take(metadata, "python", python, "python");
     take(metadata, "processor", result->system, "cpu");

@@ -5,6 +5,7 @@
 #include "runtime/python/host.h"
 #include "spec/sweep.h"
 #include "workload/kernel/group.h"
+#include "workload/kernel/present.h"
 #include "workload/kernel/rules.h"
 #include "workload/kernel/score.h"
 #include "workload/kernel/sizes.h"
@@ -165,4 +166,5 @@ const im_workload im_kernel_workload = {
     .restore = im_score_add_speedups,
     .plan = make_plan,
     .complete = settle_form,
+    .present = im_kernel_present,
 };

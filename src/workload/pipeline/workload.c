@@ -5,6 +5,7 @@
 #include "spec/sweep.h"
 #include "workload/pipeline/ends.h"
 #include "workload/pipeline/inputs.h"
+#include "workload/pipeline/present.h"
 #include "workload/pipeline/search.h"
 #include "workload/pipeline/source.h"
 #include "workload/pipeline/stage.h"
@@ -141,4 +142,5 @@ const im_workload im_pipeline_workload = {
     .metrics = (const im_metric *const[]){&im_stage_share, NULL},
     .plan = make_plan,
     .complete = im_pipeline_find_manifest,
+    .present = im_pipeline_present,
 };

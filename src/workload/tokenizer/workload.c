@@ -9,6 +9,7 @@
 #include "runtime/tokenizer/tokenizer.h"
 #include "spec/sweep.h"
 #include "workload/tokenizer/group.h"
+#include "workload/tokenizer/present.h"
 
 #include <time.h>
 
@@ -258,4 +259,5 @@ const im_workload im_tokenizer_workload = {
     .succeeded = succeeded,
     .plan = make_plan,
     .complete = choose_folder,
+    .present = im_tokenizer_present,
 };
