@@ -91,7 +91,8 @@ static bool check_indices(const im_inputs *inputs, size_t input, im_error *err)
 {
     const im_clue *clue = &inputs->study.clues[input];
     bool looks_up = (clue->role == IM_ROLE_INDEX || clue->role == IM_ROLE_POSITION)
-                 && im_size_is_number(clue->extent) && clue->scale == 1;
+                 && im_size_is_number(clue->extent) && clue->scale == 1
+                 && !inputs->study.parts[input].count;
     double last = (double)clue->extent.offset - 1 - clue->offset;
     double greatest = looks_up && im_given_has_values(&inputs->given, input)
                         ? greatest_given(inputs, input)

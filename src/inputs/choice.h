@@ -41,13 +41,15 @@ typedef enum {
 
 typedef struct {
     im_sizer by;
-    const im_link *link; /* that set the size, or held it down */
+    const im_link *link;     /* that set the size, or held it down */
+    const im_demand *demand; /* or that did */
 } im_sizing;
 
-/* One set's shapes, which the fills follow from. */
+/* One set's shapes, and the fills that follow from them. */
 typedef struct {
     im_shape *shapes;
     im_sizing *sizings; /* by im_axis_id */
+    im_fill *fills; /* for the inputs that have no data of their own, and then for their parts */
     size_t set;
 } im_layout;
 

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "inputs/values.h"
+#include "inputs/choice.h"
 
 #include <inttypes.h>
 
@@ -40,10 +40,11 @@ static json_t *describe_input(const im_inputs *inputs, size_t input)
     if (data) {
         im_buffer_puts(&source, im_path_name(data->source));
     } else {
-        im_fill fill = im_layout_fill(inputs, &inputs->first, input);
+        im_fill fill = inputs->first.fills[input];
         if (port->kind == IM_VALUE_SEQUENCE) {
             im_buffer_printf(&source, "a sequence of %d, ", IM_SEQUENCE_ITEMS);
         }
+        im_buffer_puts(&source, port->kind == IM_VALUE_MAP ? "a map, " : "");
         im_fill_describe(&source, &fill);
     }
     return json_pack("{so ss so so}", "name", im_json_from_text(port->name), "dtype",
@@ -59,21 +60,39 @@ json_t *im_inputs_describe(const im_inputs *inputs)
     return list;
 }
 
+static void explain_clue(im_buffer *why, const im_clue *clue)
+{
+    if (clue->role == IM_ROLE_NONE) {
+        im_buffer_puts(why, "nothing in the model limits its values");
+    } else if (clue->evidence) {
+        im_buffer_printf(why, "%s, for %s", clue->phrase, clue->evidence);
+    } else {
+        im_buffer_printf(why, "by its name, %s", clue->phrase);
+    }
+}
+
+static void explain_parts(im_buffer *why, const im_parts *parts)
+{
+    im_buffer_printf(why, "%zu parts on axis %zu: ", parts->count, parts->axis);
+    for (size_t i = 0; i < IM_MIN(parts->count, IM_FILL_LISTED_PARTS); i++) {
+        im_buffer_puts(why, i ? " | " : "");
+        explain_clue(why, &parts->clues[i]);
+    }
+    im_buffer_puts(why, parts->count > IM_FILL_LISTED_PARTS ? " | ..." : "");
+}
+
 static json_t *explain_values(const im_inputs *inputs, size_t input)
 {
-    const im_clue *clue = &inputs->study.clues[input];
     im_buffer why = {0};
     const char *asked = inputs->given.wishes[input].fill_reason;
     if (im_given_has_values(&inputs->given, input)) {
         im_buffer_puts(&why, asked ? asked : "given");
     } else if (im_guess_value(&inputs->guess, input, inputs->given.ports[input].dtype)) {
         im_buffer_puts(&why, "found by search");
-    } else if (clue->role == IM_ROLE_NONE) {
-        im_buffer_puts(&why, "nothing in the model limits its values");
-    } else if (clue->evidence) {
-        im_buffer_printf(&why, "%s, for %s", clue->phrase, clue->evidence);
+    } else if (inputs->study.parts[input].count) {
+        explain_parts(&why, &inputs->study.parts[input]);
     } else {
-        im_buffer_printf(&why, "by its name, %s", clue->phrase);
+        explain_clue(&why, &inputs->study.clues[input]);
     }
     return take_text(&why);
 }
@@ -107,6 +126,10 @@ static json_t *explain_size(const im_inputs *inputs, im_axis_id id)
         im_buffer_puts(&why, sizing->by != IM_SIZED_BY_USER ? "found by search"
                              : asked                        ? asked
                                                             : "given");
+    } else if (sizing->demand) {
+        const char *evidence = sizing->demand->evidence;
+        im_buffer_printf(&why, "%s%s%s", sizing->demand->phrase, evidence ? ", for " : "",
+                         evidence ? evidence : "");
     } else {
         bool chunk = axis->kind == IM_AXIS_SAMPLES && inputs->study.streams;
         im_buffer_printf(&why, "%s%s", chunk ? "a stream's chunk of " : "",
@@ -219,7 +242,7 @@ static void pin_values(json_t *words, const im_inputs *inputs, size_t input)
     if (data && inputs->given.request->supplied_count && !inputs->given.wishes[input].file.source) {
         return;
     }
-    im_fill fill = im_layout_fill(inputs, &inputs->first, input);
+    im_fill fill = inputs->first.fills[input];
     im_buffer argument = {0};
     /* A flag's range is whole only if the type is, and its text is never a number. */
     bool expressible = port->dtype == IM_STRING

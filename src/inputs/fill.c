@@ -164,18 +164,50 @@ void im_fill_describe(im_buffer *out, const im_fill *fill)
         im_buffer_printf(out, "= \"%.60s%s\"", fill->text, strlen(fill->text) > 60 ? "..." : "");
         break;
     case IM_FILL_WORDS: im_buffer_puts(out, "words"); break;
+    case IM_FILL_KEYS:
     case IM_FILL_CHOICE: im_buffer_puts(out, "known categories"); break;
+    case IM_FILL_PARTS:
+        for (size_t i = 0; i < IM_MIN(fill->count, IM_FILL_LISTED_PARTS); i++) {
+            im_buffer_puts(out, i ? " | " : "");
+            im_fill_describe(out, &fill->parts[i]);
+        }
+        im_buffer_puts(out, fill->count > IM_FILL_LISTED_PARTS ? " | ..." : "");
+        break;
     }
 }
 
-static const json_t *next_choice(const im_fill *fill, im_random *random)
+/* The fill of the part that holds an element. */
+static const im_fill *fill_at(const im_fill *fill, const im_shape *shape, size_t index)
 {
-    return json_array_get(fill->choices, im_random_below(random, json_array_size(fill->choices)));
+    if (fill->kind != IM_FILL_PARTS) {
+        return fill;
+    }
+    for (size_t i = fill->axis + 1; i < shape->rank; i++) {
+        index /= (size_t)shape->dims[i];
+    }
+    const im_fill *part = fill->parts;
+    while (part->end <= (int64_t)index % shape->dims[fill->axis]) {
+        part++;
+    }
+    return part;
+}
+
+/* NULL for a fill that has none. */
+static const json_t *next_choice(const im_fill *fill, im_random *random, size_t index)
+{
+    size_t count = json_array_size(fill->choices);
+    return json_array_get(fill->choices,
+                          fill->kind == IM_FILL_CHOICE ? im_random_below(random, count) : index);
 }
 
 static double next_number(const im_fill *fill, im_random *random, size_t index, size_t row)
 {
     double share = 0;
+    const json_t *choice = next_choice(fill, random, index);
+    if (choice) {
+        return json_is_string(choice) ? strtod(json_string_value(choice), NULL)
+                                      : json_number_value(choice);
+    }
     switch (fill->kind) {
     case IM_FILL_NORMAL: return fill->high * im_random_normal(random);
     case IM_FILL_REAL:
@@ -186,9 +218,26 @@ static double next_number(const im_fill *fill, im_random *random, size_t index, 
         return fill->low + (double)im_random_below(random, (uint64_t)share + 1);
     case IM_FILL_LIST: return fill->count ? fill->numbers[index % fill->count] : 0;
     case IM_FILL_COUNTING: return fmin(fill->low + (double)(index % row), fill->high);
-    case IM_FILL_CHOICE: return json_number_value(next_choice(fill, random));
+    case IM_FILL_KEYS: return (double)index;
     default: return 0;
     }
+}
+
+static void add_string(im_buffer *text, const im_fill *fill, im_random *random, size_t index,
+                       size_t row)
+{
+    if (json_is_string(json_array_get(fill->choices, fill->kind == IM_FILL_KEYS ? index : 0))) {
+        im_buffer_puts(text, json_string_value(next_choice(fill, random, index)));
+    } else if (fill->kind == IM_FILL_TEXT) {
+        im_buffer_puts(text, fill->text);
+    } else if (fill->kind != IM_FILL_WORDS) {
+        im_buffer_printf(text, "%.15g", next_number(fill, random, index, row));
+    }
+    for (size_t k = 0; fill->kind == IM_FILL_WORDS && k < fill->count; k++) {
+        im_buffer_printf(text, "%s%s", k ? " " : "",
+                         words[im_random_below(random, IM_COUNT(words))]);
+    }
+    im_buffer_putc(text, '\0');
 }
 
 static void fill_strings(const im_fill *fill, im_random *random, im_tensor *tensor)
@@ -196,18 +245,7 @@ static void fill_strings(const im_fill *fill, im_random *random, im_tensor *tens
     size_t count = im_shape_count(&tensor->shape);
     im_buffer text = {0};
     for (size_t i = 0; i < count; i++) {
-        if (json_is_string(json_array_get(fill->choices, 0))) {
-            im_buffer_puts(&text, json_string_value(next_choice(fill, random)));
-        } else if (fill->kind == IM_FILL_TEXT) {
-            im_buffer_puts(&text, fill->text);
-        } else if (fill->kind != IM_FILL_WORDS) {
-            im_buffer_printf(&text, "%.15g", next_number(fill, random, i, count));
-        }
-        for (size_t k = 0; fill->kind == IM_FILL_WORDS && k < fill->count; k++) {
-            im_buffer_printf(&text, "%s%s", k ? " " : "",
-                             words[im_random_below(random, IM_COUNT(words))]);
-        }
-        im_buffer_putc(&text, '\0');
+        add_string(&text, fill_at(fill, &tensor->shape, i), random, i, count);
     }
     free(tensor->data);
     tensor->bytes = text.size;
@@ -245,7 +283,8 @@ void im_fill_apply(const im_fill *fill, im_random *random, im_tensor *tensor)
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        im_dtype_set(tensor->dtype, tensor->data, i, next_number(fill, random, i, row));
+        im_dtype_set(tensor->dtype, tensor->data, i,
+                     next_number(fill_at(fill, &tensor->shape, i), random, i, row));
     }
 }
 
@@ -259,5 +298,9 @@ double im_fill_element_bytes(const im_fill *fill, im_dtype dtype)
     for (size_t i = 0; i < json_array_size(fill->choices); i++) {
         most = IM_MAX(most, json_string_length(json_array_get(fill->choices, i)));
     }
-    return (double)most + 1;
+    double bytes = (double)most + 1;
+    for (size_t i = 0; fill->parts && i < fill->count; i++) {
+        bytes = fmax(bytes, im_fill_element_bytes(&fill->parts[i], dtype));
+    }
+    return bytes;
 }

@@ -6,7 +6,8 @@
 #include "format/tensor/tensor.h"
 
 enum {
-    IM_FILL_MAX_NUMBERS = 64
+    IM_FILL_MAX_NUMBERS = 64,
+    IM_FILL_LISTED_PARTS = 3, /* in a description */
 };
 
 typedef enum {
@@ -18,9 +19,11 @@ typedef enum {
     IM_FILL_TEXT,     /* `text` */
     IM_FILL_WORDS,    /* `count` common words to an element */
     IM_FILL_CHOICE,   /* any of the strings or numbers of `choices` */
+    IM_FILL_KEYS,     /* each of `choices` in turn, and then the elements' places */
+    IM_FILL_PARTS,    /* `count` of `parts`, one after another along `axis` */
 } im_fill_kind;
 
-typedef struct {
+typedef struct im_fill {
     im_fill_kind kind;
     double low;
     double high;
@@ -28,6 +31,9 @@ typedef struct {
     size_t count;
     const char *text;
     const json_t *choices;
+    const struct im_fill *parts;
+    size_t axis;
+    int64_t end; /* of a part: the first place past it */
 } im_fill;
 
 im_fill im_fill_constant(double value);

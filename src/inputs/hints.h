@@ -14,7 +14,8 @@ typedef struct {
 } im_failure_site;
 
 typedef struct {
-    const void *graph; /* NULL if we cannot read one, and then nothing is called */
+    const void *graph;      /* NULL if we cannot read one, and then nothing is called */
+    const json_t *metadata; /* key -> text */
     /* Whether the graph has an input of this name that keeps a stored value. */
     bool (*has_default)(const void *graph, const char *name);
     im_failure_site (*locate)(const void *graph, const char *message);

@@ -5,7 +5,6 @@
 #include "inputs/layout.h"
 #include "inputs/registry.h"
 #include "inputs/survey.h"
-#include "inputs/values.h"
 #include "inputs/wishes.h"
 
 #include <inttypes.h>
@@ -81,6 +80,11 @@ static bool refuse_size(const im_port *port, const im_shape *shape, double total
     return false;
 }
 
+static im_fill keys_of(const im_inputs *inputs, size_t input)
+{
+    return (im_fill){IM_FILL_KEYS, .choices = inputs->study.clues[input].categories};
+}
+
 /* Adds what the set takes to `total`. */
 static bool check_layout(const im_inputs *inputs, const im_layout *layout, double *total,
                          im_error *err)
@@ -90,9 +94,11 @@ static bool check_layout(const im_inputs *inputs, const im_layout *layout, doubl
     for (size_t i = 0; i < given->count; i++) {
         const im_port *port = &given->ports[i];
         const im_data *data = im_given_data(given, layout->set, i);
-        im_fill fill = data ? (im_fill){0} : im_layout_fill(inputs, layout, i);
+        im_fill fill = layout->fills[i];
         double count = count_elements(&layout->shapes[i]);
         double items = port->kind == IM_VALUE_SEQUENCE ? IM_SEQUENCE_ITEMS : 1;
+        im_fill keys = keys_of(inputs, i);
+        *total += port->key_dtype ? count * im_fill_element_bytes(&keys, port->key_dtype) : 0;
         *total += data ? (double)data->tensor.bytes
                        : items * count * im_fill_element_bytes(&fill, port->dtype);
         if (*total > limit) {
@@ -259,19 +265,23 @@ static bool make_value(const im_inputs *inputs, const im_layout *layout, size_t 
         value->name = im_str_copy(port->name);
         return ok;
     }
-    im_fill fill = im_layout_fill(inputs, layout, input);
     im_random random = im_random_named(inputs->given.request->seed + layout->set, port->name);
-    bool sequence = port->kind == IM_VALUE_SEQUENCE;
-    if (sequence) {
-        *value = (im_tensor){
-            .name = im_str_copy(port->name), .kind = IM_VALUE_SEQUENCE, .dtype = port->dtype};
+    im_fill keys = keys_of(inputs, input);
+    size_t items = port->kind == IM_VALUE_SEQUENCE ? IM_SEQUENCE_ITEMS
+                 : port->kind == IM_VALUE_MAP      ? 2
+                                                   : 0;
+    if (items) {
+        *value =
+            (im_tensor){.name = im_str_copy(port->name), .kind = port->kind, .dtype = port->dtype};
     }
-    for (size_t i = 0; i < (sequence ? IM_SEQUENCE_ITEMS : 1); i++) {
-        im_tensor *tensor = sequence ? IM_PUSH(value->items, value->item_count) : value;
-        if (!im_tensor_create(tensor, port->name, port->dtype, &layout->shapes[input], err)) {
+    for (size_t i = 0; i < IM_MAX(items, 1); i++) {
+        im_tensor *tensor = items ? IM_PUSH(value->items, value->item_count) : value;
+        bool is_keys = port->kind == IM_VALUE_MAP && i == 0;
+        if (!im_tensor_create(tensor, port->name, is_keys ? port->key_dtype : port->dtype,
+                              &layout->shapes[input], err)) {
             return im_error_context(err, "input \"%s\"", port->name);
         }
-        im_fill_apply(&fill, &random, tensor);
+        im_fill_apply(is_keys ? &keys : &layout->fills[input], &random, tensor);
     }
     return true;
 }

@@ -129,12 +129,48 @@ static void mark_by_name_or_place(im_study *study)
     }
 }
 
+static void mark_map(im_study *study, size_t input)
+{
+    const im_clue *clue = &study->clues[input];
+    if (study->ports[input].kind == IM_VALUE_MAP) {
+        im_study_mark(study, IM_AXIS_ID(input, 0), IM_AXIS_OTHER, NULL);
+        study->axes[IM_AXIS_ID(input, 0)].preferred =
+            (im_demand){(int64_t)json_array_size(clue->categories), "known keys", clue->evidence};
+    }
+}
+
+/* A model that hands its state back is called step by step. */
+static void mark_one_step(im_study *study, size_t input)
+{
+    const im_clue *clue = &study->clues[input];
+    size_t rank = study->ports[input].shape.rank;
+    for (size_t i = 0; clue->role != IM_ROLE_STATE && clue->role != IM_ROLE_CACHE && i < rank;
+         i++) {
+        im_axis *axis = &study->axes[IM_AXIS_ID(input, i)];
+        if (!axis->preferred.size
+            && (axis->kind == IM_AXIS_FRAMES || axis->kind == IM_AXIS_TOKENS
+                || (axis->kind == IM_AXIS_OTHER && rank == 3 && i == 1))
+            && !im_name_suggests(study->ports[input].name, "encoder cross")) {
+            axis->preferred = (im_demand){IM_MAX(axis->covered, 1),
+                                          "one step, since the model returns its state", NULL};
+        }
+    }
+}
+
 void im_kinds_mark_rest(im_study *study)
 {
+    bool steps = false;
     for (size_t i = 0; i < study->count; i++) {
         mark_ids(study, i);
-        study->streams = study->streams || study->clues[i].role == IM_ROLE_STATE;
+        mark_map(study, i);
+        steps = steps || study->clues[i].returned;
+        study->streams = study->streams || steps || study->clues[i].role == IM_ROLE_STATE;
     }
     mark_sound_masks(study);
     mark_by_name_or_place(study);
+    /* A decoder's step and a chunk of sound have their own sizes. */
+    steps = steps && !has_kind(study, IM_AXIS_PAST) && !has_kind(study, IM_AXIS_SAMPLES);
+    for (size_t i = 0; steps && i < study->count; i++) {
+        mark_one_step(study, i);
+    }
 }

@@ -1,10 +1,12 @@
 #include "inputs/layout.h"
 
+#include "inputs/values.h"
+
 #include <inttypes.h>
 
 enum {
     CHUNK_SAMPLES = 512,
-    MAX_CUTS = 8, /* times that a size is lowered to fit a limit */
+    MAX_MOVES = 8, /* times that a size is moved to fit the graph */
 };
 
 static const int64_t usual_sizes[IM_AXIS_KIND_COUNT] = {
@@ -76,7 +78,7 @@ static void try_link(solver *s, const im_link *link)
             && im_size_solve(sides[1 - i], s->layout->shapes, size, &axis, &size)
             && (size > 0 || link->kind != IM_LINK_GRAPH
                 || s->study->axes[axis].kind == IM_AXIS_PAST)) {
-            settle(s, axis, size, (im_sizing){IM_SIZED_BY_LINK, link});
+            settle(s, axis, size, (im_sizing){IM_SIZED_BY_LINK, link, NULL});
         }
     }
 }
@@ -133,7 +135,7 @@ static bool pin_input(solver *s, size_t input, im_error *err)
             held = (int64_t)wish->fill.count;
         }
         if (is_open(s, axis) && (asked >= 0 || held >= 0)) {
-            settle(s, axis, asked >= 0 ? asked : held, (im_sizing){IM_SIZED_BY_USER, NULL});
+            settle(s, axis, asked >= 0 ? asked : held, (im_sizing){.by = IM_SIZED_BY_USER});
         }
     }
     return true;
@@ -202,21 +204,63 @@ static const im_link *broken_limit(const solver *s, size_t start, int64_t *exces
     return NULL;
 }
 
+/* Of the axes settled since `start`, the one that is furthest short of what the graph takes from
+ * it. A slice that only caps a batch or a text asks for nothing, and a decoder's may be empty. */
+static const im_demand *unmet_demand(const solver *s, size_t start, int64_t *shortfall)
+{
+    const im_demand *unmet = NULL;
+    *shortfall = 0;
+    for (size_t i = start; i < s->settled_count; i++) {
+        const im_axis *axis = &s->study->axes[s->settled[i]];
+        int64_t size = *size_of(s, s->settled[i]);
+        int64_t step = IM_MAX(axis->multiple.size, 1);
+        const im_demand *demands[] = {&axis->least, &axis->used, &axis->multiple};
+        int64_t lacks[] = {axis->least.size - size,
+                           axis->kind > IM_AXIS_TOKENS ? axis->used.size - size : 0,
+                           (step - size % step) % step};
+        for (size_t k = 0; !im_kind_is_decoder(axis->kind) && k < IM_COUNT(lacks); k++) {
+            unmet = lacks[k] > *shortfall ? demands[k] : unmet;
+            *shortfall = IM_MAX(*shortfall, lacks[k]);
+        }
+    }
+    return unmet;
+}
+
+/* A last axis of no known kind holds features, and those past the last one used are idle. */
+static const im_demand *preference(const im_study *study, im_axis_id id)
+{
+    const im_axis *axis = &study->axes[id];
+    bool features = axis->kind == IM_AXIS_OTHER
+                 && IM_AXIS_POSITION(id) + 1 == study->ports[IM_AXIS_INPUT(id)].shape.rank;
+    return axis->preferred.size                                       ? &axis->preferred
+         : features && axis->used.size >= IM_MAX(axis->least.size, 2) ? &axis->used
+                                                                      : NULL;
+}
+
+/* Raises the size to meet the graph's demands, and then lowers it to fit the graph's limits. */
 static void choose_size(solver *s, im_axis_id axis)
 {
     const im_guess *guess = &s->inputs->guess;
     const im_change *change = im_guess_find(guess, IM_CHANGE_AXIS, axis);
     change = change ? change : im_guess_find(guess, IM_CHANGE_KIND, s->study->axes[axis].kind);
-    im_sizing sizing = {change ? IM_SIZED_BY_SEARCH : IM_SIZED_BY_KIND, NULL};
-    int64_t size = change ? change->number : usual_size(s, axis);
+    im_sizing sizing = {change ? IM_SIZED_BY_SEARCH : IM_SIZED_BY_KIND, NULL,
+                        preference(s->study, axis)};
+    int64_t size = change        ? change->number
+                 : sizing.demand ? sizing.demand->size
+                                 : usual_size(s, axis);
     size_t start = s->settled_count;
-    for (int64_t excess = 0, cuts = 0;; size -= excess, cuts++) {
+    for (int64_t step = 0, moves = 0;; moves++) {
         settle(s, axis, size, sizing);
         follow_links(s);
-        sizing.link = change || cuts == MAX_CUTS ? NULL : broken_limit(s, start, &excess);
-        if (!sizing.link || excess >= size) {
+        if (change || moves == MAX_MOVES) {
             return;
         }
+        sizing.demand = sizing.link ? NULL : unmet_demand(s, start, &step);
+        sizing.link = sizing.demand ? NULL : broken_limit(s, start, &step);
+        if (!sizing.demand && (!sizing.link || step >= size)) {
+            return;
+        }
+        size += sizing.demand ? step : -step;
         for (s->followed = start; s->settled_count > start;) {
             *size_of(s, s->settled[--s->settled_count]) = -1;
         }
@@ -244,8 +288,9 @@ bool im_layout_make(const im_inputs *inputs, size_t set, im_layout *layout, im_e
                 .study = study,
                 .layout = layout,
                 .settled = im_alloc(study->count * IM_MAX_RANK, sizeof *s.settled)};
-    *layout = (im_layout){im_alloc(study->count, sizeof *layout->shapes),
-                          im_alloc(study->count * IM_MAX_RANK + 1, sizeof *layout->sizings), set};
+    *layout =
+        (im_layout){im_alloc(study->count, sizeof *layout->shapes),
+                    im_alloc(study->count * IM_MAX_RANK + 1, sizeof *layout->sizings), .set = set};
     bool ok = true;
     for (size_t i = 0; ok && i < study->count; i++) {
         layout->shapes[i] = study->ports[i].shape;
@@ -260,6 +305,7 @@ bool im_layout_make(const im_inputs *inputs, size_t set, im_layout *layout, im_e
     if (ok) {
         choose_sizes(&s, true);
         choose_sizes(&s, false);
+        im_values_choose(inputs, layout);
     }
     free(s.settled);
     return ok;
@@ -269,5 +315,6 @@ void im_layout_free(im_layout *layout)
 {
     free(layout->shapes);
     free(layout->sizings);
+    free(layout->fills);
     *layout = (im_layout){0};
 }

@@ -140,10 +140,14 @@ static bool is_variant(const char *other, const char *name)
             || (im_str_ends(other, name) && !isalnum((unsigned char)other[extra - 1])));
 }
 
-static bool comes_back(const im_signature *signature, const char *name)
+/* An input that is known to be state may also come back as any output that is named as state. */
+static bool comes_back(const im_signature *signature, const char *name, bool is_state)
 {
     for (size_t i = 0; i < IM_MIN(signature->output_count, MAX_OUTPUTS); i++) {
-        if (is_variant(signature->outputs[i].name, name)) {
+        const char *output = signature->outputs[i].name;
+        if (is_variant(output, name)
+            || (is_state && im_name_suggests(output, "state cache")
+                && !im_name_suggests(output, "hidden"))) {
             return true;
         }
     }
@@ -154,12 +158,17 @@ void im_names_read(im_study *study, const im_signature *signature)
 {
     for (size_t i = 0; i < study->count; i++) {
         im_clue *clue = &study->clues[i];
+        if (study->parts[i].count) {
+            continue;
+        }
         read_name(clue, &study->ports[i]);
         bool open = clue->role == IM_ROLE_NONE || clue->role == IM_ROLE_EXTENT
                  || clue->role == IM_ROLE_LENGTH;
         if (i > 0 && open && study->hints.graph && study->ports[i].dtype != IM_STRING
-            && comes_back(signature, study->ports[i].name)) {
+            && comes_back(signature, study->ports[i].name, false)) {
             *clue = (im_clue){IM_ROLE_STATE, "state that the model hands back", .low = 0};
         }
+        clue->returned |= clue->role == IM_ROLE_STATE && study->ports[i].shape.rank >= 2
+                       && comes_back(signature, study->ports[i].name, true);
     }
 }

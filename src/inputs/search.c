@@ -3,7 +3,6 @@
 #include "base/str.h"
 #include "inputs/blame.h"
 #include "inputs/explain.h"
-#include "inputs/values.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -204,7 +203,7 @@ static bool climb(search *s, json_t *tried)
 static void blame_guess(const im_inputs *inputs, size_t input, im_buffer *cause, im_buffer *remedy)
 {
     const im_port *port = &inputs->given.ports[input];
-    im_fill fill = im_layout_fill(inputs, &inputs->first, input);
+    im_fill fill = inputs->first.fills[input];
     im_buffer_printf(cause, "\"%s\", first made as %s", port->name, im_dtype_name(port->dtype));
     im_shape_print(cause, &inputs->first.shapes[input]);
     im_buffer_putc(cause, ' ');

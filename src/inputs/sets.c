@@ -96,6 +96,21 @@ static bool check_tensor(im_port *port, im_tensor *tensor, const char *source, i
     return false;
 }
 
+static bool check_map(im_port *port, im_tensor *value, const char *source, im_error *err)
+{
+    const im_tensor *keys = value->items;
+    value->kind = IM_VALUE_MAP;
+    value->dtype = port->dtype;
+    if (value->item_count != 2 || keys->dtype != port->key_dtype
+        || !im_shape_equal(&keys->shape, &value->items[1].shape)) {
+        return im_fail(err,
+                       "input \"%s\" is a map, but %s does not hold one; give a .pb sequence of "
+                       "its %s keys and as many values, as --save-inputs writes",
+                       port->name, source, im_dtype_name(port->key_dtype));
+    }
+    return check_tensor(port, &value->items[1], source, err);
+}
+
 /* Takes the tensor over. One tensor given for a sequence is its only item. */
 static bool adopt(im_port *port, im_tensor *tensor, const char *source, im_data *data,
                   im_error *err)
@@ -108,6 +123,9 @@ static bool adopt(im_port *port, im_tensor *tensor, const char *source, im_data 
     *data = (im_data){*tensor, im_str_copy(source)};
     *tensor = (im_tensor){0};
     im_tensor *value = &data->tensor;
+    if (port->kind == IM_VALUE_MAP) {
+        return check_map(port, value, source, err);
+    }
     if (port->kind == IM_VALUE_SEQUENCE && value->kind == IM_VALUE_TENSOR) {
         im_tensor item = *value;
         *value = (im_tensor){.kind = IM_VALUE_SEQUENCE};

@@ -125,6 +125,15 @@ im_size im_size_over(im_size x, im_size y)
     return tidy(x);
 }
 
+int64_t im_size_least(im_size size, int64_t value)
+{
+    if (!size.divisor || !size.a || size.b || is_huge(value)) {
+        return 0;
+    }
+    int64_t least = floor_divide(value * size.divisor - size.offset + size.scale - 1, size.scale);
+    return is_huge(least) ? 0 : least;
+}
+
 /* 0 for no axis, and -1 for one that is open or past what a formula can hold. */
 static int64_t axis_value(im_axis_id axis, const im_shape *shapes)
 {

@@ -38,6 +38,8 @@ im_size im_size_minus(im_size x, im_size y);
 im_size im_size_times(im_size x, im_size y);
 im_size im_size_over(im_size x, im_size y);
 
+/* The least that the formula's axis can be for it to reach `value`; 0 unless it has just one. */
+int64_t im_size_least(im_size size, int64_t value);
 /* `shapes` has one shape for each input, with -1 on the axes that are still open. */
 bool im_size_evaluate(im_size size, const im_shape *shapes, int64_t *value);
 /* If just one of the formula's axes is open, finds the roundest size for it that gives `value`. */

@@ -63,6 +63,11 @@ int64_t im_link_excess(const im_link *link, const im_shape *shapes)
     return (over + link->left.scale - 1) / link->left.scale;
 }
 
+bool im_kind_is_decoder(im_axis_kind kind)
+{
+    return kind == IM_AXIS_STEP || kind == IM_AXIS_PAST || kind == IM_AXIS_CONTEXT;
+}
+
 bool im_role_is_about_tokens(im_role role)
 {
     return role == IM_ROLE_INDEX || role == IM_ROLE_POSITION || role == IM_ROLE_MASK
@@ -82,6 +87,7 @@ im_study im_study_begin(im_port *ports, size_t count, im_hints hints)
                       .ports = ports,
                       .count = count,
                       .clues = im_alloc(count, sizeof(im_clue)),
+                      .parts = im_alloc(count, sizeof(im_parts)),
                       .axes = im_alloc(count * IM_MAX_RANK + 1, sizeof(im_axis))};
 }
 
@@ -93,6 +99,10 @@ void im_study_free(im_study *study)
     for (size_t i = 0; study->axes && i <= study->count * IM_MAX_RANK; i++) {
         free(study->axes[i].links);
     }
+    for (size_t i = 0; i < study->count; i++) {
+        free(study->parts[i].clues);
+    }
+    free(study->parts);
     json_decref(study->kept);
     free(study->axes);
     free(study->links);

@@ -22,11 +22,24 @@ typedef enum {
     IM_AXIS_KIND_COUNT,
 } im_axis_kind;
 
+/* A size that something in the model asks for; 0 if nothing does. */
+typedef struct {
+    int64_t size;
+    const char *phrase;
+    const char *evidence; /* an operator or a key of the metadata, or NULL */
+} im_demand;
+
 typedef struct {
     im_axis_kind kind;
     const char *evidence; /* an operator; NULL when the kind comes from a name or a position */
     im_size windows;      /* how many times the first strided window fits */
-    size_t *links;        /* places in the study's `links` */
+    int64_t covered;      /* the least size in which every window fits once */
+    im_demand preferred;  /* in place of its kind's size */
+    im_demand least;      /* below which a constant index or slice falls outside it */
+    im_demand used;       /* how much of it those take */
+    im_demand multiple;
+    bool broadcast; /* the graph only stretches it to another's size, whatever its name says */
+    size_t *links;  /* places in the study's `links` */
     size_t link_count;
 } im_axis;
 
@@ -79,7 +92,16 @@ typedef struct {
     const char *evidence; /* the node's operator; NULL when only a name suggests the role */
     const json_t *categories;
     bool sizes_picture;
+    bool returned; /* the model hands its next value back */
+    int64_t end;   /* of a part: the first place past it */
 } im_clue;
+
+/* The stretches of an input's axis that differ in their roles, such as a table's columns. */
+typedef struct {
+    size_t axis;
+    im_clue *clues;
+    size_t count; /* 0 if the input's own clue holds throughout */
+} im_parts;
 
 struct im_study {
     im_hints hints;
@@ -87,8 +109,9 @@ struct im_study {
     json_t *kept;   /* what clues point to */
     im_port *ports; /* shallow copies, each of which has a shape */
     size_t count;
-    im_clue *clues; /* one for each input */
-    im_axis *axes;  /* by im_axis_id */
+    im_clue *clues;  /* one for each input */
+    im_parts *parts; /* the same */
+    im_axis *axes;   /* by im_axis_id */
     im_link *links;
     size_t link_count;
     im_size step; /* a decoder's new tokens, or unknown */
@@ -100,6 +123,7 @@ struct im_study {
 im_study im_study_begin(im_port *ports, size_t count, im_hints hints);
 void im_study_free(im_study *study);
 
+bool im_kind_is_decoder(im_axis_kind kind);
 bool im_role_is_about_tokens(im_role role);
 
 bool im_study_is_free(const im_study *study, im_axis_id axis);

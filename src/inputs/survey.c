@@ -2,6 +2,7 @@
 
 #include "inputs/decoder.h"
 #include "inputs/kinds.h"
+#include "inputs/metadata.h"
 #include "inputs/names.h"
 #include "inputs/symbols.h"
 
@@ -15,6 +16,7 @@ im_study im_survey(im_port *ports, const im_signature *signature, im_hints hints
     im_names_read(&study, signature);
     im_kinds_mark_rest(&study);
     im_decoder_link(&study);
+    im_metadata_read(&study);
     im_symbols_link(&study);
     return study;
 }

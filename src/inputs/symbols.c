@@ -70,18 +70,24 @@ static im_size read_sum(formula *text)
     }
 }
 
-static bool is_decoder_axis(im_axis_kind kind)
-{
-    return kind == IM_AXIS_STEP || kind == IM_AXIS_PAST || kind == IM_AXIS_CONTEXT;
-}
-
 /* Exporters let one name stand for a decoder's three lengths, which cannot all be equal. */
 static void link_namesakes(im_study *study, im_axis_id axis, im_axis_id first)
 {
     im_axis_kind kinds[] = {study->axes[axis].kind, study->axes[first].kind};
-    if (kinds[0] == kinds[1] || !is_decoder_axis(kinds[0]) || !is_decoder_axis(kinds[1])) {
+    if (kinds[0] == kinds[1] || !im_kind_is_decoder(kinds[0]) || !im_kind_is_decoder(kinds[1])) {
         im_study_link(
             study, (im_link){IM_LINK_SYMBOL, im_size_of_axis(axis), im_size_of_axis(first), NULL});
+    }
+}
+
+/* So that --dim sizes the axis that is meant, and not one that is stretched to fit. */
+static void drop_borrowed_names(im_study *study, const json_t *firsts)
+{
+    for (im_axis_id axis = 1; axis <= study->count * IM_MAX_RANK; axis++) {
+        const char *symbol = im_study_symbol(study, axis);
+        if (study->axes[axis].broadcast && symbol && json_object_get(firsts, symbol)) {
+            study->ports[IM_AXIS_INPUT(axis)].symbols[IM_AXIS_POSITION(axis)] = NULL;
+        }
     }
 }
 
@@ -89,7 +95,7 @@ void im_symbols_link(im_study *study)
 {
     json_t *firsts = json_object();
     for (im_axis_id axis = 1; axis <= study->count * IM_MAX_RANK; axis++) {
-        const char *symbol = im_study_symbol(study, axis);
+        const char *symbol = study->axes[axis].broadcast ? NULL : im_study_symbol(study, axis);
         im_axis_id first = symbol ? (im_axis_id)im_json_int(firsts, symbol, 0) : 0;
         if (first) {
             link_namesakes(study, axis, first);
@@ -97,6 +103,7 @@ void im_symbols_link(im_study *study)
             json_object_set_new_nocheck(firsts, symbol, json_integer(axis));
         }
     }
+    drop_borrowed_names(study, firsts);
     const char *symbol = NULL;
     const json_t *first = NULL;
     json_object_foreach (firsts, symbol, first) {

@@ -63,9 +63,9 @@ static int64_t time_of(const im_study *study, const im_shape *shapes, size_t inp
 }
 
 /* Lengths go with the input that their name starts with, or else the nearest before them. */
-static double length_for(const im_study *study, const im_shape *shapes, size_t input)
+static double length_for(const im_study *study, const im_shape *shapes, size_t input,
+                         const im_clue *clue)
 {
-    const im_clue *clue = &study->clues[input];
     int64_t length = 0;
     if (clue->extent.a && im_size_evaluate(im_size_of_axis(clue->extent.a), shapes, &length)) {
         return (double)length;
@@ -112,9 +112,9 @@ static double past_of(const im_study *study, const im_shape *shapes)
 
 /* The inputs that reach the node as 0 to the extent less 1. Of an unknown extent, only 0 is safe.
  */
-static im_fill index_fill(const im_study *study, const im_shape *shapes, size_t input)
+static im_fill index_fill(const im_study *study, const im_shape *shapes, size_t input,
+                          const im_clue *clue)
 {
-    const im_clue *clue = &study->clues[input];
     double scale = clue->scale > 0 ? clue->scale : 1;
     int64_t extent = clue->role == IM_ROLE_POSITION ? IM_SIZE_HUGE : 1;
     double least = 0;
@@ -141,9 +141,9 @@ static im_fill domain_fill(const im_clue *clue, im_dtype dtype)
                                                       fmin(floor(clue->high), greatest));
 }
 
-static im_fill role_fill(const im_study *study, const im_shape *shapes, size_t input)
+static im_fill role_fill(const im_study *study, const im_shape *shapes, size_t input,
+                         const im_clue *clue)
 {
-    const im_clue *clue = &study->clues[input];
     im_fill fill = plain_fill(study, input);
     switch (clue->role) {
     case IM_ROLE_NONE:
@@ -157,25 +157,53 @@ static im_fill role_fill(const im_study *study, const im_shape *shapes, size_t i
     case IM_ROLE_EXTENT: return im_fill_constant(extent_for(study, shapes, clue));
     case IM_ROLE_OPERAND:
         return study->hints.fill_operand(study, shapes, input, extent_for(study, shapes, clue));
-    case IM_ROLE_CATEGORY: return (im_fill){.kind = IM_FILL_CHOICE, .choices = clue->categories};
-    case IM_ROLE_LENGTH: return im_fill_constant(length_for(study, shapes, input));
+    case IM_ROLE_CATEGORY:
+        return study->ports[input].kind == IM_VALUE_MAP
+                 ? fill
+                 : (im_fill){.kind = IM_FILL_CHOICE, .choices = clue->categories};
+    case IM_ROLE_LENGTH: return im_fill_constant(length_for(study, shapes, input, clue));
     case IM_ROLE_INDEX:
-    case IM_ROLE_POSITION: return index_fill(study, shapes, input);
+    case IM_ROLE_POSITION: return index_fill(study, shapes, input, clue);
     default: return im_fill_constant(clue->low);
     }
 }
 
-im_fill im_layout_fill(const im_inputs *inputs, const im_layout *layout, size_t input)
+/* The parts' fills are put in `room`. */
+static im_fill input_fill(const im_inputs *inputs, const im_shape *shapes, size_t input,
+                          im_fill *room)
 {
-    const im_guess *guess = &inputs->guess;
+    const im_study *study = &inputs->study;
+    const im_parts *parts = &study->parts[input];
+    const im_change *change = im_guess_value(&inputs->guess, input, study->ports[input].dtype);
     if (inputs->given.wishes[input].has_fill) {
         return inputs->given.wishes[input].fill;
     }
-    const im_change *change = im_guess_value(guess, input, inputs->study.ports[input].dtype);
-    if (!change) {
-        return role_fill(&inputs->study, layout->shapes, input);
+    if (change) {
+        return change->kind == IM_CHANGE_COUNTING
+                 ? im_fill_between(IM_FILL_COUNTING, (double)change->number, (double)IM_SIZE_HUGE)
+                 : im_fill_constant((double)change->number);
     }
-    return change->kind == IM_CHANGE_COUNTING
-             ? im_fill_between(IM_FILL_COUNTING, (double)change->number, (double)IM_SIZE_HUGE)
-             : im_fill_constant((double)change->number);
+    for (size_t i = 0; i < parts->count; i++) {
+        room[i] = role_fill(study, shapes, input, &parts->clues[i]);
+        room[i].end = parts->clues[i].end;
+    }
+    return parts->count
+             ? (im_fill){IM_FILL_PARTS, .count = parts->count, .parts = room, .axis = parts->axis}
+             : role_fill(study, shapes, input, &study->clues[input]);
+}
+
+void im_values_choose(const im_inputs *inputs, im_layout *layout)
+{
+    const im_study *study = &inputs->study;
+    size_t count = study->count;
+    for (size_t i = 0; i < study->count; i++) {
+        count += study->parts[i].count;
+    }
+    layout->fills = im_alloc(count, sizeof *layout->fills);
+    im_fill *room = layout->fills + study->count;
+    for (size_t i = 0; i < study->count; room += study->parts[i++].count) {
+        if (!im_given_data(&inputs->given, layout->set, i)) {
+            layout->fills[i] = input_fill(inputs, layout->shapes, i, room);
+        }
+    }
 }

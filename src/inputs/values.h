@@ -3,5 +3,5 @@
 
 #include "inputs/choice.h"
 
-/* For an input that has no data of its own. */
-im_fill im_layout_fill(const im_inputs *inputs, const im_layout *layout, size_t input);
+/* Makes the layout's fills. */
+void im_values_choose(const im_inputs *inputs, im_layout *layout);

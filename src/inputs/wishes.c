@@ -108,9 +108,10 @@ static bool check_wish(im_given *given, size_t input, im_error *err)
         return im_fail(err, "--shape gives \"%s\" another shape than %s has; leave one out",
                        port->name, data->source);
     }
-    if (port->dtype == IM_DTYPE_UNKNOWN && given->hints.graph) {
+    bool typed = port->dtype && (port->kind != IM_VALUE_MAP || port->key_dtype);
+    if (!typed && given->hints.graph) {
         return im_fail(err,
-                       "input \"%s\" is a map, or of another type that is not made of tensors; "
+                       "input \"%s\" is not a tensor, a sequence of tensors or a map; "
                        "export the model with tensor inputs",
                        port->name);
     }

@@ -6,10 +6,15 @@
 #include <string.h>
 
 enum {
+    ATTRIBUTE_FLOATS = 7,
+    ATTRIBUTE_INTEGERS = 8,
     ATTRIBUTE_STRINGS = 9,
     TYPE_TENSOR = 1,
     TYPE_SEQUENCE = 4,
+    TYPE_MAP = 5,
     TYPE_OPTIONAL = 9,
+    MAP_KEY = 1,
+    MAP_VALUE = 2,
     TYPE_ELEMENT = 1,
     TYPE_SHAPE = 2,
     SHAPE_DIM = 1,
@@ -30,6 +35,7 @@ void im_onnx_graph_free(im_onnx_graph *graph)
     free(graph->defaults);
     json_decref(graph->opsets);
     json_decref(graph->externals);
+    json_decref(graph->metadata);
     *graph = (im_onnx_graph){0};
 }
 
@@ -79,6 +85,23 @@ im_bytes im_onnx_string(const im_onnx_attribute *attribute, size_t index)
     return (im_bytes){0};
 }
 
+im_onnx_totals im_onnx_totals_of(const im_onnx_node *node, const char *name)
+{
+    const im_onnx_attribute *attribute = im_onnx_attribute_named(node, name);
+    im_onnx_totals totals = {0};
+    for (int real = 0; attribute && real < 2; real++) {
+        im_wire_list list =
+            im_wire_list_of(attribute->message, real ? ATTRIBUTE_FLOATS : ATTRIBUTE_INTEGERS,
+                            real ? IM_WIRE_FIXED32 : IM_WIRE_VARINT);
+        for (uint64_t bits = 0; im_wire_list_next(&list, &bits); totals.count++) {
+            double number = im_dtype_get(real ? IM_FLOAT32 : IM_INT64, &bits, 0);
+            totals.sum += number;
+            totals.greatest = IM_MAX(totals.greatest, number);
+        }
+    }
+    return totals;
+}
+
 bool im_onnx_op_in(const im_onnx_node *node, const char *names)
 {
     size_t length = strlen(node->op);
@@ -118,6 +141,12 @@ static bool unwrap(im_bytes *type, uint32_t wrapper)
     return field.number != 0;
 }
 
+static im_dtype dtype_in(im_bytes message, uint32_t number)
+{
+    uint64_t dtype = im_wire_find(message, number).integer;
+    return dtype < IM_DTYPE_COUNT ? dtype : IM_DTYPE_UNKNOWN;
+}
+
 bool im_onnx_declared(const im_onnx_value *value, bool named, im_port *port)
 {
     im_bytes type = value->type;
@@ -127,10 +156,18 @@ bool im_onnx_declared(const im_onnx_value *value, bool named, im_port *port)
     }
     port->optional = unwrap(&type, TYPE_OPTIONAL);
     port->kind = unwrap(&type, TYPE_SEQUENCE) ? IM_VALUE_SEQUENCE : IM_VALUE_TENSOR;
-    im_bytes tensor = im_wire_find(type, TYPE_TENSOR).bytes;
-    uint64_t dtype = im_wire_find(tensor, TYPE_ELEMENT).integer;
+    im_field map = port->kind == IM_VALUE_TENSOR ? im_wire_find(type, TYPE_MAP) : (im_field){0};
+    im_bytes tensor =
+        im_wire_find(map.number ? im_wire_find(map.bytes, MAP_VALUE).bytes : type, TYPE_TENSOR)
+            .bytes;
     im_field shape = im_wire_find(tensor, TYPE_SHAPE);
-    port->dtype = dtype < IM_DTYPE_COUNT ? dtype : IM_DTYPE_UNKNOWN;
-    port->has_shape = shape.number != 0;
+    port->dtype = dtype_in(tensor, TYPE_ELEMENT);
+    port->has_shape = shape.number || map.number;
+    if (map.number) {
+        port->kind = IM_VALUE_MAP;
+        port->key_dtype = dtype_in(map.bytes, MAP_KEY);
+        port->shape = (im_shape){1, {-1}};
+        return true;
+    }
     return read_shape(shape.bytes, named, port);
 }

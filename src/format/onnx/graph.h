@@ -78,6 +78,7 @@ typedef struct {
     uint64_t parameter_count;
     json_t *opsets;    /* domain -> version */
     json_t *externals; /* a data file's location -> the least size that it must have */
+    json_t *metadata;  /* key -> text, for the short entries */
     char *producer;
     void **blocks; /* all that the nodes and values point to, the model's bytes aside */
     size_t block_count;
@@ -94,9 +95,16 @@ int64_t im_onnx_integer(const im_onnx_node *node, const char *name, size_t index
 bool im_onnx_text_is(const im_onnx_node *node, const char *name, const char *text);
 /* One of an attribute's list of strings; `data` is NULL past its end. */
 im_bytes im_onnx_string(const im_onnx_attribute *attribute, size_t index);
+/* Of all of an attribute's numbers, however many. Zeros where the node has none. */
+typedef struct {
+    double count;
+    double sum;
+    double greatest;
+} im_onnx_totals;
+im_onnx_totals im_onnx_totals_of(const im_onnx_node *node, const char *name);
 /* Whether the node's operator is among these names, which spaces separate. */
 bool im_onnx_op_in(const im_onnx_node *node, const char *names);
 
-/* What the model declares of a value. Maps, and whatever else is not made of tensors, have an
+/* What the model declares of a value. A sequence of maps, or a sparse tensor, has an
  * unknown dtype. Names are copied only when `named`. False when the rank is over the limit. */
 bool im_onnx_declared(const im_onnx_value *value, bool named, im_port *port);

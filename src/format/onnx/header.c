@@ -8,7 +8,11 @@ enum {
     MODEL_PRODUCER_VERSION = 3,
     MODEL_GRAPH = 7,
     MODEL_OPSET = 8,
+    MODEL_METADATA = 14,
     MODEL_FUNCTION = 25,
+    ENTRY_KEY = 1,
+    ENTRY_VALUE = 2,
+    SHORT_ENTRY_BYTES = 200,
     OPSET_DOMAIN = 1,
     OPSET_VERSION = 2,
     FUNCTION_NAME = 1,
@@ -35,6 +39,15 @@ static void read_opset(im_onnx_reader *reader, im_bytes opset)
                         json_integer((json_int_t)im_wire_find(opset, OPSET_VERSION).integer));
 }
 
+static void read_metadata(im_onnx_reader *reader, im_bytes entry)
+{
+    if (entry.size <= SHORT_ENTRY_BYTES) {
+        im_json_set_text(reader->graph->metadata,
+                         im_onnx_keep_text(reader, im_wire_find(entry, ENTRY_KEY).bytes),
+                         im_onnx_keep_text(reader, im_wire_find(entry, ENTRY_VALUE).bytes));
+    }
+}
+
 bool im_onnx_read_header(im_onnx_reader *reader, im_bytes bytes, im_bytes *graph)
 {
     im_wire wire = {.rest = bytes};
@@ -46,6 +59,7 @@ bool im_onnx_read_header(im_onnx_reader *reader, im_bytes bytes, im_bytes *graph
         case MODEL_PRODUCER_VERSION: version = im_onnx_keep_text(reader, field.bytes); break;
         case MODEL_GRAPH: *graph = field.bytes; break;
         case MODEL_OPSET: read_opset(reader, field.bytes); break;
+        case MODEL_METADATA: read_metadata(reader, field.bytes); break;
         case MODEL_FUNCTION: read_function(reader, field.bytes); break;
         default: break;
         }

@@ -428,7 +428,8 @@ bool im_onnx_graph_read(im_bytes bytes, bool mapped, im_onnx_graph *graph, im_er
                              .err = err};
     scope top = {.names = json_object()};
     im_bytes message = {0};
-    *graph = (im_onnx_graph){.opsets = json_object(), .externals = json_object()};
+    *graph = (im_onnx_graph){
+        .opsets = json_object(), .externals = json_object(), .metadata = json_object()};
     bool ok = im_onnx_read_header(&reader, bytes, &message) && read_graph(&reader, &top, message);
     list_ports(graph, &top);
     close_scope(&top);

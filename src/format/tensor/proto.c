@@ -181,7 +181,7 @@ static bool is_tensor(im_bytes message)
 
 static bool parse_value(im_bytes message, const im_port *port, im_tensor *value, im_error *err)
 {
-    if (is_tensor(message) || (port->kind != IM_VALUE_SEQUENCE && !port->optional)) {
+    if (is_tensor(message) || (port->kind == IM_VALUE_TENSOR && !port->optional)) {
         return parse_tensor(message, value, err);
     }
     im_field tensor = im_wire_find(message, HOLDER_TENSOR);
@@ -191,7 +191,7 @@ static bool parse_value(im_bytes message, const im_port *port, im_tensor *value,
         value->kind = IM_VALUE_NONE;
         return true;
     }
-    return port->kind == IM_VALUE_SEQUENCE
+    return port->kind != IM_VALUE_TENSOR
              ? parse_sequence(sequence.number ? sequence.bytes : message, value, err)
              : parse_tensor(tensor.bytes, value, err);
 }

@@ -16,6 +16,9 @@ im_port *im_ports_find(im_port *ports, size_t count, const char *name)
 
 void im_port_print(im_buffer *out, const im_port *port)
 {
+    if (port->kind == IM_VALUE_MAP) {
+        im_buffer_printf(out, "map of %s to ", im_dtype_name(port->key_dtype));
+    }
     im_buffer_printf(out, "%s%s%s[%s", port->optional ? "optional " : "",
                      port->kind == IM_VALUE_SEQUENCE ? "sequence of " : "",
                      im_dtype_name(port->dtype), port->has_shape ? "" : "...");
@@ -38,10 +41,11 @@ static json_t *port_to_json(const im_port *port)
         json_array_append_new(shape,
                               size >= 0 ? json_integer(size) : im_json_from_text(port->symbols[i]));
     }
-    return json_pack("{so ss so so* so*}", "name", im_json_from_text(port->name), "dtype",
+    return json_pack("{so ss so so* so* ss*}", "name", im_json_from_text(port->name), "dtype",
                      im_dtype_name(port->dtype), "shape", shape, "sequence",
                      port->kind == IM_VALUE_SEQUENCE ? json_true() : NULL, "optional",
-                     port->optional ? json_true() : NULL);
+                     port->optional ? json_true() : NULL, "keys",
+                     port->kind == IM_VALUE_MAP ? im_dtype_name(port->key_dtype) : NULL);
 }
 
 static json_t *ports_to_json(const im_port *ports, size_t count)
@@ -63,7 +67,10 @@ static bool port_from_json(const json_t *json, im_port *port, im_error *err)
 {
     const json_t *shape = json_object_get(json, "shape");
     port->name = im_str_copy(im_json_text(json, "name", ""));
-    port->kind = im_json_flag(json, "sequence") ? IM_VALUE_SEQUENCE : IM_VALUE_TENSOR;
+    port->key_dtype = im_dtype_named(im_json_text(json, "keys", ""));
+    port->kind = port->key_dtype                ? IM_VALUE_MAP
+               : im_json_flag(json, "sequence") ? IM_VALUE_SEQUENCE
+                                                : IM_VALUE_TENSOR;
     port->optional = im_json_flag(json, "optional");
     port->dtype = im_dtype_named(im_json_text(json, "dtype", ""));
     port->has_shape = json_is_array(shape);

@@ -6,7 +6,8 @@
 
 typedef struct {
     char *name;
-    im_value_kind kind; /* a tensor or a sequence; the type and shape are then its items' */
+    im_value_kind kind; /* the type and shape are a sequence's items', or a map's values' */
+    im_dtype key_dtype; /* of a map */
     bool optional;
     im_dtype dtype;
     bool has_shape;             /* false when even the rank is unknown */
@@ -28,7 +29,8 @@ im_port *im_ports_find(im_port *ports, size_t count, const char *name);
 void im_port_print(im_buffer *out, const im_port *port);
 
 /* {"inputs": [PORT...], "outputs": [PORT...]}, where a port is {"name", "dtype", "shape"} with
- * "sequence" and "optional" when true. A dimension is a number, a name or null; so is no shape. */
+ * "sequence" and "optional" when true, and a map's type of "keys". A dimension is a number, a name
+ * or null; so is no shape. */
 json_t *im_signature_to_json(const im_signature *signature);
 bool im_signature_from_json(const json_t *json, im_signature *signature, im_error *err);
 void im_signature_free(im_signature *signature);

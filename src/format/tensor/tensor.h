@@ -1,4 +1,4 @@
-/* Named values that models take and give: dense tensors, sequences of them, and absent values. */
+/* Named values that models take and give: dense tensors, sequences, maps and absent values. */
 #pragma once
 
 #include "base/buffer.h"
@@ -17,6 +17,7 @@ typedef enum {
     IM_VALUE_TENSOR,
     IM_VALUE_SEQUENCE, /* of `items`; has a dtype but no shape or data */
     IM_VALUE_NONE,     /* an optional left empty, or an output of a kind that we cannot read */
+    IM_VALUE_MAP,      /* as a sequence of two vectors: its keys, then its values */
 } im_value_kind;
 
 typedef struct im_tensor {

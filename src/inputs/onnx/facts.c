@@ -1,5 +1,9 @@
 #include "inputs/onnx/facts.h"
 
+enum {
+    RETURN_REACH = 5 /* nodes between a value and the output that returns it */
+};
+
 const im_fact *im_fact_of(const im_study *study, const im_onnx_value *value)
 {
     static const im_fact nothing;
@@ -13,6 +17,25 @@ im_size im_fact_dim(const im_study *study, const im_onnx_value *value, int64_t a
         return (im_size){0};
     }
     return fact->dims[axis < 0 ? axis + (int64_t)fact->rank : axis];
+}
+
+static bool is_returned(const im_onnx_value *value, int reach)
+{
+    bool returned = value && value->is_output;
+    int tried = 0;
+    for (const im_onnx_use *use = value && reach ? value->uses : NULL;
+         use && !returned && tried++ < 8; use = use->next) {
+        returned = im_onnx_op_in(use->node,
+                                 "Identity Cast Unsqueeze Concat Slice Transpose Reshape Squeeze "
+                                 "QuantizeLinear DequantizeLinear")
+                && is_returned(im_onnx_output(use->node, 0), reach - 1);
+    }
+    return returned;
+}
+
+bool im_is_returned(const im_onnx_value *value)
+{
+    return is_returned(value, RETURN_REACH);
 }
 
 void im_facts_free(im_study *study)

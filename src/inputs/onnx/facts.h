@@ -4,6 +4,12 @@
 #include "format/onnx/graph.h"
 #include "inputs/study.h"
 
+/* How a value was taken out of its node's first operand, by constants. */
+typedef struct {
+    int64_t axis;  /* of the operand, counted back from -1; 0 if it was not */
+    int64_t first; /* of a stretch, or -1 if the second operand lists the places */
+} im_cut;
+
 typedef struct {
     im_size *dims; /* NULL while the rank is unknown */
     size_t rank;
@@ -11,11 +17,15 @@ typedef struct {
     size_t item_count;
     im_size top; /* for values that count up from a Range, its limit */
     bool counts;
+    im_cut cut;
 } im_fact;
 
 /* An empty fact for no value. */
 const im_fact *im_fact_of(const im_study *study, const im_onnx_value *value);
 /* Unknown where the value or the axis is. A negative axis counts from the end. */
 im_size im_fact_dim(const im_study *study, const im_onnx_value *value, int64_t axis);
+
+/* Whether the model gives the value out, rearranged at most. */
+bool im_is_returned(const im_onnx_value *value);
 
 void im_facts_free(im_study *study);

@@ -28,6 +28,16 @@ bool im_flow_numbers(const im_flow *flow, const char *attribute, size_t position
     return known;
 }
 
+im_size im_flow_item(const im_flow *flow, const char *attribute, size_t position, size_t index)
+{
+    const im_onnx_attribute *list = im_onnx_attribute_named(flow->node, attribute);
+    const im_fact *fact = im_flow_input(flow, position);
+    if (list) {
+        return index < list->count ? im_size_of(list->numbers[index]) : (im_size){0};
+    }
+    return index < fact->item_count ? fact->items[index] : (im_size){0};
+}
+
 bool im_flow_axis(int64_t axis, size_t rank, size_t *position)
 {
     *position = (size_t)(axis < 0 ? axis + (int64_t)rank : axis);
@@ -56,6 +66,14 @@ bool im_flow_copy_dims(im_flow *flow, size_t position)
     flow->has_rank = fact->dims != NULL;
     flow->rank = fact->rank;
     return fact->dims && memcpy(flow->dims, fact->dims, fact->rank * sizeof *fact->dims);
+}
+
+void im_flow_blur(im_flow *flow)
+{
+    im_flow_copy_dims(flow, 0);
+    for (size_t i = 0; i < flow->rank; i++) {
+        flow->dims[i] = im_size_vague(flow->dims[i]);
+    }
 }
 
 void im_flow_copy_items(im_flow *flow, size_t position)
@@ -109,6 +127,40 @@ void im_flow_limit(im_flow *flow, im_size size, im_size most)
     if (flow->sure && im_size_is_number(most)) {
         im_study_link(flow->study, (im_link){IM_LINK_LIMIT, size, most, flow->node->op});
     }
+}
+
+static void raise_demand(im_demand *demand, im_demand other)
+{
+    *demand = other.size > demand->size ? other : *demand;
+}
+
+void im_flow_reach(im_flow *flow, im_size size, int64_t needed, int64_t used)
+{
+    im_axis *axis = &flow->study->axes[size.a];
+    const char *op = flow->node->op;
+    if (flow->sure && needed > 1) {
+        raise_demand(&axis->least,
+                     (im_demand){im_size_least(size, needed), "as many as are needed", op});
+    }
+    if (flow->sure && used > 1) {
+        raise_demand(&axis->used,
+                     (im_demand){im_size_least(size, used), "as many as are used", op});
+    }
+}
+
+void im_flow_pick(im_flow *flow, size_t axis)
+{
+    const im_fact *data = im_flow_input(flow, 0);
+    const im_fact *places = im_flow_input(flow, 1);
+    bool known = places->item_count > 0;
+    for (size_t i = 0; known && i < places->item_count; i++) {
+        int64_t place = places->items[i].offset;
+        known = im_size_is_number(places->items[i]);
+        if (known) {
+            im_flow_reach(flow, data->dims[axis], place < 0 ? -place : place + 1, place + 1);
+        }
+    }
+    flow->cut = (im_cut){known ? (int64_t)axis - (int64_t)data->rank : 0, -1};
 }
 
 void im_flow_mark(im_flow *flow, im_size size, im_axis_kind kind)

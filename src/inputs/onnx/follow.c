@@ -2,8 +2,10 @@
 
 #include "base/str.h"
 #include "inputs/onnx/arithmetic.h"
+#include "inputs/onnx/classical.h"
 #include "inputs/onnx/layers.h"
 #include "inputs/onnx/plumbing.h"
+#include "inputs/onnx/slices.h"
 
 typedef enum {
     RUNS,
@@ -16,7 +18,7 @@ static void store(im_study *study, const im_onnx_value *value, const im_flow *fl
     im_fact *fact = (im_fact *)study->notes + value->id;
     free(fact->dims);
     free(fact->items);
-    *fact = (im_fact){.top = flow->top, .counts = flow->counts};
+    *fact = (im_fact){.top = flow->top, .counts = flow->counts, .cut = flow->cut};
     if (flow->has_rank) {
         fact->dims = im_memdup(flow->dims, flow->rank * sizeof *flow->dims);
         fact->rank = flow->rank;
@@ -32,7 +34,8 @@ static void start(im_flow *flow, im_study *study, const im_onnx_node *node)
     flow->study = study;
     flow->node = node;
     flow->sure = flow->has_rank = flow->has_items = flow->counts = flow->for_all = false;
-    flow->rank = flow->item_count = 0;
+    flow->rank = flow->item_count = flow->output = 0;
+    flow->cut = (im_cut){0};
     flow->top = (im_size){0};
 }
 
@@ -122,7 +125,7 @@ static void join(im_flow *flow)
 static const im_flow_rule *find_rule(const im_onnx_node *node)
 {
     static const im_flow_rule *const tables[] = {im_flow_arithmetic, im_flow_plumbing,
-                                                 im_flow_layers};
+                                                 im_flow_slices, im_flow_layers, im_flow_classical};
     for (size_t i = 0; i < IM_COUNT(tables); i++) {
         for (const im_flow_rule *rule = tables[i]; rule->ops; rule++) {
             if (im_onnx_op_in(node, rule->ops)) {
@@ -149,6 +152,10 @@ static void follow_node(im_study *study, const im_onnx_node *node, im_flow *flow
     }
     for (size_t i = 0; i < node->output_count; i++) {
         const im_onnx_value *value = node->outputs[i];
+        if (i > 0 && rule && flow->for_all) {
+            flow->output = i;
+            rule->apply(flow);
+        }
         if (value && (node->implied || rule) && (i == 0 || flow->for_all)) {
             store(study, value, flow);
         }

@@ -1,6 +1,7 @@
 #include "inputs/onnx/layers.h"
 
 #include "base/str.h"
+#include "inputs/onnx/reshape.h"
 
 static void same_shape(im_flow *flow)
 {
@@ -21,7 +22,7 @@ static im_size attribute_size(const im_flow *flow, const char *name, size_t inde
 /* The quantised operators put a scale and a zero point after each operand. */
 static size_t second_operand(const im_flow *flow)
 {
-    return im_str_starts(flow->node->op, "QLinear") ? 3 : 1;
+    return im_str_starts(flow->node->op, "Q") ? 3 : 1;
 }
 
 static void multiply(im_flow *flow)
@@ -32,7 +33,14 @@ static void multiply(im_flow *flow)
         return;
     }
     size_t turned = im_onnx_integer(flow->node, "transB", 0, 0) != 0;
-    im_flow_equate(flow, left->dims[left->rank - 1], right->dims[right->rank - 2 + turned]);
+    im_size width = right->dims[right->rank - 2 + turned];
+    const im_onnx_node *before = im_onnx_input(flow->node, 0)->producer;
+    im_flow_equate(flow, left->dims[left->rank - 1], width);
+    if (left->rank == 2 && !left->dims[1].divisor && before
+        && im_onnx_op_in(before, "Flatten Reshape")) {
+        im_reshape_fit(flow, im_fact_of(flow->study, im_onnx_input(before, 0)),
+                       (im_size[]){left->dims[0], width}, 2);
+    }
     im_flow_broadcast(flow, left->dims, left->rank - 2);
     im_flow_broadcast(flow, right->dims, right->rank - 2);
     im_flow_add_dim(flow, left->dims[left->rank - 2]);
@@ -79,6 +87,9 @@ static void note_windows(im_flow *flow, im_size windows)
     im_axis *axis = &flow->study->axes[windows.a];
     if (flow->sure && windows.a && windows.divisor > 1 && !axis->windows.divisor) {
         axis->windows = windows;
+    }
+    if (flow->sure) {
+        axis->covered = IM_MAX(axis->covered, im_size_least(windows, 1));
     }
 }
 
@@ -238,19 +249,20 @@ const im_flow_rule im_flow_layers[] = {
      "Cosh CumSum DequantizeLinear Dropout DynamicQuantizeLinear Elu Erf Exp FastGelu Gelu "
      "GroupNorm GroupNormalization HardSigmoid HardSwish Hardmax InstanceNormalization IsInf IsNaN "
      "LRN LayerNormalization LeakyRelu Log LogSoftmax LpNormalization MeanVarianceNormalization "
-     "Mish Neg Not QLinearAdd QLinearLeakyRelu QLinearMul QLinearSigmoid QuantizeLinear QuickGelu "
+     "Mish Neg Not QLinearAdd QLinearLeakyRelu QLinearMul QLinearSigmoid QLinearSoftmax "
+     "QuantizeLinear QuickGelu "
      "RMSNormalization RandomNormalLike RandomUniformLike Reciprocal Relu RotaryEmbedding Round "
      "ScatterElements ScatterND Selu Sigmoid Sign SimplifiedLayerNormalization Sin Sinh Softmax "
      "Softplus Softsign Sqrt Swish Tan Tanh ThresholdedRelu Trilu",
      same_shape},
     {"SkipLayerNormalization SkipSimplifiedLayerNormalization", same_shapes},
     {"MatMul Gemm FusedMatMul FusedGemm MatMulInteger MatMulIntegerToFloat DynamicQuantizeMatMul "
-     "QLinearMatMul",
+     "QLinearMatMul QGemm",
      multiply},
     {"MatMulNBits MatMulBnb4", multiply_packed},
     {"Conv ConvInteger ConvTranspose FusedConv QLinearConv", convolve},
-    {"MaxPool AveragePool LpPool", pool},
-    {"GlobalAveragePool GlobalMaxPool GlobalLpPool", pool_globally},
+    {"MaxPool AveragePool LpPool QLinearAveragePool", pool},
+    {"GlobalAveragePool GlobalMaxPool GlobalLpPool QLinearGlobalAveragePool", pool_globally},
     {"LSTM GRU RNN DynamicQuantizeLSTM", recur},
     {"STFT", spectrogram},
     {"EmbedLayerNormalization QEmbedLayerNormalization", embed},

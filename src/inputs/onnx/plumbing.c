@@ -1,8 +1,6 @@
 #include "inputs/onnx/plumbing.h"
 
-enum {
-    CACHE_REACH = 5 /* nodes between a cache's Concat and the output that returns it */
-};
+#include "inputs/onnx/reshape.h"
 
 static void keep(im_flow *flow)
 {
@@ -25,135 +23,6 @@ static void shape(im_flow *flow)
     im_flow_add_dim(flow, data->dims ? im_size_of((double)flow->item_count) : (im_size){0});
 }
 
-static void gather(im_flow *flow)
-{
-    const im_fact *data = im_flow_input(flow, 0);
-    const im_fact *indices = im_flow_input(flow, 1);
-    size_t axis = 0;
-    if (!im_flow_axis(im_onnx_integer(flow->node, "axis", 0, 0), data->rank, &axis)
-        || !indices->dims) {
-        return;
-    }
-    flow->has_rank = true;
-    for (size_t i = 0; i < data->rank + indices->rank - 1; i++) {
-        bool inside = i >= axis && i < axis + indices->rank;
-        im_flow_add_dim(flow, inside ? indices->dims[i - axis]
-                                     : data->dims[i < axis ? i : i + 1 - indices->rank]);
-    }
-    if (indices->counts) {
-        im_flow_limit(flow, indices->top, data->dims[axis]);
-    }
-    for (size_t i = 0, at = 0; data->items && data->rank == 1 && i < indices->item_count; i++) {
-        bool known = im_size_is_number(indices->items[i])
-                  && im_flow_axis(indices->items[i].offset, data->item_count, &at);
-        im_flow_add_item(flow, known ? data->items[at] : (im_size){0});
-    }
-}
-
-/* Where an end of a slice falls on an axis of this size. */
-static im_size bound(im_size end, im_size size)
-{
-    if (!im_size_is_number(end)) {
-        return end;
-    }
-    if (end.offset >= IM_SIZE_HUGE || (im_size_is_number(size) && end.offset > size.offset)) {
-        return size;
-    }
-    return end.offset < 0 ? im_size_plus(size, end) : end;
-}
-
-static im_size sliced(im_flow *flow, im_size size, im_size start, im_size end, int64_t step)
-{
-    if (step == -1 && im_size_is(start, -1) && im_size_is(end, -IM_SIZE_HUGE)) {
-        return size;
-    }
-    if (step < 1 || im_size_is(start, -IM_SIZE_HUGE)) {
-        return im_size_vague(size);
-    }
-    im_flow_limit(flow, end, size);
-    im_size length = im_size_minus(bound(end, size), bound(start, size));
-    length =
-        im_size_over(im_size_plus(length, im_size_of((double)step - 1)), im_size_of((double)step));
-    return length.divisor || length.a ? length : im_size_vague(size);
-}
-
-/* Takes rows of a list or a small matrix, forwards or the whole of it backwards. */
-static void slice_items(im_flow *flow, const im_fact *data, im_size start, int64_t step)
-{
-    im_size first = bound(start, data->dims[0]);
-    int64_t rows = data->dims[0].offset;
-    if (!im_size_is_number(first) || !im_size_is_number(flow->dims[0]) || rows < 1) {
-        return;
-    }
-    int64_t width = (int64_t)data->item_count / rows;
-    flow->has_items = true;
-    for (int64_t i = 0; i < IM_MIN(flow->dims[0].offset, rows) * width; i++) {
-        size_t at = (size_t)((first.offset + i / width * step) * width + i % width);
-        im_flow_add_item(flow, at < data->item_count ? data->items[at] : (im_size){0});
-    }
-}
-
-static im_size slice_end(const im_flow *flow, const char *attribute, size_t position, size_t index)
-{
-    const im_onnx_attribute *list = im_onnx_attribute_named(flow->node, attribute);
-    const im_fact *fact = im_flow_input(flow, position);
-    if (list) {
-        return index < list->count ? im_size_of(list->numbers[index]) : (im_size){0};
-    }
-    return index < fact->item_count ? fact->items[index] : (im_size){0};
-}
-
-static void blur(im_flow *flow)
-{
-    im_flow_copy_dims(flow, 0);
-    for (size_t i = 0; i < flow->rank; i++) {
-        flow->dims[i] = im_size_vague(flow->dims[i]);
-    }
-}
-
-static void slice(im_flow *flow)
-{
-    const im_fact *data = im_flow_input(flow, 0);
-    const im_onnx_attribute *starts = im_onnx_attribute_named(flow->node, "starts");
-    int64_t axes[IM_MAX_ITEMS];
-    int64_t steps[IM_MAX_ITEMS];
-    size_t axis_count = 0;
-    size_t step_count = 0;
-    bool known = im_flow_numbers(flow, "axes", 3, axes, &axis_count)
-              && im_flow_numbers(flow, "steps", 4, steps, &step_count);
-    size_t count = axis_count ? axis_count
-                 : starts     ? starts->count
-                              : im_flow_input(flow, 1)->item_count;
-    if (!known || !count || !im_flow_copy_dims(flow, 0)) {
-        blur(flow);
-        return;
-    }
-    flow->counts = data->counts;
-    for (size_t i = 0, axis = 0;
-         i < count && im_flow_axis(axis_count ? axes[i] : (int64_t)i, flow->rank, &axis); i++) {
-        im_size start = slice_end(flow, "starts", 1, i);
-        int64_t step = i < step_count ? steps[i] : 1;
-        flow->dims[axis] =
-            sliced(flow, flow->dims[axis], start, slice_end(flow, "ends", 2, i), step);
-        if (data->items && count == 1 && axis == 0) {
-            slice_items(flow, data, start, step);
-        }
-    }
-}
-
-static bool is_returned(const im_onnx_value *value, int reach)
-{
-    bool returned = value && value->is_output;
-    int tried = 0;
-    for (const im_onnx_use *use = value && reach ? value->uses : NULL;
-         use && !returned && tried++ < 8; use = use->next) {
-        returned =
-            im_onnx_op_in(use->node, "Identity Cast Unsqueeze Concat Slice Transpose Reshape")
-            && is_returned(im_onnx_output(use->node, 0), reach - 1);
-    }
-    return returned;
-}
-
 /* A cache is an input that something computed is appended to, and that is then handed back. */
 static void notice_cache(im_flow *flow, size_t axis)
 {
@@ -164,7 +33,7 @@ static void notice_cache(im_flow *flow, size_t axis)
     if (!past || flow->node->input_count != 2 || flow->rank < 3 || !added || !added->producer
         || !im_dtype_is_float(study->ports[IM_AXIS_INPUT(past)].dtype) || IM_AXIS_INPUT(past) == 0
         || (step.a && IM_AXIS_INPUT(step.a) == IM_AXIS_INPUT(past))
-        || !is_returned(im_onnx_output(flow->node, 0), CACHE_REACH)) {
+        || !im_is_returned(im_onnx_output(flow->node, 0))) {
         return;
     }
     im_flow_mark(flow, im_size_of_axis(past), IM_AXIS_PAST);
@@ -300,6 +169,9 @@ static void reshape(im_flow *flow)
         flow->dims[i] =
             im_size_is(flow->dims[i], 0) ? im_flow_dim(flow, 0, (int64_t)i) : flow->dims[i];
     }
+    if (flow->has_rank) {
+        im_reshape_fit(flow, im_flow_input(flow, 0), flow->dims, flow->rank);
+    }
     for (size_t i = 0; i < flow->rank; i++) {
         if (im_size_is(flow->dims[i], -1)) {
             flow->dims[i] = remainder_of(im_flow_input(flow, 0), flow->dims, flow->rank, i);
@@ -338,13 +210,35 @@ static void transpose(im_flow *flow)
     }
 }
 
+/* An input that is only stretched to a size that comes from elsewhere, as a first state is, fits
+ * with a size of 1. The first input is the model's data, and keeps its sizes. */
+static im_size stretched(im_flow *flow, im_size size, im_size target)
+{
+    const im_onnx_value *data = im_onnx_input(flow->node, 0);
+    bool derived = target.a ? !target.b && !im_size_axis(target) : target.offset > 1;
+    if (!derived || !size.a || data->input_number < 2 || data->uses->next
+        || !im_dtype_is_float(flow->study->ports[data->input_number - 1].dtype)) {
+        return size;
+    }
+    flow->study->axes[size.a].broadcast = true;
+    flow->study->axes[size.a].preferred =
+        (im_demand){1, "any size is stretched to fit", flow->node->op};
+    return im_size_of(1);
+}
+
 static void expand(im_flow *flow)
 {
     const im_fact *data = im_flow_input(flow, 0);
     spell_dims(flow, 1, flow->dims, &flow->rank);
     flow->has_rank = flow->has_rank && data->dims;
     if (flow->has_rank) {
-        im_flow_broadcast(flow, data->dims, data->rank);
+        im_size dims[IM_MAX_RANK];
+        for (size_t i = 0; i < data->rank; i++) {
+            size_t at = flow->rank - data->rank + i;
+            dims[i] =
+                stretched(flow, data->dims[i], at < flow->rank ? flow->dims[at] : (im_size){0});
+        }
+        im_flow_broadcast(flow, dims, data->rank);
     }
     flow->counts = data->counts;
     flow->top = data->top;
@@ -359,34 +253,14 @@ static void constant_of_shape(im_flow *flow)
     }
 }
 
-static void split(im_flow *flow)
-{
-    int64_t sizes[IM_MAX_ITEMS];
-    size_t count = 0;
-    size_t axis = 0;
-    if (!im_flow_copy_dims(flow, 0)
-        || !im_flow_axis(im_onnx_integer(flow->node, "axis", 0, 0), flow->rank, &axis)) {
-        return;
-    }
-    bool even = im_flow_numbers(flow, "split", 1, sizes, &count);
-    for (size_t i = 1; i < count; i++) {
-        even = even && sizes[i] == sizes[0];
-    }
-    flow->for_all = true;
-    flow->dims[axis] =
-        !even   ? im_size_vague(flow->dims[axis])
-        : count ? im_size_of((double)sizes[0])
-                : im_size_over(flow->dims[axis], im_size_of((double)flow->node->output_count));
-}
-
 static void pad(im_flow *flow)
 {
     const im_fact *data = im_flow_input(flow, 0);
-    blur(flow);
+    im_flow_blur(flow);
     for (size_t i = 0; i < data->rank && !im_onnx_input(flow->node, 3); i++) {
-        im_size before = slice_end(flow, "pads", 1, i);
+        im_size before = im_flow_item(flow, "pads", 1, i);
         flow->dims[i] = im_size_plus(
-            data->dims[i], im_size_plus(before, slice_end(flow, "pads", 1, i + data->rank)));
+            data->dims[i], im_size_plus(before, im_flow_item(flow, "pads", 1, i + data->rank)));
     }
 }
 
@@ -398,9 +272,7 @@ static void like_indices(im_flow *flow)
 const im_flow_rule im_flow_plumbing[] = {
     {"Identity Cast CastLike Floor OptionalGetElement", keep},
     {"Shape", shape},
-    {"Gather", gather},
     {"GatherElements", like_indices},
-    {"Slice", slice},
     {"Concat", concat},
     {"Unsqueeze", unsqueeze},
     {"Squeeze ReduceSum ReduceMean ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 "
@@ -412,8 +284,7 @@ const im_flow_rule im_flow_plumbing[] = {
     {"Transpose", transpose},
     {"Expand", expand},
     {"ConstantOfShape", constant_of_shape},
-    {"Split", split},
     {"Pad", pad},
-    {"Tile Resize Upsample SpaceToDepth DepthToSpace TopK", blur},
+    {"Tile Resize Upsample SpaceToDepth DepthToSpace TopK", im_flow_blur},
     {0},
 };

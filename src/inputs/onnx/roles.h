@@ -1,4 +1,4 @@
-/* Finds each input's role by following its values to the nodes that make something of them. */
+/* Gives each input, or each of its parts, the role that the graph shows. */
 #pragma once
 
 #include "inputs/onnx/facts.h"

@@ -10,6 +10,10 @@
     "ReduceSum ReduceMean ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceSumSquare "       \
     "ReduceLogSum ReduceLogSumExp"
 
+#define PRODUCTS                                                                                   \
+    "MatMul Gemm FusedMatMul FusedGemm MatMulInteger MatMulIntegerToFloat DynamicQuantizeMatMul "  \
+    "QLinearMatMul QGemm MatMulNBits MatMulBnb4"
+
 typedef struct {
     const char *ops;
     unsigned positions;
@@ -160,7 +164,8 @@ static im_clue category_clue(const im_onnx_node *node)
         const im_onnx_attribute *list = &node->attributes[i];
         bool keys = im_str_starts(list->name, "keys_") || im_str_starts(list->name, "cats_")
                  || im_str_starts(list->name, "pool_")
-                 || im_str_equal(list->name, "classes_strings");
+                 || im_str_equal(list->name, "classes_strings")
+                 || im_str_ends(list->name, "_vocabulary");
         if (keys && (list->count || im_onnx_string(list, 0).data)) {
             return (im_clue){IM_ROLE_CATEGORY, "categories", node, .position = i};
         }
@@ -187,7 +192,8 @@ json_t *im_use_categories(const im_onnx_attribute *list)
 im_clue im_use_clue(const im_study *study, const im_onnx_node *node, size_t position)
 {
     const use *row = im_str_equal(node->domain, "com.microsoft") ? contributed_uses : standard_uses;
-    if (im_onnx_op_in(node, "LabelEncoder OneHotEncoder CategoryMapper TfIdfVectorizer")) {
+    if (im_onnx_op_in(node,
+                      "LabelEncoder OneHotEncoder CategoryMapper TfIdfVectorizer DictVectorizer")) {
         return category_clue(node);
     }
     while (
@@ -204,20 +210,30 @@ im_clue im_use_clue(const im_study *study, const im_onnx_node *node, size_t posi
 
 bool im_use_passes(const im_onnx_node *node, size_t position)
 {
-    return im_onnx_op_in(node, "Concat") || (position > 0 && im_onnx_op_in(node, "Where"))
+    return im_onnx_op_in(node, "Concat Min Max SequenceConstruct")
+        || (position % 3 == 2 && im_onnx_op_in(node, "QLinearConcat"))
+        || (position > 0 && im_onnx_op_in(node, "Where"))
         || (position == 0
-            && im_onnx_op_in(node,
-                             "Identity Cast CastLike Reshape Flatten Squeeze Unsqueeze Transpose "
-                             "Slice Split Expand Tile Gather GatherElements GatherND Pad Resize "
-                             "Compress ReduceMax ReduceMin Floor Ceil Round Clip Min Max Mod Trilu "
-                             "OptionalGetElement SequenceAt ArrayFeatureExtractor"));
+            && im_onnx_op_in(
+                node,
+                "Identity Cast CastLike Reshape Flatten Squeeze Unsqueeze Transpose "
+                "Slice Split Expand Tile Gather GatherElements GatherND Pad Resize "
+                "Compress ReduceMax ReduceMin Floor Ceil Round Clip Mod Trilu "
+                "OptionalGetElement SequenceAt ArrayFeatureExtractor Imputer Dropout Optional "
+                "ConcatFromSequence SplitToSequence ReverseSequence DepthToSpace SpaceToDepth "
+                "Upsample CenterCropPad QuantizeLinear DequantizeLinear DynamicQuantizeLinear"));
+}
+
+bool im_use_multiplies(const im_onnx_node *node)
+{
+    return im_onnx_op_in(node, PRODUCTS " Einsum");
 }
 
 bool im_use_is_layer(const im_onnx_node *node, size_t position)
 {
     return position == 0
-        && im_onnx_op_in(node,
-                         "Conv ConvTranspose FusedConv MatMul MatMulNBits Gemm LSTM GRU RNN STFT "
-                         "QuantizeLinear DynamicQuantizeLinear LayerNormalization "
-                         "BatchNormalization InstanceNormalization");
+        && im_onnx_op_in(node, PRODUCTS
+                         " Conv ConvTranspose FusedConv ConvInteger QLinearConv LSTM GRU RNN "
+                         "DynamicQuantizeLSTM STFT LayerNormalization BatchNormalization "
+                         "InstanceNormalization");
 }

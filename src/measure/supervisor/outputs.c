@@ -9,6 +9,22 @@ enum {
     MOST_SETS = 16
 };
 
+static void warn_of_empty(im_case *record, const im_tensors *outputs)
+{
+    for (size_t i = 0; i < outputs->count; i++) {
+        const im_tensor *output = &outputs->items[i];
+        if (output->kind == IM_VALUE_TENSOR
+                ? im_shape_count(&output->shape) == 0
+                : output->kind == IM_VALUE_SEQUENCE && output->item_count == 0) {
+            im_case_warn(record, "empty_output",
+                         "output \"%s\" is empty, so any work on its elements was not timed; give "
+                         "realistic values with --input",
+                         output->name);
+            return;
+        }
+    }
+}
+
 static bool fetch(im_runner *runner, size_t set, im_tensors *outputs)
 {
     im_error err = {0};
@@ -20,6 +36,7 @@ static bool fetch(im_runner *runner, size_t set, im_tensors *outputs)
     if (!im_worker_outputs(runner->worker, last_stage, outputs, &err)) {
         return im_runner_fail(runner, &err);
     }
+    warn_of_empty(runner->record, outputs);
     const im_tensor *odd = im_tensors_first_nonfinite(outputs);
     if (odd) {
         im_case_warn(runner->record, "nonfinite_outputs",

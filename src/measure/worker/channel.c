@@ -134,7 +134,7 @@ static bool is_consistent(const value_header *header)
 {
     size_t bytes = 0;
     if (header->kind != IM_VALUE_TENSOR) {
-        return header->kind <= IM_VALUE_NONE && header->data_bytes == 0 && header->shape.rank == 0;
+        return header->kind <= IM_VALUE_MAP && header->data_bytes == 0 && header->shape.rank == 0;
     }
     return header->dtype > IM_DTYPE_UNKNOWN && header->dtype < IM_DTYPE_COUNT
         && header->shape.rank <= IM_MAX_RANK

@@ -40,8 +40,8 @@ static bool wrap_sequence(const im_ort_converter *c, const im_tensor *sequence, 
         ok = im_ort_wrap(c, &sequence->items[i], &items[i], err);
     }
     ok = ok
-      && CALL(CreateValue, (const OrtValue *const *)items, sequence->item_count, ONNX_TYPE_SEQUENCE,
-              value);
+      && CALL(CreateValue, (const OrtValue *const *)items, sequence->item_count,
+              sequence->kind == IM_VALUE_MAP ? ONNX_TYPE_MAP : ONNX_TYPE_SEQUENCE, value);
     for (size_t i = 0; i < sequence->item_count; i++) {
         c->ort->api->ReleaseValue(items[i]);
     }
@@ -53,7 +53,7 @@ bool im_ort_wrap(const im_ort_converter *converter, const im_tensor *tensor, Ort
                  im_error *err)
 {
     const im_ort_converter *c = converter;
-    if (tensor->kind == IM_VALUE_SEQUENCE) {
+    if (tensor->kind == IM_VALUE_SEQUENCE || tensor->kind == IM_VALUE_MAP) {
         return wrap_sequence(c, tensor, value, err);
     }
     if (tensor->dtype == IM_STRING) {

@@ -31,7 +31,7 @@ static im_py_object *wrap_tensor(const im_py *py, const im_tensor *tensor)
     if (tensor->kind == IM_VALUE_NONE) {
         return py->Py_BuildValue("ss()OO", name, dtype, py->none, py->none);
     }
-    if (tensor->kind == IM_VALUE_SEQUENCE) {
+    if (tensor->kind != IM_VALUE_TENSOR) {
         return py->Py_BuildValue("ss()ON", name, dtype, py->none,
                                  im_py_wrap(py, &(im_tensors){tensor->items, tensor->item_count}));
     }
