@@ -45,6 +45,12 @@ foreach(source ${fuzzers})
   endif()
 endforeach()
 
+# The tests' own custom operator.
+add_library(custom_operators SHARED tests/support/plug_in/operators.c)
+target_link_libraries(custom_operators PRIVATE infermeter_dependencies)
+set_target_properties(custom_operators PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/plug_in)
+
 # The tests' own execution provider, as a plug-in library.
 add_library(onnxruntime_providers_tanh SHARED tests/support/plug_in/provider.c)
 target_link_libraries(onnxruntime_providers_tanh PRIVATE infermeter_dependencies)

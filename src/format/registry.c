@@ -4,16 +4,14 @@
 #include "base/str.h"
 #include "format/coreml/coreml.h"
 #include "format/onnx/onnx.h"
+#include "format/ort/ort.h"
 #include "format/python/python.h"
 #include "format/pytorch/pytorch.h"
 
 #include <string.h>
 
 static const im_format *const formats[] = {
-    &im_onnx_format,
-    &im_pytorch_format,
-    &im_coreml_format,
-    &im_python_format,
+    &im_onnx_format, &im_ort_format, &im_pytorch_format, &im_coreml_format, &im_python_format,
 };
 
 /* Other files that get named as models, by the bytes that mark them. */
@@ -27,7 +25,7 @@ static const struct {
     {MARK(0, "GGUF"), "a GGUF model"},
     {MARK(4, "TFL3"), "a TFLite model"},
     {MARK(4, "ET12"), "an ExecuTorch program"},
-    {MARK(4, "ORTM"), "a model in ONNX Runtime's own ORT format"},
+    {MARK(4, "ORTM"), "an ORT model under another ending"},
     {MARK(4, "\0\0\0\0{"), "a safetensors file"},
     {MARK(0, "\x89HDF"), "an HDF5 file"},
     {MARK(0, "\x93NUMPY"), "a NumPy array"},

@@ -1,12 +1,17 @@
 #include "runtime/onnxruntime/onnxruntime.h"
 
+#include "base/file.h"
 #include "base/str.h"
 #include "format/onnx/onnx.h"
+#include "format/ort/ort.h"
 #include "runtime/onnxruntime/census.h"
+#include "runtime/onnxruntime/ports.h"
 #include "runtime/onnxruntime/settings.h"
 #include "runtime/onnxruntime/suspects.h"
 #include "runtime/onnxruntime/trace.h"
 #include "runtime/onnxruntime/values.h"
+
+#include <string.h>
 
 #define CALL(function, ...) im_ort_ok(&s->ort, s->ort.api->function(__VA_ARGS__), err)
 
@@ -43,7 +48,21 @@ static bool check_options(const json_t *params, im_error *err)
         ok = im_ort_locate_plug_in(json_string_value(json_array_get(plug_ins, i)), &path, err);
         free(path);
     }
+    const json_t *libraries = json_object_get(params, "ops_lib");
+    for (size_t i = 0; ok && i < json_array_size(libraries); i++) {
+        const char *file = json_string_value(json_array_get(libraries, i));
+        ok = (im_file_exists(file) && !im_file_is_folder(file))
+          || im_fail(err,
+                     "--ops-lib: there is no file %s; name a shared library of custom operators",
+                     file);
+    }
     return ok;
+}
+
+static bool knows_inputs(const char *target, const json_t *params)
+{
+    (void)params;
+    return im_str_ends(target, IM_ORT_ENDING);
 }
 
 static bool needs_placing(const json_t *params)
@@ -94,6 +113,39 @@ static bool choose_outputs(ort_session *s, im_error *err)
     return ok;
 }
 
+/* The libraries stay open, as the session does. */
+static bool add_operators(ort_session *s, OrtSessionOptions *options, im_error *err)
+{
+    const json_t *libraries = json_object_get(s->params, "ops_lib");
+    bool ok = true;
+    for (size_t i = 0; ok && i < json_array_size(libraries); i++) {
+        const char *file = json_string_value(json_array_get(libraries, i));
+        /* Without a slash, dlopen would search the system's folders instead. */
+        char *path = im_str_format("%s%s", strchr(file, '/') ? "" : "./", file);
+        void *library = NULL;
+        ok = CALL(RegisterCustomOpsLibrary, options, path, &library)
+          || im_error_context(
+                 err, "--ops-lib: %s is not a library of custom operators that works here", file);
+        free(path);
+    }
+    return ok;
+}
+
+static bool create_session(ort_session *s, OrtSessionOptions *options, im_error *err)
+{
+    static const char *const signs[] = {"is not a registered function/op", "No Op registered for",
+                                        "Failed to find kernel for"};
+    bool ok =
+        CALL(CreateSession, s->ort.env, im_json_text(s->stage, "target", ""), options, &s->session);
+    for (size_t i = 0; !ok && i < IM_COUNT(signs); i++) {
+        if (strstr(err->message, signs[i])) {
+            return im_error_context(err, "an operator is unknown; if it is a custom one, give its "
+                                         "library with --ops-lib FILE");
+        }
+    }
+    return ok;
+}
+
 static bool load(void *session, im_error *err)
 {
     ort_session *s = session;
@@ -103,8 +155,7 @@ static bool load(void *session, im_error *err)
            && im_ort_configure(&s->ort, &s->device, s->params, options, err)
            && (!s->census || im_ort_census_begin(&s->ort, options, err))
            && (!trace_prefix || CALL(EnableProfiling, options, trace_prefix))
-           && CALL(CreateSession, s->ort.env, im_json_text(s->stage, "target", ""), options,
-                   &s->session);
+           && add_operators(s, options, err) && create_session(s, options, err);
     s->ort.api->ReleaseSessionOptions(options);
     return ok && choose_outputs(s, err);
 }
@@ -118,9 +169,17 @@ static bool place(const json_t *stage, json_t *facts, im_error *err)
         && im_ort_census_end(&s.ort, s.session, &s.device, census, facts, err);
 }
 
+static bool add_signature(const ort_session *s, json_t *facts, im_error *err)
+{
+    im_signature signature = {0};
+    bool ok = im_ort_read_ports(&s->converter, s->session, &signature, err);
+    json_object_set_new(facts, "signature", im_signature_to_json(&signature));
+    im_signature_free(&signature);
+    return ok;
+}
+
 static bool describe(void *session, json_t *facts, im_error *err)
 {
-    (void)err;
     ort_session *s = session;
     const json_t *placement = json_object_get(s->stage, "placement");
     json_t *warnings = im_json_child_array(facts, "warnings");
@@ -133,7 +192,8 @@ static bool describe(void *session, json_t *facts, im_error *err)
         json_array_extend(warnings, json_object_get(placement, "warnings"));
     }
     im_ort_check_keys(&s->ort, &s->device, s->params, warnings);
-    return true;
+    return !knows_inputs(im_json_text(s->stage, "target", ""), NULL)
+        || add_signature(s, facts, err);
 }
 
 static bool bind_inputs(void *session, size_t set, const im_tensors *inputs, im_error *err)
@@ -206,6 +266,8 @@ static const im_option_set options = {
          .help = "libraries to use, or folders of installed onnxruntime packages"},
         {"provider-lib", "FILE", IM_OPTION_TEXT, IM_OPTION_REPEATS | IM_OPTION_PARAM,
          .help = "a plug-in execution provider, or its package's folder; --device then offers it"},
+        {"ops-lib", "FILE", IM_OPTION_TEXT, IM_OPTION_REPEATS | IM_OPTION_PARAM,
+         .help = "a library of custom operators that the model uses"},
         {"graph-opt", "none|basic|extended|all", IM_OPTION_CHOICE,
          IM_OPTION_LIST | IM_OPTION_COMPARES, "graph optimisation level; a list compares levels",
          .fallback = "all"},
@@ -216,12 +278,13 @@ static const im_option_set options = {
 const im_runtime im_onnxruntime = {
     .name = "onnxruntime",
     .options = &options,
-    .formats = (const im_format *const[]){&im_onnx_format, NULL},
+    .formats = (const im_format *const[]){&im_onnx_format, &im_ort_format, NULL},
     .setting_prefix = "session.",
     .opt_out = "ORT_DISABLE_TELEMETRY",
     .flush_setting = "session.set_denormal_as_zero",
     .spin_setting = "session.intra_op.allow_spinning",
     .check_options = check_options,
+    .knows_inputs = knows_inputs,
     .needs_placing = needs_placing,
     .spell = im_ort_spell,
     .add_suspects = im_ort_add_suspects,
