@@ -125,6 +125,7 @@ static void read_name(im_clue *clue, const im_port *port)
                || (vague && (hint.role == IM_ROLE_LENGTH || hint.role == IM_ROLE_POSITION))
                || (clue->role == IM_ROLE_CONSTANT && hint.role == IM_ROLE_MASK)
                || (clue->role == IM_ROLE_MASK && hint.role > IM_ROLE_MASK)) {
+        hint.returned = clue->returned;
         *clue = hint;
     }
 }

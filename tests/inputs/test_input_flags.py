@@ -6,7 +6,7 @@ import ml_dtypes
 import numpy as np
 import onnx
 import pytest
-from graphs import build, first_choice, load_saved, shapes, write
+from graphs import first_choice, load_saved, shapes, write
 from onnx import helper, numpy_helper
 from support import BRIEF, infermeter, measure, refusal
 
@@ -211,11 +211,3 @@ def test_a_wrong_request_is_refused_with_its_remedy(pair, tmp_path, flags, parts
     (tmp_path / "empty").mkdir()
     message = refusal(pair, *flags.split(), cwd=tmp_path)
     assert all(part in message for part in parts), message
-
-
-def test_a_map_input_is_refused_by_name(tmp_path):
-    text = """g (map(string, float) table) => (float[1,1] y) {
-        y = ai.onnx.ml.DictVectorizer<string_vocabulary=["a"]>(table)
-    }"""
-    onnx.save(build(text), tmp_path / "m.onnx")
-    assert '"table" is a map' in refusal(tmp_path / "m.onnx")

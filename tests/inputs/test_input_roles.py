@@ -263,13 +263,16 @@ def test_an_input_with_a_default_keeps_it(tmp_path):
 
 
 def test_the_search_mends_one_fault_after_another_and_always_the_same_way(tmp_path):
+    """Abs hides the shapes from the study of the graph."""
     text = """g (float[1,3,?,?] a, float[1,?] b) => (float[] y, float[] z) {
         x = Conv<strides=[32,32]>(a, kernel)
-        square = Constant<value_ints=[144]>()
+        hidden = Constant<value_ints=[-144]>()
+        square = Abs(hidden)
         [first] y = Reshape(x, square)
         total = ReduceSum<keepdims=0>(y)
         sum = Add(b, total)
-        odd = Constant<value_ints=[37]>()
+        secret = Constant<value_ints=[-37]>()
+        odd = Abs(secret)
         [second] z = Reshape(sum, odd)
     }"""
     model = write(tmp_path, text, kernel=(1, 3, 32, 32))
@@ -292,7 +295,8 @@ def failure(*args):
 def test_a_failed_search_names_the_cause_the_trials_and_the_flag(tmp_path):
     text = """g (float[1,?] fine, float[?,?] odd) => (float[] y, float[] z) {
         z = Relu(fine)
-        size = Constant<value_ints=[1009,1013]>()
+        hidden = Constant<value_ints=[-1009,-1013]>()
+        size = Abs(hidden)
         y = Reshape(odd, size)
     }"""
     model = write(tmp_path, text)
