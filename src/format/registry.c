@@ -4,14 +4,15 @@
 #include "base/str.h"
 #include "format/coreml/coreml.h"
 #include "format/onnx/onnx.h"
-#include "format/ort/ort.h"
+#include "format/onnxruntime/onnxruntime.h"
 #include "format/python/python.h"
 #include "format/pytorch/pytorch.h"
 
 #include <string.h>
 
 static const im_format *const formats[] = {
-    &im_onnx_format, &im_ort_format, &im_pytorch_format, &im_coreml_format, &im_python_format,
+    &im_onnx_format,   &im_onnxruntime_format, &im_pytorch_format,
+    &im_coreml_format, &im_python_format,
 };
 
 /* Other files that get named as models, by the bytes that mark them. */

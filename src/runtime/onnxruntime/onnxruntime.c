@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "format/onnx/onnx.h"
-#include "format/ort/ort.h"
+#include "format/onnxruntime/onnxruntime.h"
 #include "runtime/onnxruntime/census.h"
 #include "runtime/onnxruntime/ports.h"
 #include "runtime/onnxruntime/settings.h"
@@ -278,7 +278,7 @@ static const im_option_set options = {
 const im_runtime im_onnxruntime = {
     .name = "onnxruntime",
     .options = &options,
-    .formats = (const im_format *const[]){&im_onnx_format, &im_ort_format, NULL},
+    .formats = (const im_format *const[]){&im_onnx_format, &im_onnxruntime_format, NULL},
     .setting_prefix = "session.",
     .opt_out = "ORT_DISABLE_TELEMETRY",
     .flush_setting = "session.set_denormal_as_zero",

@@ -3,7 +3,7 @@
 
 #include "format/format.h"
 
-extern const im_format im_ort_format;
+extern const im_format im_onnxruntime_format;
 
 /* ONNX Runtime knows such a file by this alone. */
 #define IM_ORT_ENDING ".ort"

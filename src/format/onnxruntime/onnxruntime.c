@@ -1,4 +1,4 @@
-#include "format/ort/ort.h"
+#include "format/onnxruntime/onnxruntime.h"
 
 #include "base/file.h"
 
@@ -17,8 +17,8 @@ static bool open_file(im_model_file *file, im_error *err)
     return ok;
 }
 
-const im_format im_ort_format = {
-    .name = "ort",
+const im_format im_onnxruntime_format = {
+    .name = "onnxruntime",
     .title = "ORT",
     .endings = (const char *const[]){IM_ORT_ENDING, NULL},
     .open = open_file,
