@@ -144,12 +144,11 @@ def test_a_device_that_is_not_there_fails(torch):
     assert 'has no device "cuda:99"' in case["error"]
 
 
-@pytest.mark.parametrize("device", ["cuda", "mps"])
-def test_a_gpu_gives_the_outputs_of_the_cpu(torch, host, device):
-    if not {device, f"{device}:0"} & {*host.devices.usable()}:
-        pytest.skip(f"no hardware: {device}")
+def test_apples_gpu_gives_the_outputs_of_the_cpu(torch, host):
+    if "mps" not in host.devices.usable():
+        pytest.skip("no hardware: mps")
     torch.jit.script(torch.nn.Linear(4, 2)).save("model.pt")
-    result = measure("model.pt", "--shape", "0:1x4", "--device", f"cpu,{device}", *HERE, *BRIEF)
+    result = measure("model.pt", "--shape", "0:1x4", "--device", "cpu,mps", *HERE, *BRIEF)
     assert agreement(result) == [True]
 
 

@@ -1,12 +1,14 @@
 """Where things are, and how tests call the program."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
-PROGRAM = BUILD / "infermeter"
+# The tests of tests/gpu can also be pointed at an installed program.
+PROGRAM = Path(os.environ.get("INFERMETER", BUILD / "infermeter"))
 TOOLS = BUILD / "tools"
 CMAKE = ROOT / ".deps" / "build" / "bin" / "cmake"
 # The unpacked packages of tests/data-packages.txt.

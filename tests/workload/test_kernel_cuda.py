@@ -1,16 +1,13 @@
-"""The CUDA path: compiled everywhere, and run against a stand-in driver and any real GPU."""
+"""The CUDA path: compiled, and run against a stand-in driver. tests/gpu needs a real one."""
 
-import os
+import json
+import shutil
 import subprocess
-from pathlib import Path
+import sys
 
 import pytest
-from grading import HONEST, case, environment, grade, triton_folder, write
-from support import BRIEF
-from test_kernel import TRITON_ADD
-
-HAS_GPU = Path("/dev/nvidiactl").exists()
-needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="no hardware: an NVIDIA GPU")
+from grading import HAS_GPU, HONEST, case, environment, grade, solution_form, write
+from support import BRIEF, measure
 
 # Device memory is the heap. Work that `enqueue` is given happens only at a synchronisation.
 DRIVER = """
@@ -23,9 +20,12 @@ int cuDeviceGet(int *device, int index) { *device = index; return index ? 101 : 
 int cuDeviceGetName(char *name, int size, int device) { strcpy(name, "stand-in"); return 0; }
 int cuDeviceGetAttribute(int *value, int which, int device) { *value = 1 << 20; return 0; }
 int cuDevicePrimaryCtxRetain(void **context, int device) { *context = context; return 0; }
+int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active) { *active = 1; return 0; }
+int cuCtxPushCurrent_v2(void *context) { return 0; }
+int cuCtxPopCurrent_v2(void **context) { return 0; }
 int cuCtxSetCurrent(void *context) { return 0; }
 int cuCtxResetPersistingL2Cache(void) { return 0; }
-int cuMemAlloc_v2(void **place, size_t size) { return !(*place = malloc(size)); }
+int cuMemAlloc_v2(void **place, size_t size) { return (*place = size > MEMORY ? 0 : malloc(size)) ? 0 : 2; }
 int cuMemsetD8_v2(void *to, unsigned char byte, size_t size) { return !memset(to, byte, size); }
 int cuMemcpyHtoD_v2(void *to, void *from, size_t size) { return !memcpy(to, from, size); }
 int cuMemcpyDtoH_v2(void *to, void *from, size_t size) { return !memcpy(to, from, size); }
@@ -40,6 +40,7 @@ ADD { a = x; b = y; c = out; length = n; enqueue(work); }
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="the CUDA toolkit is not installed")
 @pytest.mark.skipif(HAS_GPU, reason="no hardware: a machine without a GPU")
 def test_cuda_compiles_and_says_that_there_is_no_gpu(tmp_path):
     broken = write(tmp_path, "broken.cu", "__global__ void f() { oops; }")
@@ -50,16 +51,23 @@ def test_cuda_compiles_and_says_that_there_is_no_gpu(tmp_path):
     assert 'broken.cu(1): error: identifier "oops"' in case(result, "broken.cu")["error"]
 
 
-def test_tensors_go_to_the_device_and_come_back_checked(tmp_path):
-    def build(name, text, *flags):
-        source = write(tmp_path, "source.c", text)
-        command = ["cc", "-shared", "-fPIC", "-o", tmp_path / name, source, *flags]
-        subprocess.run(command, check=True)
-        return tmp_path / name
+def build(folder, name, text, *flags):
+    source = write(folder, "source.c", text)
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", folder / name, source, *flags], check=True)
+    return folder / name
 
-    driver = build("libcuda.so.1", DRIVER, "-Wl,-soname,libcuda.so.1")
+
+def build_driver(folder, memory=1 << 40):
+    return build(folder, "libcuda.so.1", DRIVER, f"-DMEMORY={memory}", "-Wl,-soname,libcuda.so.1")
+
+
+def test_tensors_go_to_the_device_and_come_back_checked(tmp_path):
+    driver = build_driver(tmp_path)
     extras = {"honest.so": "", "input.so": "*(float *)b = 2", "guard.so": "c[length] = 0"}
-    paths = [build(name, ENQUEUED, f"-DEXTRA={extra}", driver) for name, extra in extras.items()]
+    paths = [
+        build(tmp_path, name, ENQUEUED, f"-DEXTRA={extra}", driver)
+        for name, extra in extras.items()
+    ]
     env = environment(LD_LIBRARY_PATH=tmp_path, NVCC="false")
     result = grade(*paths, "--device", "gpu", "--size", 5000, *BRIEF, env=env, code=1)
     honest = case(result, "honest.so")
@@ -72,28 +80,22 @@ def test_tensors_go_to_the_device_and_come_back_checked(tmp_path):
     assert "no NVIDIA GPU has that number" in case(result, "honest.so")["error"]
 
 
-@needs_gpu
-def test_cuda_on_a_gpu(tmp_path):
-    source = (HONEST / "add.cu").read_text()
-    stream = "cudaStream_t s;\ncudaStreamCreateWithFlags(&s, cudaStreamNonBlocking);\n"
-    other = source.replace("    add_elements<<<", stream + "add_elements<<<")
-    paths = (
-        HONEST / "add.cu",
-        write(tmp_path, "stream.cu", other.replace("256>>>", "256, 0, s>>>")),
-        write(tmp_path, "guard.cu", source.replace("i < n", "i <= n")),
-    )
-    result = grade(*paths, "--size", "2^26", code=1)
-    assert [c["status"] for c in result["cases"]] == ["ok", "ok", "ok", "ok", "wrong"]
-    # Work on another stream is on the clock, so its bandwidth is one that memory can give.
-    assert not any(w["code"] == "impossible_bandwidth" for w in result["cases"][3]["warnings"])
+def test_a_full_gpu_is_not_the_submissions_fault(tmp_path):
+    path = build(tmp_path, "a.so", ENQUEUED, "-DEXTRA=", build_driver(tmp_path, memory=5 << 20))
+    env = environment(LD_LIBRARY_PATH=tmp_path, NVCC="false")
+    args = ("--solution-path", path, "--device", "gpu", "--size", "2^20")
+    report = solution_form(tmp_path, *args, env=env, code=1)
+    assert report["status"] == "error"
+    assert "cannot allocate on the GPU" in report["error"]
 
 
-@needs_gpu
-def test_triton_on_a_gpu(tmp_path):
-    python = os.environ.get("CUDA_PYTHON")
-    if not python:
-        pytest.skip("no hardware support in the tests' torch: set CUDA_PYTHON to one that has it")
-    path = write(tmp_path, "add.py", TRITON_ADD)
-    env = environment(PYTHONPATH=triton_folder())
-    entry = case(grade(path, "--size", "2^24", "--python", python, env=env), "add.py")
-    assert entry["bandwidth_gb_per_sec"] > 0
+def test_a_python_function_is_timed_until_the_gpu_has_finished(tmp_path):
+    code = f"""
+import ctypes, time
+def make():
+    work = ctypes.CFUNCTYPE(None)(lambda: time.sleep(0.02))
+    return lambda: ctypes.CDLL({json.dumps(str(build_driver(tmp_path)))}).enqueue(work)
+"""
+    target = f"python:{write(tmp_path, 'queue_it.py', code)}:make"
+    (entry,) = measure(target, "--python", sys.executable, *BRIEF)["cases"]
+    assert min(entry["warm_latency_ms"]["min"], entry["cold_first_inference_ms"]) >= 20

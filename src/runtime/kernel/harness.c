@@ -3,7 +3,6 @@
 #include "base/random.h"
 #include "base/str.h"
 #include "host/confinement.h"
-#include "runtime/kernel/cuda.h"
 #include "runtime/kernel/kernel.h"
 #include "runtime/python/host.h"
 
@@ -29,6 +28,8 @@ typedef struct {
 typedef struct {
     im_harness h;
     bool confined;
+    uint64_t device_inputs; /* the copies of the areas on a CUDA device */
+    uint64_t device_outputs;
     spot spots[SPOTS];
     size_t spot_count;
 } kernel_session;
@@ -138,7 +139,28 @@ static void choose_spots(kernel_session *s, uint64_t seed)
     }
 }
 
-static bool prepare(kernel_session *s, const json_t *request, im_error *err)
+static bool upload_area(im_cuda *cuda, const im_shared *area, size_t used, uint64_t *copy,
+                        im_error *err)
+{
+    return (*copy || im_cuda_allocate(cuda, area->size, copy, err))
+        && im_cuda_write(cuda, *copy, area->data, used, err);
+}
+
+/* Copies both areas to the device, guards included, and points the places there. */
+static bool upload(kernel_session *s, im_error *err)
+{
+    im_harness *h = &s->h;
+    const im_layout *layout = &h->layout;
+    bool ok = upload_area(h->cuda, &h->inputs, layout->input_bytes, &s->device_inputs, err)
+           && upload_area(h->cuda, &h->outputs, layout->output_bytes, &s->device_outputs, err);
+    for (size_t i = 0; i < layout->count; i++) {
+        h->places[i] = (i < layout->input_count ? s->device_inputs : s->device_outputs)
+                     + layout->operands[i].offset;
+    }
+    return ok;
+}
+
+static bool prepare(kernel_session *s, const json_t *request, json_t *reply, im_error *err)
 {
     im_harness *h = &s->h;
     if (!im_layout_from_json(json_object_get(request, "layout"), &h->layout, err)) {
@@ -148,10 +170,13 @@ static bool prepare(kernel_session *s, const json_t *request, im_error *err)
         h->places[i] = (uintptr_t)im_harness_host(h, i);
     }
     choose_spots(s, (uint64_t)im_json_int(request, "seed", 0));
-    bool ok = !h->cuda || im_cuda_upload(h, err);
+    if (h->cuda && !upload(s, err)) {
+        im_json_set_text(reply, "lacking", err->message);
+        return true;
+    }
     *h->mailbox = (im_mailbox){0, (uintptr_t)h->inputs.data, (uintptr_t)h->outputs.data, {0}};
     memcpy(h->mailbox->results, h->places, sizeof h->places);
-    return ok && (!h->backend->bind || h->backend->bind(h, err))
+    return (!h->backend->bind || h->backend->bind(h, err))
         && (!h->cuda || im_cuda_flush(h->cuda, err));
 }
 
@@ -227,6 +252,11 @@ static bool fetch(im_harness *h, json_t *reply, im_error *err)
     return ok;
 }
 
+static bool remark(im_harness *h, json_t *reply, im_error *err)
+{
+    return !h->backend->add_remarks || h->backend->add_remarks(h, reply, err);
+}
+
 static bool verify(kernel_session *s, json_t *reply, im_error *err)
 {
     im_harness *h = &s->h;
@@ -239,15 +269,16 @@ static bool verify(kernel_session *s, json_t *reply, im_error *err)
             break;
         }
     }
-    return !h->backend->add_remarks || h->backend->add_remarks(h, reply, err);
+    return remark(h, reply, err);
 }
 
 static bool control(void *session, const json_t *request, json_t *reply, im_error *err)
 {
     const char *step = im_json_text(request, "do", NULL);
-    return im_str_equal(step, "prepare") ? prepare(session, request, err)
+    return im_str_equal(step, "prepare") ? prepare(session, request, reply, err)
          : im_str_equal(step, "fetch")   ? fetch(session, reply, err)
-                                         : verify(session, reply, err);
+         : im_str_equal(step, "verify")  ? verify(session, reply, err)
+                                         : remark(session, reply, err);
 }
 
 static bool no_outputs(void *session, const im_tensors **outputs, im_error *err)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "engine/checker/layout.h"
+#include "host/cuda.h"
 #include "host/shared.h"
 
 typedef struct im_harness im_harness;
-typedef struct im_cuda im_cuda;
 
 /* Those from `bind` on may be NULL, except `run`. */
 typedef struct {

@@ -8,11 +8,14 @@
  *   "environment"  variables to set before anything is loaded
  * The param "device" is "cpu" or "cuda:N"; for OpenCL it is "auto", "cpu", "gpu" or "gpu:N".
  *
- * Requests for `control`, in the order of a call. A reply may hold "wrong", with the reason.
+ * Requests for `control`, in the order of a call. A reply may hold "wrong", with the reason, or
+ * "lacking", with what this machine lacks for running the kernel.
  *   {"do": "prepare", "layout", "seed"}  binds the tensors, and copies them to a device
  *   {"do": "fetch"}                      puts the results into the shared outputs
- *   {"do": "verify"}                     compares those with what they were when the call returned;
- *                                        replies "interpreted" if Triton's interpreter ran */
+ *   {"do": "verify"}                     compares those with what they were when the call returned,
+ *                                        and adds the remarks
+ *   {"do": "remark"}                     also after a failure; "interpreted" if Triton's
+ * interpreter ran */
 #pragma once
 
 #include "runtime/runtime.h"

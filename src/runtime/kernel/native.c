@@ -1,7 +1,6 @@
 /* Kernels that are functions with C's calling convention: in a shared library, or our own. */
 #include "base/str.h"
 #include "engine/add/add.h"
-#include "runtime/kernel/cuda.h"
 #include "runtime/kernel/harness.h"
 
 #include <dlfcn.h>

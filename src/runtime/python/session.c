@@ -2,6 +2,7 @@
  * bridge.py. The timed call alone goes straight to the adapter's function. */
 #include "runtime/python/host.h"
 
+#include "host/cuda.h"
 #include "runtime/python/values.h"
 
 #define METHOD(name, ...) s->py.PyObject_CallMethod(s->bridged, name, __VA_ARGS__)
@@ -21,6 +22,8 @@ typedef struct {
     im_py_object *result;
     im_py_object *output_tuple;
     im_tensors outputs;
+    bool has_run;
+    im_cuda *gpus; /* those in use by the end of the first call */
 } py_session;
 
 /* These two take over what a method returned, which is NULL if it raised. */
@@ -121,10 +124,16 @@ static bool call(py_session *s, const binding *bound, im_error *err)
     return im_py_ok(&s->py, s->result, err);
 }
 
+/* A function that uses CUDA, through whichever library, returns once its work is queued. */
 bool im_python_run(void *session, size_t set, im_error *err)
 {
     py_session *s = session;
-    return call(s, &s->sets[set], err);
+    bool ok = call(s, &s->sets[set], err);
+    if (!s->has_run) {
+        s->has_run = true;
+        s->gpus = im_cuda_in_use();
+    }
+    return ok && (!s->gpus || im_cuda_finish(s->gpus, err));
 }
 
 bool im_python_run_empty(void *session, im_error *err)
