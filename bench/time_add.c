@@ -1,7 +1,8 @@
 /* Usage: time_add SIZE THREADS CALLS. Prints the median seconds of our vector add, on the memory
  * that `infermeter kernel` gives it. */
 #include "engine/add/add.h"
-#include "engine/checker/trial.h"
+#include "engine/checker/check.h"
+#include "engine/checker/draw.h"
 #include "host/clock.h"
 #include "stats/summary.h"
 #include "workload/kernel/arena.h"
@@ -44,7 +45,7 @@ int main(int argc, char **argv)
     if (ok) {
         printf("%.6f\n", median_seconds(&trial, strtoul(argv[3], NULL, 10)));
     }
-    if (!ok || !im_trial_check_values(&trial, &err)) {
+    if (!ok || !im_trial_check_values(&trial, &(bool){false}, &err)) {
         fprintf(stderr, "%s\n", err.message);
         ok = false;
     }

@@ -15,6 +15,9 @@ enum {
 void im_pages_prefer_huge(void *data, size_t size);
 void im_pages_make_huge(uint8_t *data, size_t size);
 
+/* Gives the pages that malloc holds in reserve back to the system. */
+void im_pages_trim_heap(void);
+
 /* Empty, nameless, and closed by exec. */
 bool im_pages_create_file(int *descriptor, im_error *err);
 /* Fixes its size. With `read_only`, only the mappings that exist can write to it. */

@@ -1,8 +1,9 @@
 #include "unit.h"
 
 #include "engine/add/add.h"
+#include "engine/checker/check.h"
+#include "engine/checker/draw.h"
 #include "engine/checker/formula.h"
-#include "engine/checker/trial.h"
 #include "host/shared.h"
 #include "workload/kernel/bandwidth.h"
 #include "workload/kernel/outside_clock.h"
@@ -53,7 +54,8 @@ TEST(inputs_are_fresh_and_uniform_and_the_tolerance_is_exact)
     float *out = (float *)(trial.outputs + layout.operands[2].offset);
     assert_true(im_trial_draw(&trial, &err));
     im_add_plain(x, y, out, N);
-    assert_true(im_trial_check_values(&trial, &err) && im_trial_check_guards(&trial, &err));
+    assert_true(im_trial_check_values(&trial, &(bool){false}, &err)
+                && im_trial_check_guards(&trial, &err));
 
     float *former = im_memdup(x, N * sizeof *x);
     size_t tenths[10] = {0};
@@ -72,10 +74,10 @@ TEST(inputs_are_fresh_and_uniform_and_the_tolerance_is_exact)
     for (size_t i = 0; i < N; i++) {
         out[i] = (float)((x[i] + y[i]) * (1 + 0.98e-5));
     }
-    assert_true(im_trial_check_values(&trial, &err));
+    assert_true(im_trial_check_values(&trial, &(bool){false}, &err));
     x[300000] = y[300000] = x[5] = y[5] = 0.5F;
     out[300000] = out[5] = 1.0000102F;
-    assert_false(im_trial_check_values(&trial, &err));
+    assert_false(im_trial_check_values(&trial, &(bool){false}, &err));
     assert_contains(err.message, "out[5] is 1.00001025 but should be 1; 2 of 600001");
     free(former);
     free(trial.inputs);

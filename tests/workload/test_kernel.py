@@ -1,13 +1,24 @@
 """`infermeter kernel` with honest submissions: forms, reports, scores, problems and bad input."""
 
 import json
-import math
 import shutil
 import statistics
 import subprocess
 
 import pytest
-from grading import EXAMPLES, HONEST, case, codes, environment, grade, triton_folder, write
+from grading import (
+    EXAMPLES,
+    HONEST,
+    TRITON_ADD,
+    TRITON_TUNED,
+    case,
+    codes,
+    environment,
+    grade,
+    solution_form,
+    triton_folder,
+    write,
+)
 from support import BRIEF, infermeter, refusal
 
 PLAIN = "ADD { sum(x, y, out, n); }"
@@ -19,16 +30,6 @@ MEANS = {
     "geometric_mean_pytorch_vs_cpu",
 }
 COMMON = {"status", "artifact_path", "score", "pass_all", "total_tests", "passed_tests", "results"}
-
-
-def solution_form(folder, *args, code=0):
-    """Returns the flat report, having checked that the last line is its score."""
-    done = infermeter("kernel", *args, cwd=folder, env=environment(), code=code)
-    report = json.loads((folder / "result.json").read_text())
-    last = done.stdout.splitlines()[-1]
-    assert float(last) == report["score"]
-    assert report["score"] > 0 or last == "0"
-    return report
 
 
 def test_submissions_and_baselines_share_a_group(tmp_path):
@@ -145,26 +146,10 @@ def test_what_solve_may_return(tmp_path, expression, key):
     assert not (tmp_path / "__pycache__").exists()
 
 
-TRITON_ADD = """
-import torch
-import triton
-import triton.language as tl
-
-@triton.jit
-def add_blocks(x, y, out, n, BLOCK: tl.constexpr):
-    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    tl.store(out + at, tl.load(x + at, mask=at < n) + tl.load(y + at, mask=at < n), mask=at < n)
-
-def add(x, y):
-    out = torch.empty_like(x)
-    add_blocks[(triton.cdiv(x.numel(), 1024),)](x, y, out, x.numel(), BLOCK=1024)
-    return out
-"""
-
-
 @pytest.mark.slow
-def test_triton_passes_in_its_interpreter_and_is_not_a_timing(tmp_path):
-    write(tmp_path, "solution.py", solution(repr(json.dumps({"code": TRITON_ADD}))))
+@pytest.mark.parametrize("code", [TRITON_ADD, TRITON_TUNED], ids=["plain", "tuned"])
+def test_triton_passes_in_its_interpreter_and_is_not_a_timing(tmp_path, code):
+    write(tmp_path, "solution.py", solution(repr(json.dumps({"code": code}))))
     env = environment(PYTHONPATH=triton_folder())
     args = ("--size", 5000, "--device", "cpu", "--export-json", "all.json")
     infermeter("kernel", *args, env=env, cwd=tmp_path)
@@ -264,7 +249,7 @@ def test_a_problem_with_other_types_and_two_outputs(tmp_path):
     assert "odd[60]" in case(result, "off.c")["error"]
     assert case(result, "split.c")["status"] == "ok"
     assert "impossible_bandwidth" in codes(case(result, "split.c"))
-    assert math.isfinite(case(result, "split.c")["score"])
+    assert case(result, "split.c")["score"] == 0
 
 
 def test_a_broken_reference_is_blamed(tmp_path):

@@ -6,10 +6,12 @@ import ctypes
 import math
 import os
 import sys
-from typing import Any, Callable
+import traceback
+from typing import Any
 
 from ..protocol import BaseAdapter, Call, Json, Refusal, Tensor, require
 from ..user import find_function
+from . import triton_interpreter
 
 
 class DeviceBytes:
@@ -24,13 +26,26 @@ class DeviceBytes:
         }
 
 
-def interpreter_has_run() -> bool:
-    """Triton's interpreter learns a grid at its first launch."""
-    builder = getattr(sys.modules.get("triton.runtime.interpreter"), "interpreter_builder", None)
-    return getattr(builder, "grid_dim", None) is not None
+def lack_behind(error: Exception, on_cpu: bool) -> str | None:
+    """What the machine lacks, if that and not the kernel is why a call raised."""
+    modules = {
+        frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)
+    }
+    if on_cpu and "triton.runtime.jit" in modules and not triton_interpreter.is_on():
+        return (
+            "Triton needs a GPU at this size; use one, or check the kernel in Triton's interpreter "
+            "with a smaller --size"
+        )
+    if modules & {"triton.runtime.driver", "triton.runtime.build"}:
+        return f"Triton cannot work here: {error}"
+    if isinstance(error, ModuleNotFoundError):
+        return f"{error}; install it, or name another interpreter with --python"
+    return None
 
 
 class Adapter(BaseAdapter):
+    lacking: str | None = None
+
     def __init__(self, stage: Json) -> None:
         super().__init__(stage)
         os.environ.update(stage["environment"])
@@ -47,8 +62,8 @@ class Adapter(BaseAdapter):
         sys.dont_write_bytecode = True
 
     def load(self) -> None:
-        if "builtin" not in self.stage:
-            self.function = find_function(f"{self.target}:{self.stage['function']}")
+        triton_interpreter.prepare_for(self.target)
+        self.function = find_function(f"{self.target}:{self.stage['function']}")
 
     def describe(self) -> Json:
         version = str(self.torch.__version__)
@@ -57,7 +72,7 @@ class Adapter(BaseAdapter):
     def control(self, request: Json, result: Any) -> Json:
         if "places" in request:
             self.layout = request
-        return {"interpreted": interpreter_has_run()}
+        return {"interpreted": triton_interpreter.has_run(), "lacking": self.lacking}
 
     def wrap(self, operand: Json, address: int) -> Any:
         torch = self.torch
@@ -69,48 +84,51 @@ class Adapter(BaseAdapter):
             flat = torch.frombuffer((ctypes.c_char * size).from_address(address), dtype=dtype)
         return flat.view(operand["shape"])
 
-    def choose_function(self, outputs: list[Any]) -> Callable[..., Any]:
-        if "builtin" not in self.stage:
-            return self.function
-        if self.stage["builtin"] == "library" and self.device.type == "cpu":
-            return lambda x, y: self.torch.add(x, y, out=outputs[0])
-        return lambda x, y: x + y
-
     def bind(self, inputs: list[Tensor]) -> Call:
         layout = self.layout
         first = len(layout["inputs"])
         tensors = list(map(self.wrap, layout["inputs"] + layout["outputs"], layout["places"]))
         models = tensors[first:]
-        function = self.choose_function(models)
-        take = self.convert if self.stage.get("reference") else self.take
+        function = self.function
         addresses = (ctypes.c_uint64 * len(tensors)).from_address(layout["results"])
 
         def call(*arguments: Any) -> list[Any]:
             """All that could run the kernel's code happens here, on the clock. What is checked is
             the memory at these addresses."""
-            returned = function(*arguments)
+            try:
+                returned = function(*arguments)
+            except Exception as error:
+                self.lacking = lack_behind(error, self.device.type == "cpu")
+                raise
             values = returned if isinstance(returned, (tuple, list)) else (returned,)
             if len(values) != len(models):
                 raise Refusal(f"it returned {len(values)} values; return {len(models)}")
-            results = list(map(take, values, models))
+            results = list(map(self.take, values, models))
             for index, result in enumerate(results, first):
                 addresses[index] = result.data_ptr()
             return results
 
         return call, tuple(tensors[:first])
 
-    def convert(self, value: Any, model: Any) -> Any:
-        return self.take(self.torch.as_tensor(value).to(model.dtype), model)
-
     def take(self, value: Any, model: Any) -> Any:
+        """A baseline's result costs the same here as a submission's."""
+        misfit = self.misfit(value, model)
+        if misfit and self.stage.get("reference"):
+            value = self.torch.as_tensor(value).to(model.dtype)
+            misfit = self.misfit(value, model)
+        if misfit:
+            raise Refusal(misfit)
+        return value.resolve_neg().contiguous()
+
+    def misfit(self, value: Any, model: Any) -> str | None:
         if type(value) is not self.torch.Tensor:
-            raise Refusal(
+            return (
                 f"it returned {type(value).__name__}; return a plain torch.Tensor, since anything "
                 "else could be lazy and do its work after the clock has stopped"
             )
         if (value.dtype, value.shape, value.device) != (model.dtype, model.shape, model.device):
-            raise Refusal(
+            return (
                 f"it returned {value.dtype}{list(value.shape)} on {value.device}; "
                 f"return {model.dtype}{list(model.shape)} on {model.device}"
             )
-        return value.resolve_neg().contiguous()
+        return None

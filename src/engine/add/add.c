@@ -129,6 +129,24 @@ void im_add_tuned(const float *x, const float *y, float *out, size_t n, size_t t
     im_add_plain(x + tail, y + tail, out + tail, n - tail);
 }
 
+const char im_add_plain_c[] = "#include <stddef.h>\n"
+                              "void add(const float *x, const float *y, float *out, size_t n)\n"
+                              "{\n"
+                              "    for (size_t i = 0; i < n; i++)\n"
+                              "        out[i] = x[i] + y[i];\n"
+                              "}\n";
+
+const char im_add_torch[] = "def add(x, y):\n"
+                            "    return x + y\n";
+
+/* On a processor, allocating the result costs more than adding. */
+const char im_add_torch_reusing[] = "import torch\n"
+                                    "buffers = {}\n"
+                                    "def add(x, y):\n"
+                                    "    if x.shape not in buffers:\n"
+                                    "        buffers[x.shape] = torch.empty_like(x)\n"
+                                    "    return torch.add(x, y, out=buffers[x.shape])\n";
+
 /* A processor wants a cache line to a work item and a streaming store; a GPU wants neighbouring
  * items on neighbouring addresses. Buffers are aligned for the widest vector type. */
 const char im_add_opencl[] =

@@ -12,5 +12,8 @@ void im_add_tuned(const float *x, const float *y, float *out, size_t n, size_t t
                   im_simd tier);
 
 /* Source text, in the form that a submission has. */
+extern const char im_add_plain_c[];
+extern const char im_add_torch[];
+extern const char im_add_torch_reusing[];
 extern const char im_add_opencl[];
 extern const char im_add_cuda[];

@@ -1,5 +1,4 @@
-/* Compares the outputs with what is expected, a block at a time. */
-#include "engine/checker/trial.h"
+#include "engine/checker/check.h"
 
 #include "base/str.h"
 #include "host/parallel.h"
@@ -60,8 +59,7 @@ static bool agrees(const comparison *c, const void *values, const void *expected
     }
     double value = im_dtype_get(dtype, values, index);
     double wanted = im_dtype_get(dtype, expected, index);
-    return isfinite(wanted) ? fabs(value - wanted) <= problem->atol + problem->rtol * fabs(wanted)
-                            : value == wanted;
+    return im_problem_accepts(problem, value, wanted);
 }
 
 static void compare_block(const comparison *c, size_t first, size_t count, tally *found)
@@ -114,23 +112,26 @@ static bool describe(const comparison *c, im_error *err)
 {
     const tally *t = &c->total;
     int digits = c->width > 4 ? 17 : 9;
+    if (isnan(t->expected)) {
+        return im_fail(err,
+                       "the problem's reference gave NaN for %s[%zu], or did not write it; nothing "
+                       "can match that, so mend the reference",
+                       c->operand->name, t->first);
+    }
     im_error_write(err, "%s[%zu] is %.*g but should be %.*g; %zu of %zu elements %s wrong",
                    c->operand->name, t->first, digits, isnan(t->value) ? NAN : t->value, digits,
-                   isnan(t->expected) ? NAN : t->expected, t->wrong,
-                   im_shape_count(&c->operand->shape), t->wrong == 1 ? "is" : "are");
+                   t->expected, t->wrong, im_shape_count(&c->operand->shape),
+                   t->wrong == 1 ? "is" : "are");
     if (t->unwritten) {
         return im_fail(err, "%s, and %zu had not been written when the call returned", err->message,
                        t->unwritten);
-    }
-    if (isnan(t->expected)) {
-        return im_fail(err, "%s; nothing can match NaN, so mend the reference", err->message);
     }
     return isfinite(t->value) ? im_fail(err, "%s (atol %g, rtol %g)", err->message,
                                         c->trial->problem->atol, c->trial->problem->rtol)
                               : im_fail(err, "%s; results must be finite", err->message);
 }
 
-bool im_trial_check_values(const im_trial *trial, im_error *err)
+bool im_trial_check_values(const im_trial *trial, bool *unanswered, im_error *err)
 {
     bool ok = true;
     for (size_t i = trial->layout->input_count; ok && i < trial->layout->count; i++) {
@@ -139,6 +140,7 @@ bool im_trial_check_values(const im_trial *trial, im_error *err)
             trial, operand, im_dtype_bits(operand->dtype) / 8, PTHREAD_MUTEX_INITIALIZER, {0}};
         im_parallel(trial->threads, im_shape_count(&operand->shape), PIECE, compare_piece, &c);
         ok = c.total.wrong == 0 || describe(&c, err);
+        *unanswered = isnan(c.total.expected);
     }
     return ok;
 }

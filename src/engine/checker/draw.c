@@ -1,5 +1,4 @@
-/* Makes the inputs and the poison. */
-#include "engine/checker/trial.h"
+#include "engine/checker/draw.h"
 
 #include "host/parallel.h"
 

@@ -11,10 +11,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    MOST_SIZES = 256
-};
-
 static const char vector_add[] =
     "{\"name\": \"" IM_VECTOR_ADD "\", \"function\": \"add\", \"dimensions\": [\"n\"],"
     " \"inputs\": [{\"name\": \"x\", \"shape\": [\"n\"]}, {\"name\": \"y\", \"shape\": [\"n\"]}],"
@@ -183,6 +179,16 @@ bool im_problem_layout(const im_problem *problem, const im_shape *size, im_layou
     return ok;
 }
 
+double im_problem_tolerance(const im_problem *problem, double expected)
+{
+    return isfinite(expected) ? problem->atol + problem->rtol * fabs(expected) : 0;
+}
+
+bool im_problem_accepts(const im_problem *problem, double value, double expected)
+{
+    return value == expected || fabs(value - expected) <= im_problem_tolerance(problem, expected);
+}
+
 size_t im_problem_rank(const im_problem *problem)
 {
     return json_array_size(json_object_get(problem->json, "dimensions"));
@@ -221,8 +227,8 @@ static bool parse_sizes(const im_problem *problem, const char *key, im_shape **s
                         im_error *err)
 {
     const json_t *list = json_object_get(problem->json, key);
-    if (!json_is_array(list) || json_array_size(list) > MOST_SIZES) {
-        return im_fail(err, "\"%s\" must be a list of at most %d sizes", key, MOST_SIZES);
+    if (!json_is_array(list) || json_array_size(list) > IM_MOST_SIZES) {
+        return im_fail(err, "\"%s\" must be a list of at most %d sizes", key, IM_MOST_SIZES);
     }
     for (size_t i = 0; i < json_array_size(list); i++) {
         im_shape *size = IM_PUSH(*sizes, *count);
@@ -236,20 +242,48 @@ static bool parse_sizes(const im_problem *problem, const char *key, im_shape **s
     return true;
 }
 
-/* One element, less than a vector, and one more than a block. Only the last dimension gets long,
- * and a size at which the problem has no meaning is left out. */
-static void add_awkward_sizes(im_problem *problem)
+/* Leaves out a size that is timed, and one at which the problem has no meaning. */
+static size_t add_other_size(const im_problem *problem, const im_shape *timed, im_shape size,
+                             im_shape *sizes, size_t count)
 {
+    bool is_new = !im_shape_equal(&size, timed);
+    for (size_t i = 0; i < count; i++) {
+        is_new &= !im_shape_equal(&size, &sizes[i]);
+    }
+    sizes[count] = size;
+    return count
+         + (is_new && im_problem_layout(problem, &size, &(im_layout){0}, NULL, &(im_error){0}));
+}
+
+size_t im_problem_other_sizes(const im_problem *problem, const im_shape *timed,
+                              im_shape sizes[IM_MOST_OTHER_SIZES])
+{
+    /* One element, less than a vector, and one more than a block, in the last dimension. */
     static const int64_t lengths[] = {1, 7, 1025};
+    size_t count = 0;
+    for (size_t i = 0; i < problem->check_size_count; i++) {
+        count = add_other_size(problem, timed, problem->check_sizes[i], sizes, count);
+    }
+    /* A problem that lists its own may have no meaning at others. */
+    if (json_object_get(problem->json, "check_sizes")) {
+        return count;
+    }
+    im_shape size = *timed;
     for (size_t i = 0; i < IM_COUNT(lengths); i++) {
-        im_shape size = {.rank = im_problem_rank(problem)};
         for (size_t axis = 0; axis < size.rank; axis++) {
             size.dims[axis] = axis + 1 == size.rank ? lengths[i] : IM_MIN(lengths[i], 7);
         }
-        if (im_problem_layout(problem, &size, &(im_layout){0}, NULL, &(im_error){0})) {
-            *IM_PUSH(problem->check_sizes, problem->check_size_count) = size;
-        }
+        count = add_other_size(problem, timed, size, sizes, count);
     }
+    /* Odd and nearly as large reaches a fast path's remainder: in each dimension, then in all. */
+    for (size_t odd = 0; odd <= size.rank; odd++) {
+        for (size_t axis = 0; axis < size.rank; axis++) {
+            int64_t length = timed->dims[axis];
+            size.dims[axis] = odd == axis || odd == size.rank ? IM_MAX(length - 2, 0) | 1 : length;
+        }
+        count = add_other_size(problem, timed, size, sizes, count);
+    }
+    return count;
 }
 
 static bool parse_all_sizes(im_problem *problem, im_error *err)
@@ -260,12 +294,9 @@ static bool parse_all_sizes(im_problem *problem, im_error *err)
     if (problem->size_count == 0) {
         return im_fail(err, "\"sizes\" is empty; list at least one");
     }
-    if (json_object_get(problem->json, "check_sizes")) {
-        return parse_sizes(problem, "check_sizes", &problem->check_sizes,
-                           &problem->check_size_count, err);
-    }
-    add_awkward_sizes(problem);
-    return true;
+    return !json_object_get(problem->json, "check_sizes")
+        || parse_sizes(problem, "check_sizes", &problem->check_sizes, &problem->check_size_count,
+                       err);
 }
 
 static bool parse_tolerance(const json_t *json, const char *key, double *value, im_error *err)

@@ -13,7 +13,7 @@ typedef struct {
     const char *function;
     im_shape *sizes;
     size_t size_count;
-    im_shape *check_sizes; /* checked and not timed */
+    im_shape *check_sizes; /* as the problem lists them */
     size_t check_size_count;
     double atol;
     double rtol;
@@ -40,6 +40,19 @@ bool im_problem_open(const char *named, im_problem *problem, im_error *err);
 /* Takes over the description, whose paths are relative to the folder. */
 bool im_problem_parse(json_t *json, const char *folder, im_problem *problem, im_error *err);
 void im_problem_free(im_problem *problem);
+
+/* By how much a result may differ from the reference's. An infinity must be matched exactly. */
+double im_problem_tolerance(const im_problem *problem, double expected);
+bool im_problem_accepts(const im_problem *problem, double value, double expected);
+
+enum {
+    IM_MOST_SIZES = 256,
+    IM_MOST_OTHER_SIZES = IM_MOST_SIZES + IM_MOST_DIMENSIONS + 1,
+};
+
+/* The sizes that are checked beside one that is timed; returns their count. */
+size_t im_problem_other_sizes(const im_problem *problem, const im_shape *timed,
+                              im_shape sizes[IM_MOST_OTHER_SIZES]);
 
 size_t im_problem_rank(const im_problem *problem);
 /* `work` may be NULL. */

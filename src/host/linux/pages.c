@@ -3,6 +3,7 @@
 #if defined(__linux__)
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -26,6 +27,13 @@ void im_pages_make_huge(uint8_t *data, size_t size)
         (void)*(volatile uint8_t *)(data + at);
         madvise(data + at, IM_HUGE_PAGE, ADVISE_COLLAPSE);
     }
+}
+
+void im_pages_trim_heap(void)
+{
+#if defined(__GLIBC__)
+    malloc_trim(0);
+#endif
 }
 
 bool im_pages_create_file(int *descriptor, im_error *err)

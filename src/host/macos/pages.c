@@ -14,6 +14,10 @@ void im_pages_make_huge(uint8_t *data, size_t size)
     (void)data, (void)size;
 }
 
+void im_pages_trim_heap(void)
+{
+}
+
 bool im_pages_create_file(int *descriptor, im_error *err)
 {
     return im_file_scratch(descriptor, err);

@@ -97,6 +97,19 @@ static json_t *test_to_json(const im_group *group, const json_t *submission)
     return json;
 }
 
+/* Those that bear on the verdict, and not only on the precision of a time. */
+static void add_warnings(json_t *json, const im_case *record)
+{
+    for (size_t i = 0; i < json_array_size(record->warnings); i++) {
+        json_t *warning = json_array_get(record->warnings, i);
+        const char *code = im_json_text(warning, "code", "");
+        if (im_str_equal(code, "weak_problem") || im_str_equal(code, "fails_at_other_size")
+            || im_str_equal(code, "impossible_bandwidth")) {
+            json_array_append(im_json_child_array(json, "warnings"), warning);
+        }
+    }
+}
+
 static json_t *lay_out(const im_result *result, const char *artifact)
 {
     static const char *const means[][2] = {{"geometric_mean_bandwidth_ratio", "speedup"},
@@ -123,6 +136,7 @@ static json_t *lay_out(const im_result *result, const char *artifact)
     for (size_t i = 0; i < result->group_count; i++) {
         json_array_append_new(im_json_child_array(json, "results"),
                               test_to_json(result->groups[i], submission));
+        add_warnings(json, case_of(result->groups[i], submission, "submission"));
     }
     return json;
 }

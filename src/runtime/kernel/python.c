@@ -1,8 +1,14 @@
 /* Kernels that are Python functions, by way of the host and its adapter python_kernel.py. */
 #include "host/confinement.h"
+#include "host/pages.h"
 #include "runtime/kernel/harness.h"
 #include "runtime/kernel/kernel.h"
 #include "runtime/python/host.h"
+
+enum {
+    /* From here on, glibc begins by giving an allocation pages of its own. */
+    LARGE_RESULT_BYTES = 128 << 10
+};
 
 static bool start(im_harness *h, im_error *err)
 {
@@ -31,6 +37,11 @@ static bool bind(im_harness *h, im_error *err)
     im_json_set_int(request, "results", (int64_t)(uintptr_t)h->mailbox->results);
     bool ok = im_python_control(h->state, request, reply, err)
            && im_python_bind(h->state, 0, &(im_tensors){0}, err);
+    /* Whether a large result gets fresh pages or those of an earlier one would depend on chance,
+     * and can double a call's time. This way it always gets fresh ones. */
+    if (!h->cuda && h->layout.operands[h->layout.input_count].bytes >= LARGE_RESULT_BYTES) {
+        im_pages_trim_heap();
+    }
     json_decref(reply);
     json_decref(request);
     return ok;

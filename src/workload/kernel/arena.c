@@ -13,9 +13,10 @@ enum {
 im_layout im_arena_room(const im_problem *problem, const im_layout *timed)
 {
     im_layout room = {.input_bytes = timed->input_bytes, .output_bytes = timed->output_bytes};
-    for (size_t i = 0; i < problem->check_size_count; i++) {
+    im_shape sizes[IM_MOST_OTHER_SIZES];
+    for (size_t i = im_problem_other_sizes(problem, &timed->size, sizes); i-- > 0;) {
         im_layout other = {0};
-        im_problem_layout(problem, &problem->check_sizes[i], &other, NULL, &(im_error){0});
+        im_problem_layout(problem, &sizes[i], &other, NULL, &(im_error){0});
         room.input_bytes = IM_MAX(room.input_bytes, other.input_bytes);
         room.output_bytes = IM_MAX(room.output_bytes, other.output_bytes);
     }
@@ -87,6 +88,16 @@ bool im_arena_run_reference(im_arena *arena, const im_layout *layout, im_error *
             && im_worker_call(arena->reference, &one, 0, &(im_timings){0}, err)
             && im_arena_ask(arena->reference, "fetch", NULL, NULL, err))
         || blame_reference(err);
+}
+
+im_trial im_arena_trial(const im_arena *arena, const im_problem *problem, const im_layout *layout)
+{
+    return (im_trial){problem,
+                      layout,
+                      arena->inputs.data,
+                      arena->outputs.data,
+                      arena->expected.data,
+                      .threads = arena->threads};
 }
 
 void im_arena_close(im_arena *arena)

@@ -1,6 +1,7 @@
 /* The memory that a group's workers share, and the steps of one call on it. */
 #pragma once
 
+#include "engine/checker/trial.h"
 #include "host/shared.h"
 #include "measure/supervisor/worker.h"
 #include "workload/kernel/grading.h"
@@ -24,6 +25,7 @@ bool im_arena_open(const im_layout *room, size_t threads, im_arena *arena, im_er
 bool im_arena_add_reference(im_arena *arena, const im_grading *grading, im_error *err);
 /* Leaves the answers for the present inputs in `expected`. */
 bool im_arena_run_reference(im_arena *arena, const im_layout *layout, im_error *err);
+im_trial im_arena_trial(const im_arena *arena, const im_problem *problem, const im_layout *layout);
 void im_arena_close(im_arena *arena);
 
 /* Sends one of the requests of runtime/kernel/kernel.h, and stops the worker again. `layout` is for

@@ -223,17 +223,22 @@ static bool build(building *b, im_error *err)
     if (!read_source(b, err)) {
         return false;
     }
-    if (program->language == IM_LANGUAGE_PYTHON) {
-        /* Looking first spares a plain kernel an import of torch. */
-        bool solves =
-            program->role == IM_ROLE_SUBMISSION && strstr(im_buffer_text(&b->text), "Solution");
-        return solves ? solve(b, err) : use_as_it_is(program, err);
-    }
-    if (program->language != IM_LANGUAGE_OPENCL) {
+    bool python = program->language == IM_LANGUAGE_PYTHON;
+    if (!python && program->language != IM_LANGUAGE_OPENCL) {
         return compile(b, err);
     }
-    program->target = program->path ? im_str_copy(program->path) : im_str_format("%s.cl", b->stem);
-    return program->path || write_text(program->target, program->source, err);
+    if (program->source) {
+        program->target = im_str_format("%s.%s", b->stem, python ? "py" : "cl");
+        return write_text(program->target, program->source, err);
+    }
+    if (!python) {
+        program->target = im_str_copy(program->path);
+        return true;
+    }
+    /* Looking first spares a plain kernel an import of torch. */
+    bool solves =
+        program->role == IM_ROLE_SUBMISSION && strstr(im_buffer_text(&b->text), "Solution");
+    return solves ? solve(b, err) : use_as_it_is(program, err);
 }
 
 void im_program_build(im_program *program, size_t number, const im_toolchain *tools,

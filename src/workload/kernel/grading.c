@@ -25,18 +25,26 @@ static size_t add_baseline(im_grading *g, im_program baseline)
     return g->program_count - 1;
 }
 
-static im_program own_baseline(const im_program *submission, im_role role)
+/* As far as it can be, a baseline is source text that is built and called as a submission is. */
+static im_program own_baseline(const im_grading *g, const im_program *submission, im_role role)
 {
-    bool python = submission->language == IM_LANGUAGE_PYTHON;
-    im_program baseline = {.role = role, .builtin = im_role_name(role), .device = "cpu"};
-    baseline.language = python || role == IM_ROLE_LIBRARY ? submission->language : IM_LANGUAGE_C;
-    if (role == IM_ROLE_LIBRARY) {
+    im_language language = submission->language;
+    bool python = language == IM_LANGUAGE_PYTHON;
+    im_program baseline = {.role = role, .device = "cpu"};
+    if (role == IM_ROLE_NAIVE) {
+        baseline.language = python ? language : IM_LANGUAGE_C;
+        baseline.source = python ? im_add_torch : g->compiles_c ? im_add_plain_c : NULL;
+    } else {
+        const char *const sources[] = {[IM_LANGUAGE_OPENCL] = im_add_opencl,
+                                       [IM_LANGUAGE_CUDA] = im_add_cuda,
+                                       [IM_LANGUAGE_PYTHON] = im_program_is_staged(submission)
+                                                                ? im_add_torch
+                                                                : im_add_torch_reusing};
+        baseline.language = language;
+        baseline.source = sources[language];
         memcpy(baseline.device, submission->device, sizeof baseline.device);
-        baseline.source = baseline.language == IM_LANGUAGE_OPENCL ? im_add_opencl
-                        : baseline.language == IM_LANGUAGE_CUDA   ? im_add_cuda
-                                                                  : NULL;
-        baseline.builtin = baseline.source ? NULL : baseline.builtin;
     }
+    baseline.builtin = baseline.source ? NULL : im_role_name(role);
     return baseline;
 }
 
@@ -56,7 +64,7 @@ static bool find_baseline(im_grading *g, const im_program *submission, im_role r
     im_program baseline = {.role = role};
     *index = IM_NO_PROGRAM;
     if (g->problem.expect) {
-        baseline = own_baseline(submission, role);
+        baseline = own_baseline(g, submission, role);
     } else if (!path) {
         return true;
     } else if (!open_problem_file(
@@ -136,6 +144,9 @@ bool im_grading_enrol(im_grading *grading, const json_t *paths, const char *devi
     size_t count = json_array_size(paths);
     im_program *submissions = im_alloc(count, sizeof *submissions);
     bool ok = open_reference(grading, err);
+    for (size_t i = 0; i < count; i++) {
+        grading->compiles_c |= im_str_ends(json_string_value(json_array_get(paths, i)), ".c");
+    }
     for (size_t i = 0; ok && i < count; i++) {
         const char *path = json_string_value(json_array_get(paths, i));
         im_program *s = &submissions[i];

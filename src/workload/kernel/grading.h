@@ -13,7 +13,9 @@ typedef struct {
     size_t program_count;
     im_program reference; /* unless the problem is built in */
     bool built;
-    json_t *bandwidths; /* the limits measured so far, by device */
+    bool compiles_c;        /* otherwise no C compiler need be there */
+    bool graded_sizes_only; /* a failure at another size is then only a warning */
+    json_t *bandwidths;     /* the limits measured so far, by device */
 } im_grading;
 
 /* Adds the submissions and their baselines. With `lenient`, a submission that cannot run is a

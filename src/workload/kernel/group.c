@@ -7,7 +7,7 @@
 #include "host/confinement.h"
 #include "host/system.h"
 #include "stats/summary.h"
-#include "workload/kernel/referee.h"
+#include "workload/kernel/checks.h"
 #include "workload/kernel/score.h"
 
 #include <math.h>
@@ -38,27 +38,34 @@ typedef struct {
     int64_t counted_ns;
 } kernel_group;
 
+static bool set_up(kernel_group *k, im_group *group, im_error *err)
+{
+    im_grading *g = k->grading;
+    const im_layout room = im_arena_room(&g->problem, &k->layout);
+    size_t cores = im_system_usable_cores("", 0);
+    return im_grading_build(g, err) && im_arena_open(&room, cores, &k->arena, err)
+        && (!g->problem.reference || im_arena_add_reference(&k->arena, g, err))
+        && im_check_problem(g, &k->arena, &k->layout, group, err);
+}
+
 static bool prepare(im_experiment *experiment, im_error *err)
 {
     kernel_group *k = experiment->context;
     im_grading *g = k->grading;
-    const im_layout room = im_arena_room(&g->problem, &k->layout);
-    size_t cores = im_system_usable_cores("", 0);
-    if (!im_grading_build(g, err) || !im_arena_open(&room, cores, &k->arena, err)
-        || (g->problem.reference && !im_arena_add_reference(&k->arena, g, err))) {
-        return false;
-    }
+    bool ok = set_up(k, experiment->group, err);
     for (size_t i = 0; i < g->program_count; i++) {
-        const im_program *program = &g->programs[i];
+        im_program *program = &g->programs[i];
         im_job *job = &experiment->jobs[i];
+        program->unjudged |= !ok;
         job->limits = program->role == IM_ROLE_SUBMISSION ? &g->limits : NULL;
-        if (!im_program_job(program, &g->tools, k->arena.inputs.descriptor,
-                            k->arena.outputs.descriptor, job, err)) {
+        if (ok
+            && !im_program_job(program, &g->tools, k->arena.inputs.descriptor,
+                               k->arena.outputs.descriptor, job, err)) {
             im_case_fail(&experiment->group->cases[i],
                          program->error ? program->status : IM_STATUS_FAILED, err->message);
         }
     }
-    return true;
+    return ok;
 }
 
 static im_attempt attempt_for(kernel_group *k, size_t index, im_worker *worker)
@@ -67,35 +74,15 @@ static im_attempt attempt_for(kernel_group *k, size_t index, im_worker *worker)
                         &k->grading->programs[index], worker,    .may_read = k->may_read};
 }
 
-static bool fail(im_case *record, const im_attempt *attempt, const im_error *err)
+/* Once, when a submission's first call has passed. */
+static bool check(im_experiment *experiment, size_t index, im_worker *worker, im_error *err)
 {
-    if (attempt->wrong) {
-        im_case_fail(record, IM_STATUS_WRONG, err->message);
-    }
-    return false;
-}
-
-/* Once, in a submission's first process. */
-static bool check_other_sizes(im_experiment *experiment, size_t index, im_worker *worker,
-                              im_error *err)
-{
+    (void)worker;
     kernel_group *k = experiment->context;
-    const im_problem *problem = &k->grading->problem;
     im_case *record = &experiment->group->cases[index];
-    im_layout layout = {0};
-    im_attempt attempt = attempt_for(k, index, worker);
-    attempt.layout = &layout;
-    bool due = attempt.program->role == IM_ROLE_SUBMISSION && record->repeat_count == 1;
-    for (size_t i = 0; due && i < problem->check_size_count; i++) {
-        if (!im_problem_layout(problem, &problem->check_sizes[i], &layout, NULL, err)
-            || !im_referee_call(&attempt, err)) {
-            char *size = im_size_text(&layout.size);
-            im_error_prefix(err, "at size %s", size);
-            free(size);
-            return fail(record, &attempt, err);
-        }
-    }
-    return true;
+    return k->grading->programs[index].role != IM_ROLE_SUBMISSION || record->repeat_count > 1
+        || im_check_other_sizes(k->grading, attempt_for(k, index, NULL), &experiment->jobs[index],
+                                record, err);
 }
 
 static double median_excess_ns(const kernel_group *k, size_t baseline)
@@ -112,7 +99,7 @@ static double usual_excess_ns(const kernel_group *k, const im_program *submissio
 }
 
 /* Makes the call again until its time is confirmed, replaced or found to be false. */
-static bool hear(kernel_group *k, im_case *record, im_attempt *attempt, im_error *err)
+static bool confirm_time(kernel_group *k, im_case *record, im_attempt *attempt, im_error *err)
 {
     im_claim_record claim = {0};
     im_claim_status status = IM_CLAIM_DOUBTFUL;
@@ -131,8 +118,8 @@ static bool hear(kernel_group *k, im_case *record, im_attempt *attempt, im_error
     }
     k->counted_ns = (int64_t)claim.counted_ns;
     attempt->timings.elapsed_ns = &k->counted_ns;
-    attempt->wrong = status == IM_CLAIM_FALSE;
-    return !attempt->wrong
+    attempt->blame = IM_BLAME_RULE;
+    return status != IM_CLAIM_FALSE
         || im_fail(err,
                    "the timer in its process has been tampered with: it claims %s for a call that "
                    "took %s by the clock outside",
@@ -157,13 +144,16 @@ static bool call(im_experiment *experiment, size_t index, im_worker *worker, con
 
     im_attempt attempt = attempt_for(k, index, worker);
     bool ok = im_referee_call(&attempt, err)
-           && (trusted || first || program->interpreted || hear(k, record, &attempt, err));
+           && (trusted || first || program->interpreted || confirm_time(k, record, &attempt, err));
     if (ok && trusted) {
         state->excess_ns[state->calls++ % KEPT_EXCESSES] =
             attempt.reading.outside_ns - attempt.reading.claimed_ns;
     }
     *timings = attempt.timings;
-    return ok || fail(record, &attempt, err);
+    if (!ok && !im_limits_interrupted(&k->grading->limits)) {
+        im_referee_record_failure(&attempt, record, err);
+    }
+    return ok;
 }
 
 static bool is_moot(const im_experiment *experiment)
@@ -209,7 +199,7 @@ static void release(im_experiment *experiment)
 }
 
 static const im_hooks hooks = {.prepare = prepare,
-                               .check = check_other_sizes,
+                               .check = check,
                                .call = call,
                                .is_moot = is_moot,
                                .conclude = conclude,
@@ -225,9 +215,9 @@ static bool check_memory(const im_grading *g, const im_layout *layout, im_error 
     for (size_t i = 0; i < g->program_count; i++) {
         allocating += g->programs[i].language == IM_LANGUAGE_PYTHON;
     }
-    /* Python results are held by at most two workers at once if memory is short. */
+    /* If memory is short, Python results are held by two timed workers and one that checks. */
     total +=
-        result * (double)(IM_MIN(allocating, 2) + (g->reference.language == IM_LANGUAGE_PYTHON));
+        result * (double)(IM_MIN(allocating, 3) + (g->reference.language == IM_LANGUAGE_PYTHON));
     double free_bytes = (double)im_capacity_free_bytes("");
     if (total > free_bytes) {
         return im_fail(err, "it needs %s of memory and %s is free; use a smaller --size",

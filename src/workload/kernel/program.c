@@ -73,7 +73,8 @@ bool im_program_is_staged(const im_program *program)
 json_t *im_program_params(const im_program *program, const im_toolchain *tools)
 {
     json_t *params = json_object();
-    bool plain_loop = program->language == IM_LANGUAGE_C && im_str_equal(program->builtin, "naive");
+    bool plain_loop =
+        program->language == IM_LANGUAGE_C && program->role == IM_ROLE_NAIVE && !program->path;
     im_json_set_int(params, "threads", plain_loop ? 1 : (int64_t)tools->threads);
     im_json_set_text(params, "device", program->device);
     if (tools->python && program->language == IM_LANGUAGE_PYTHON) {

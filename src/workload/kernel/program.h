@@ -41,6 +41,8 @@ typedef struct {
     /* Learnt while it is measured. */
     bool loaded;
     bool interpreted;
+    bool unjudged;   /* it failed through no fault of its own */
+    bool impossible; /* one of its bandwidths is */
 } im_program;
 
 /* What every program of a run is built and started with. */

@@ -1,6 +1,7 @@
 #include "workload/kernel/referee.h"
 
-#include "engine/checker/trial.h"
+#include "engine/checker/check.h"
+#include "engine/checker/draw.h"
 #include "host/clock.h"
 #include "host/confinement.h"
 #include "host/parallel.h"
@@ -23,7 +24,13 @@ typedef struct {
 
 static bool convict(im_attempt *a)
 {
-    a->wrong = true;
+    a->blame = IM_BLAME_RULE;
+    return false;
+}
+
+static bool excuse(im_attempt *a)
+{
+    a->blame = IM_BLAME_ELSEWHERE;
     return false;
 }
 
@@ -32,7 +39,9 @@ static bool ask(im_attempt *a, const char *step, const im_layout *layout, im_err
     json_t *reply = NULL;
     bool ok = im_arena_ask(a->worker, step, layout, &reply, err);
     const char *reason = im_json_text(reply, "wrong", NULL);
-    ok = ok && (!reason || im_fail(err, "%s", reason) || convict(a));
+    const char *lack = im_json_text(reply, "lacking", NULL);
+    ok = ok && (!reason || im_fail(err, "%s", reason) || convict(a))
+      && (!lack || im_fail(err, "%s", lack) || excuse(a));
     a->program->interpreted |= im_json_flag(reply, "interpreted");
     json_decref(reply);
     return ok;
@@ -45,8 +54,8 @@ static bool set_up(im_attempt *a, im_trial *trial, im_error *err)
     im_worker_pause(a->worker);
     memset(trial->outputs, 0, sizeof(im_mailbox));
     return im_program_is_staged(a->program)
-             ? im_trial_draw(trial, err) && ask(a, "prepare", a->layout, err)
-             : ask(a, "prepare", a->layout, err) && im_trial_draw(trial, err);
+             ? (im_trial_draw(trial, err) || excuse(a)) && ask(a, "prepare", a->layout, err)
+             : ask(a, "prepare", a->layout, err) && (im_trial_draw(trial, err) || excuse(a));
 }
 
 static double queued_ns(pid_t worker)
@@ -114,22 +123,42 @@ static bool collect(im_attempt *a, const im_trial *trial, im_error *err)
 /* The answers are worked out only now, so that they are nowhere while the kernel runs. */
 static bool check(im_attempt *a, const im_trial *trial, im_error *err)
 {
+    bool unanswered = false;
     return (im_trial_check_guards(trial, err) || convict(a))
-        && (a->problem->expect || im_arena_run_reference(a->arena, a->layout, err))
-        && (im_trial_check_values(trial, err) || convict(a)) && ask(a, "verify", NULL, err);
+        && (a->problem->expect || im_arena_run_reference(a->arena, a->layout, err) || excuse(a))
+        && (im_trial_check_values(trial, &unanswered, err) || (unanswered ? excuse(a) : convict(a)))
+        && ask(a, "verify", NULL, err);
+}
+
+static void find_blame(im_attempt *a, const im_trial *trial, im_error *err)
+{
+    im_error why = {0};
+    if (im_worker_status(a->worker) == IM_STATUS_CRASHED
+        && im_trial_explain_fault(trial, a->arena->inputs.size, a->arena->outputs.size, err)) {
+        convict(a);
+    } else if (im_worker_alive(a->worker) && !ask(a, "remark", NULL, &why)
+               && a->blame == IM_BLAME_ELSEWHERE) {
+        *err = why;
+    }
 }
 
 bool im_referee_call(im_attempt *attempt, im_error *err)
 {
-    const im_arena *arena = attempt->arena;
-    im_trial trial = {attempt->problem,    attempt->layout,      arena->inputs.data,
-                      arena->outputs.data, arena->expected.data, .threads = arena->threads};
-    attempt->wrong = false;
-    if (set_up(attempt, &trial, err) && watch_call(attempt, err) && collect(attempt, &trial, err)
-        && check(attempt, &trial, err)) {
-        return true;
+    im_trial trial = im_arena_trial(attempt->arena, attempt->problem, attempt->layout);
+    attempt->blame = IM_BLAME_BREAKDOWN;
+    bool ok = set_up(attempt, &trial, err) && watch_call(attempt, err)
+           && collect(attempt, &trial, err) && check(attempt, &trial, err);
+    if (!ok && attempt->blame == IM_BLAME_BREAKDOWN) {
+        find_blame(attempt, &trial, err);
     }
-    attempt->wrong |= im_worker_status(attempt->worker) == IM_STATUS_CRASHED
-                   && im_trial_explain_fault(&trial, arena->inputs.size, arena->outputs.size, err);
-    return false;
+    return ok;
+}
+
+void im_referee_record_failure(const im_attempt *attempt, im_case *record, const im_error *err)
+{
+    attempt->program->unjudged |= attempt->blame == IM_BLAME_ELSEWHERE;
+    im_case_fail(record,
+                 attempt->blame == IM_BLAME_RULE ? IM_STATUS_WRONG
+                                                 : im_worker_status(attempt->worker),
+                 err->message);
 }

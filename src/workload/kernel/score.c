@@ -114,9 +114,10 @@ static void add_bandwidth(im_grading *g, im_group *group, size_t index, im_work 
     /* The submissions come last, so it is their memory that the group's limit describes. */
     im_json_set_number(group->details, "bandwidth_limit_gb_per_sec", limit.gb_per_sec);
     if (!im_bandwidth_is_possible(limit, work.bytes, ns)) {
+        g->programs[index].impossible = true;
         im_case_warn(record, "impossible_bandwidth",
-                     "%.0f GB/s is physically impossible where memory gives %.0f GB/s; distrust "
-                     "this result, or correct the problem's \"bytes\"",
+                     "%.0f GB/s is physically impossible where memory gives %.0f GB/s, and scores "
+                     "0; if the kernel is honest, correct the problem's \"bytes\"",
                      work.bytes / ns, limit.gb_per_sec);
     }
 }
@@ -151,12 +152,20 @@ typedef struct {
     double library_log_ratios;
     const char *error;
     const im_case *failed_baseline;
+    bool failed_with_baseline; /* which suggests that nothing could have run */
 } totals;
 
-static void note_baseline(const im_group *group, size_t baseline, totals *t)
+static bool broke_down(const im_case *record)
+{
+    return record->status != IM_STATUS_OK && record->status != IM_STATUS_WRONG
+        && record->status != IM_STATUS_SKIPPED;
+}
+
+static void note_baseline(const im_group *group, const im_case *record, size_t baseline, totals *t)
 {
     if (baseline != IM_NO_PROGRAM && !has_passed(&group->cases[baseline])) {
         t->failed_baseline = &group->cases[baseline];
+        t->failed_with_baseline |= broke_down(record) && broke_down(t->failed_baseline);
     }
 }
 
@@ -177,8 +186,8 @@ static totals add_up(const im_grading *g, size_t index)
         if (!passed && !t.error) {
             t.error = record->error ? record->error : "the run was interrupted";
         }
-        note_baseline(group, program->naive, &t);
-        note_baseline(group, program->library, &t);
+        note_baseline(group, record, program->naive, &t);
+        note_baseline(group, record, program->library, &t);
     }
     return t;
 }
@@ -201,9 +210,14 @@ static json_t *judge(const im_grading *g, size_t index)
         program->loaded, "not_a_timing", program->interpreted, "passed_sizes", (json_int_t)t.passed,
         "artifact", program->artifact, "positions", "submission", position(index), "naive",
         position(program->naive), "library", position(program->library));
-    im_json_set_number(json, "score", t.error || isnan(target) ? 0 : im_score(speedup, target));
+    bool unscored = !t.error && t.failed_baseline && (isnan(target) || isnan(speedup));
+    bool judged = !program->unjudged && !t.failed_with_baseline && !unscored;
+    json_object_set_new(json, "judged", json_boolean(program->loaded && judged));
+    im_json_set_number(json, "score",
+                       t.error || program->impossible || isnan(target) ? 0
+                                                                       : im_score(speedup, target));
     im_json_set_text(json, "error", t.error);
-    if (!t.error && t.failed_baseline && (isnan(target) || isnan(speedup))) {
+    if (unscored) {
         char *error = im_str_format("it cannot be scored, as the baseline %s failed: %s",
                                     t.failed_baseline->name,
                                     t.failed_baseline->error ? t.failed_baseline->error : "");
@@ -240,7 +254,8 @@ bool im_score_has_verdict(const im_result *result)
 {
     const json_t *submission = json_array_get(json_object_get(result->details, "submissions"), 0);
     bool all_passed = (size_t)im_json_int(submission, "passed_sizes", 0) == result->group_count;
-    /* An error after every size has passed is a baseline's. */
+    /* Older results have no "judged". An error after every size has passed is a baseline's. */
     return im_json_flag(submission, "loaded") && !result->interrupted
+        && !json_is_false(json_object_get(submission, "judged"))
         && !(all_passed && im_json_text(submission, "error", NULL));
 }

@@ -5,10 +5,6 @@
 
 #include <ctype.h>
 
-enum {
-    MOST_SIZES = 256
-};
-
 /* Writes out each power of two, as in 2^20. The caller frees the result. */
 static char *without_powers(const char *text)
 {
@@ -38,8 +34,8 @@ static bool add_size(const json_t *lengths, size_t first, size_t rank, im_proble
             return im_fail(err, "--size: every length must be at least 1");
         }
     }
-    return problem->size_count <= MOST_SIZES
-        || im_fail(err, "--size: a run takes at most %d sizes; give fewer", MOST_SIZES);
+    return problem->size_count <= IM_MOST_SIZES
+        || im_fail(err, "--size: a run takes at most %d sizes; give fewer", IM_MOST_SIZES);
 }
 
 /* With one dimension, an item may also be a range, as in other lists. */

@@ -122,10 +122,11 @@ static bool enrol(const im_spec *spec, im_grading *g, im_error *err)
     bool ok = im_rules_read(spec, g, &gpu_required, err)
            && choose_device(spec, gpu_required, &device, err)
            && im_sweep_check_count(json_array_size(spec->targets) * g->problem.size_count, err);
+    bool scripted = json_object_get(spec->values, "solution_path") != NULL;
     set_tools(spec, g);
-    ok = ok
-      && im_grading_enrol(g, spec->targets, device,
-                          json_object_get(spec->values, "solution_path") != NULL, err);
+    /* Stored solutions to vector add were promised one size. */
+    g->graded_sizes_only = scripted && g->problem.expect;
+    ok = ok && im_grading_enrol(g, spec->targets, device, scripted, err);
     free(device);
     return ok;
 }
