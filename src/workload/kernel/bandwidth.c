@@ -1,11 +1,11 @@
 #include "workload/kernel/bandwidth.h"
 
 #include "base/str.h"
-#include "engine/add/add.h"
 #include "host/capacity.h"
 #include "host/machine.h"
 #include "host/system.h"
 #include "workload/kernel/arena.h"
+#include "workload/kernel/baselines.h"
 
 #include <math.h>
 #include <string.h>
@@ -82,7 +82,7 @@ im_bandwidth_limit im_bandwidth_limit_for(im_grading *grading, const im_program 
     im_bandwidth_limit limit = {NAN, host_cache_bytes(), CORE_GB_PER_SEC * (double)cores};
     if (!host) {
         probe = program->language == IM_LANGUAGE_OPENCL
-                  ? (im_program){.language = IM_LANGUAGE_OPENCL, .source = im_add_opencl}
+                  ? im_baseline_for(program, IM_ROLE_LIBRARY, false)
                   : (im_program){.language = IM_LANGUAGE_CUDA, .builtin = "copy"};
         memcpy(probe.device, program->device, sizeof probe.device);
         limit = (im_bandwidth_limit){NAN, DEVICE_CACHE_BYTES, DEVICE_CACHE_GB_PER_SEC};

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "engine/add/add.h"
 #include "runtime/python/host.h"
+#include "workload/kernel/baselines.h"
 #include "workload/kernel/rules.h"
 
 #include <stdio.h>
@@ -25,29 +25,6 @@ static size_t add_baseline(im_grading *g, im_program baseline)
     return g->program_count - 1;
 }
 
-/* As far as it can be, a baseline is source text that is built and called as a submission is. */
-static im_program own_baseline(const im_grading *g, const im_program *submission, im_role role)
-{
-    im_language language = submission->language;
-    bool python = language == IM_LANGUAGE_PYTHON;
-    im_program baseline = {.role = role, .device = "cpu"};
-    if (role == IM_ROLE_NAIVE) {
-        baseline.language = python ? language : IM_LANGUAGE_C;
-        baseline.source = python ? im_add_torch : g->compiles_c ? im_add_plain_c : NULL;
-    } else {
-        const char *const sources[] = {[IM_LANGUAGE_OPENCL] = im_add_opencl,
-                                       [IM_LANGUAGE_CUDA] = im_add_cuda,
-                                       [IM_LANGUAGE_PYTHON] = im_program_is_staged(submission)
-                                                                ? im_add_torch
-                                                                : im_add_torch_reusing};
-        baseline.language = language;
-        baseline.source = sources[language];
-        memcpy(baseline.device, submission->device, sizeof baseline.device);
-    }
-    baseline.builtin = baseline.source ? NULL : im_role_name(role);
-    return baseline;
-}
-
 static bool open_problem_file(const char *path, const char *device, im_program *program,
                               im_error *err)
 {
@@ -64,7 +41,7 @@ static bool find_baseline(im_grading *g, const im_program *submission, im_role r
     im_program baseline = {.role = role};
     *index = IM_NO_PROGRAM;
     if (g->problem.expect) {
-        baseline = own_baseline(g, submission, role);
+        baseline = im_baseline_for(submission, role, g->compiles_c);
     } else if (!path) {
         return true;
     } else if (!open_problem_file(
