@@ -60,7 +60,7 @@ static void use(const im_options *options, const im_spec *spec)
 {
     im_error err;
     im_method method = im_method_from_spec(spec);
-    im_gate_from_spec(spec, &method.gate, &err);
+    im_gate_from_spec(spec, NULL, &method.gate, &err);
     for (size_t i = 0; i < json_array_size(spec->targets); i++) {
         read_target(json_string_value(json_array_get(spec->targets, i)));
     }

@@ -17,7 +17,12 @@ static void report(im_result *result)
                                         &im_html_report};
     im_buffer out = {0};
     im_terminal_report(result, &(im_screen){&out, true});
-    im_gate_judge(&(im_gate){1.05, true, {1, 1, 1, 1}}, result);
+    const im_gate gate = {
+        1.05,
+        true,
+        {{IM_AT_MOST, &im_statistics[IM_P99], 1}, {IM_NO_WORSE, &im_examples_per_second, 0.1}},
+        2};
+    im_gate_judge(&gate, result);
     for (size_t i = 0; i < IM_COUNT(reports); i++) {
         reports[i]->format(result, &out);
     }

@@ -59,15 +59,16 @@ static void summarise_resources(im_case *record)
 }
 
 /* The blocks' own centre can lie beside the value of all samples together, so the interval reaches
- * out from both. */
+ * out from both. The slowest call grows with the number of calls, and so has none. */
 static void add_statistic(im_case *record, im_statistic statistic, double value, double level)
 {
     const im_metric *metric = &im_statistics[statistic];
     im_level blocks = im_block_level(record, statistic);
     double count = (double)blocks.count;
-    double factor = count < 2 ? NAN
-                              : exp(im_student_critical(level, blocks.count - 1)
-                                    * sqrt(blocks.squares / (count - 1) / count));
+    double factor = count < 2 || statistic == IM_MAX_CALL
+                      ? NAN
+                      : exp(im_student_critical(level, blocks.count - 1)
+                            * sqrt(blocks.squares / (count - 1) / count));
     double size = metric->unit->size;
     im_figure_give(record, metric, value / size, fmin(value, exp(blocks.mean)) / factor / size,
                    fmax(value, exp(blocks.mean)) * factor / size);

@@ -22,9 +22,7 @@ size_t im_block_count(const im_case *record, size_t repeats, im_statistic statis
     for (size_t i = 0; i < repeats; i++) {
         samples += record->repeats[i].whole.sample_count;
     }
-    /* The slowest call grows with the number of calls, and so has no interval. */
-    return statistic == IM_MAX_CALL ? 1
-         : share > 0.5 ? IM_MAX(1, IM_MIN(repeats, samples / (size_t)round(1 / (1 - share))))
+    return share > 0.5 ? IM_MAX(1, IM_MIN(repeats, samples / (size_t)round(1 / (1 - share))))
                        : repeats;
 }
 

@@ -48,6 +48,11 @@ static char *name_key(const im_case *record)
     return im_str_format("%s %s", record->kind, record->name);
 }
 
+static char *id_key(const im_case *record)
+{
+    return im_str_copy(record->id);
+}
+
 static char *settings_key(const im_case *record)
 {
     char *params = json_dumps(record->params, JSON_COMPACT | JSON_SORT_KEYS);
@@ -56,11 +61,14 @@ static char *settings_key(const im_case *record)
     return key;
 }
 
-/* From each key to the index of its case, or to -1 if several cases have it. */
+/* From each key to the index of its unpaired case, or to -1 if several cases have it. */
 static json_t *index_by(const side *cases, char *(*key_of)(const im_case *))
 {
     json_t *index = json_object();
     for (size_t i = 0; i < cases->count; i++) {
+        if (cases->entries[i].paired) {
+            continue;
+        }
         char *key = key_of(cases->entries[i].record);
         im_json_set_int(index, key, json_object_get(index, key) ? -1 : (int64_t)i);
         free(key);
@@ -253,7 +261,7 @@ static void pair_by(char *(*key_of)(const im_case *), side *old, side *new, doub
 {
     json_t *olds = index_by(old, key_of);
     json_t *news = index_by(new, key_of);
-    json_t *taken = json_object();
+    json_t *taken = im_result_names(changes);
     const char *key = NULL;
     json_t *place = NULL;
     json_object_foreach (news, key, place) {
@@ -286,9 +294,12 @@ void im_changes_between(im_result *old, im_result *new, const char *const files[
 {
     side before = side_of(old);
     side after = side_of(new);
-    *changes = (im_result){.system = json_incref(new->system), .details = json_object()};
+    *changes = (im_result){.system = json_incref(new->system),
+                           .details = json_object(),
+                           .interrupted = old->interrupted || new->interrupted};
     pair_by(name_key, &before, &after, threshold, changes);
-    /* With no name in common, the model's file has presumably been renamed. */
+    pair_by(id_key, &before, &after, threshold, changes);
+    /* With no name or id in common, the model's file has presumably been renamed. */
     if (changes->group_count == 0) {
         pair_by(settings_key, &before, &after, threshold, changes);
     }

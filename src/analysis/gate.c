@@ -1,93 +1,10 @@
 #include "analysis/gate.h"
 
-#include "analysis/analysis.h"
-#include "analysis/apart.h"
+#include "analysis/pairing.h"
+#include "analysis/work.h"
 #include "base/str.h"
-#include "base/units.h"
 
 #include <math.h>
-#include <string.h>
-#include <strings.h>
-
-static const struct quantity {
-    const char *name;
-    const char *words;
-    size_t offset; /* of a double in im_case */
-    double share;  /* of a percentile */
-} quantities[IM_GATE_LIMITS] = {
-    {"p50", "p50", offsetof(im_case, summary.p50_ns), 0.5},
-    {"p90", "p90", offsetof(im_case, summary.p90_ns), 0.9},
-    {"p95", "p95", offsetof(im_case, summary.p95_ns), 0.95},
-    {"p99", "p99", offsetof(im_case, summary.p99_ns), 0.99},
-    {"mean", "the mean", offsetof(im_case, summary.mean_ns), 0},
-    {"max", "the slowest call", offsetof(im_case, summary.max_ns), 0},
-    {"load", "the load time", offsetof(im_case, summary.load_ns), 0},
-    {"first", "the first call", offsetof(im_case, summary.first_call_ns), 0},
-    {"peak", "peak memory", offsetof(im_case, peak_bytes), 0},
-};
-
-const im_option_set im_gate_options = {
-    "Gate",
-    (const im_option[]){
-        {"fail-if-slower", "PCT", IM_OPTION_PERCENT,
-         .help = "exit with 3 if a case is slower than its reference by more than this, and with 4 "
-                 "if that cannot be decided"},
-        {"fail-if-different", NULL, IM_OPTION_FLAG,
-         .help = "exit with 3 if a case's outputs do not agree with its reference's"},
-        {"limit", "NAME=VALUE,...", IM_OPTION_TEXT, IM_OPTION_LIST,
-         .help = "exit with 3 if a case exceeds a budget, as in p99=20ms,peak=200MB; also p50, "
-                 "p90, p95, mean, max, load and first"},
-        {0},
-    },
-};
-
-static bool is_memory(const struct quantity *quantity)
-{
-    return quantity->offset == offsetof(im_case, peak_bytes);
-}
-
-static bool parse_limit(const char *text, im_gate *gate, im_error *err)
-{
-    size_t length = strcspn(text, " =");
-    const char *equals = text + length + strspn(text + length, " ");
-    for (size_t i = 0; *equals == '=' && i < IM_GATE_LIMITS; i++) {
-        if (strlen(quantities[i].name) == length
-            && strncasecmp(quantities[i].name, text, length) == 0) {
-            const im_option option = {.type = is_memory(&quantities[i]) ? IM_OPTION_BYTES
-                                                                        : IM_OPTION_DURATION,
-                                      .least = 1};
-            json_t *value = im_option_parse(&option, equals + 1, err);
-            gate->limits[i] = json_number_value(value);
-            json_decref(value);
-            return gate->limits[i] > 0 || im_error_context(err, "--limit %s", quantities[i].name);
-        }
-    }
-    return im_fail(err,
-                   "--limit: \"%s\" is not a budget such as p99=20ms; limit p50, p90, p95, p99, "
-                   "mean, max, load, first or peak",
-                   text);
-}
-
-bool im_gate_from_spec(const im_spec *spec, im_gate *gate, im_error *err)
-{
-    const json_t *limits = json_object_get(spec->values, "limit");
-    *gate = (im_gate){.most_ratio = 1 + im_json_number(spec->values, "fail_if_slower", -1),
-                      .same_outputs = im_json_flag(spec->values, "fail_if_different")};
-    bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(limits); i++) {
-        ok = parse_limit(json_string_value(json_array_get(limits, i)), gate, err);
-    }
-    return ok;
-}
-
-bool im_gate_is_set(const im_gate *gate)
-{
-    bool set = gate->most_ratio > 0 || gate->same_outputs;
-    for (size_t i = 0; i < IM_GATE_LIMITS; i++) {
-        set |= gate->limits[i] > 0;
-    }
-    return set;
-}
 
 bool im_gate_check(const im_gate *gate, const im_result *result, im_error *err)
 {
@@ -95,29 +12,95 @@ bool im_gate_check(const im_gate *gate, const im_result *result, im_error *err)
     for (size_t i = 0; i < result->group_count; i++) {
         const im_group *group = result->groups[i];
         compares |=
-            group->case_count > 1 && group->relation != IM_PARTS && group->relation != IM_SEARCH;
+            group->case_count > 1 && (group->relation == IM_RIVALS || group->relation == IM_APART);
     }
-    return compares || !(gate->most_ratio > 0 || gate->same_outputs)
+    return compares || !im_gate_relative_option(gate)
         || im_fail(err,
-                   "--fail-if-%s needs a comparison; name the baseline first and the candidate "
-                   "after it in one run, or give two saved results to `infermeter compare`",
-                   gate->most_ratio > 0 ? "slower" : "different");
+                   "--%s needs a comparison; name the baseline first and the candidate after it in "
+                   "one run, or give two saved results to `infermeter compare`",
+                   im_gate_relative_option(gate));
+}
+
+/* Of the samples that lie below what the figure comes from, if that is a percentile; else 0. */
+static double share_of(const im_metric *metric)
+{
+    return metric->form == IM_GIVEN ? 0 : im_statistic_share(metric->statistic);
 }
 
 size_t im_gate_least_samples(const im_gate *gate)
 {
     double least = 0;
-    for (size_t i = 0; i < IM_GATE_LIMITS; i++) {
-        least = fmax(least, gate->limits[i] > 0 ? round(1 / (1 - quantities[i].share)) : 0);
+    for (size_t i = 0; i < gate->demand_count; i++) {
+        least = fmax(least, round(1 / (1 - share_of(gate->demands[i].metric))));
     }
     return (size_t)least;
 }
 
-im_gate_outcome im_gate_slowdown(im_ratio estimate, double most_ratio)
+static im_gate_outcome outcome_of_rise(im_ratio estimate, double most_ratio)
 {
     return estimate.low > most_ratio   ? IM_GATE_FAILED
          : estimate.high <= most_ratio ? IM_GATE_PASSED
                                        : IM_GATE_UNDECIDED;
+}
+
+/* `estimate` is of the case's figure over the reference's. */
+static im_gate_outcome outcome_of_change(const im_demand *demand, im_ratio estimate)
+{
+    return demand->metric->better == IM_HIGHER_IS_BETTER
+             ? outcome_of_rise(im_ratio_inverse(estimate), 1 / (1 - demand->bound))
+             : outcome_of_rise(estimate, 1 + demand->bound);
+}
+
+static bool needs_repeats(const im_demand *demand)
+{
+    return demand->kind == IM_NO_WORSE && demand->metric->form != IM_GIVEN;
+}
+
+bool im_gate_looks(const im_gate *gate)
+{
+    bool looks = gate->most_ratio > 0;
+    for (size_t i = 0; i < gate->demand_count; i++) {
+        looks |= needs_repeats(&gate->demands[i]);
+    }
+    return looks;
+}
+
+static im_gate_outcome look_at_slowdown(double most_ratio, const im_case *record,
+                                        const im_case *reference, const im_group *group)
+{
+    im_ratio mean = im_compare_statistic(record, reference, group, IM_MEAN).estimate;
+    im_gate_outcome outcome =
+        outcome_of_rise(im_compare_cases(record, reference, group).estimate, most_ratio);
+    return mean.ratio > most_ratio ? IM_MAX(outcome, outcome_of_rise(mean, most_ratio)) : outcome;
+}
+
+/* A rate has no value until the run ends, so both cases are taken to do as much in a call. */
+static im_gate_outcome look_at_change(const im_demand *demand, const im_case *record,
+                                      const im_case *reference, const im_group *group)
+{
+    const im_metric *metric = demand->metric;
+    im_comparison time = im_compare_statistic(record, reference, group, metric->statistic);
+    return outcome_of_change(demand, metric->form == IM_RATE ? im_ratio_inverse(time.estimate)
+                                                             : time.estimate);
+}
+
+im_gate_outcome im_gate_look(const im_gate *gate, const im_group *group)
+{
+    const im_case *reference = im_group_reference(group);
+    im_gate_outcome worst = IM_GATE_PASSED;
+    for (const im_case *other = reference + 1; other < group->cases + group->case_count; other++) {
+        if (other->status == IM_STATUS_OK && gate->most_ratio > 0) {
+            im_gate_outcome own = look_at_slowdown(gate->most_ratio, other, reference, group);
+            worst = IM_MAX(worst, own);
+        }
+        for (size_t i = 0; other->status == IM_STATUS_OK && i < gate->demand_count; i++) {
+            if (needs_repeats(&gate->demands[i])) {
+                im_gate_outcome own = look_at_change(&gate->demands[i], other, reference, group);
+                worst = IM_MAX(worst, own);
+            }
+        }
+    }
+    return worst;
 }
 
 const char *im_gate_outcome_name(im_gate_outcome outcome)
@@ -139,15 +122,27 @@ im_gate_outcome im_gate_outcome_of(const json_t *checks)
     return worst;
 }
 
-/* Takes the message. */
-static void note(json_t *checks, const im_case *record, const char *check, im_gate_outcome outcome,
-                 char *message)
+/* One case under judgement, and where its checks go. */
+typedef struct {
+    const im_case *record;
+    const im_group *group;
+    json_t *checks;
+} trial;
+
+static IM_PRINTF(4, 5) void note(const trial *t, const char *check, im_gate_outcome outcome,
+                                 const char *format, ...)
 {
-    json_array_append_new(checks,
-                          json_pack("{so ss ss so}", "case", im_json_from_text(record->name),
-                                    "check", check, "outcome", im_gate_outcome_name(outcome),
-                                    "message", im_json_from_text(message)));
-    free(message);
+    im_buffer message = {0};
+    va_list args;
+    va_start(args, format);
+    im_buffer_vprintf(&message, format, args);
+    va_end(args);
+    json_array_append_new(t->checks,
+                          json_pack("{so ss ss so}", "case",
+                                    im_json_from_text(t->record ? t->record->name : NULL), "check",
+                                    check, "outcome", im_gate_outcome_name(outcome), "message",
+                                    im_json_from_text(message.data)));
+    im_buffer_free(&message);
 }
 
 static const char *remedy_for_width(const im_group *group)
@@ -157,100 +152,169 @@ static const char *remedy_for_width(const im_group *group)
                                                      : "raise --time, or close other programs";
 }
 
-static void judge_slowdown(const im_gate *gate, const im_case *record, const im_group *group,
-                           json_t *checks)
+/* Why a ratio to the baseline can decide nothing, or NULL. */
+static const char *obstacle(const trial *t, const im_comparison *change)
+{
+    const im_case *baseline = t->group->cases;
+    return baseline->status != IM_STATUS_OK || !t->record->comparison.made
+             ? "its baseline has no timings to compare with"
+         : !im_same_work(t->record, baseline)
+             ? "its inputs differ in size from its baseline's; give both the same"
+         : !change || !change->made               ? "it was not measured on both sides"
+         : !isnan(change->estimate.low)           ? NULL
+         : t->record->comparison.repeat_count < 2 ? "one repeat gives no interval; raise --repeats"
+         : change->repeat_count ? "too few calls give it no interval; raise --time or --iterations"
+                                : "it has no interval; bound it with --limit or --at-least";
+}
+
+static void judge_change(const trial *t, const char *check, const char *words,
+                         const im_demand *demand, const im_comparison *change)
 {
     static const char *const relations[] = {"within", "on both sides of", "beyond"};
-    im_ratio r = record->comparison.estimate;
-    if (!record->comparison.made || isnan(r.low)) {
-        note(checks, record, "slower", IM_GATE_UNDECIDED,
-             im_str_copy(record->comparison.made ? "one repeat gives no interval; raise --repeats"
-                                                 : "its baseline has no timings to compare with"));
+    const char *why_not = obstacle(t, change);
+    if (why_not) {
+        note(t, check, IM_GATE_UNDECIDED, "%s cannot be judged: %s", words, why_not);
         return;
     }
-    im_gate_outcome outcome = im_gate_slowdown(r, gate->most_ratio);
+    im_ratio r = change->estimate;
+    im_gate_outcome outcome = outcome_of_change(demand, r);
+    size_t calls = IM_MIN(t->record->summary.sample_count, t->group->cases->summary.sample_count);
+    if (outcome == IM_GATE_PASSED && calls < t->record->input_set_count) {
+        note(t, check, IM_GATE_UNDECIDED,
+             "only %zu of its %zu input sets were timed; raise --time or --iterations", calls,
+             t->record->input_set_count);
+        return;
+    }
     bool open = outcome == IM_GATE_UNDECIDED;
-    note(checks, record, "slower", outcome,
-         im_str_format("its time changed by %+.1f%% to %+.1f%%, %s the %g%% allowed%s%s",
-                       100 * (r.low - 1), 100 * (r.high - 1), relations[outcome],
-                       100 * (gate->most_ratio - 1), open ? "; " : "",
-                       open ? remedy_for_width(group) : ""));
+    note(t, check, outcome, "%s changed by %+.1f%% to %+.1f%%, %s the %g%% allowed%s%s", words,
+         100 * (r.low - 1), 100 * (r.high - 1), relations[outcome], 100 * demand->bound,
+         open ? "; " : "", open ? remedy_for_width(t->group) : "");
 }
 
-static void judge_outputs(const im_case *record, const im_group *group, json_t *checks)
+/* A few very slow calls leave the median as it was, so a mean that is shown to be beyond the limit
+ * fails too. It is too noisy to have to be shown within it. */
+static void judge_slowdown(const trial *t, double most_ratio)
 {
-    const im_agreement *outputs = &record->outputs;
-    if (!outputs->compared) {
-        note(checks, record, "outputs", IM_GATE_UNDECIDED,
-             im_str_format("its outputs were not compared, since %s",
-                           group->relation == IM_APART
-                               ? "a result does not keep them; measure both in one run"
-                               : "it does not do the same job on the same inputs as its baseline"));
+    const im_demand demand = {IM_NO_WORSE, &im_statistics[IM_MEAN], most_ratio - 1};
+    const im_figure *mean = im_case_figure(t->record, demand.metric->key);
+    if (mean && mean->change.made
+        && outcome_of_change(&demand, mean->change.estimate) == IM_GATE_FAILED
+        && outcome_of_change(&demand, t->record->comparison.estimate) != IM_GATE_FAILED) {
+        judge_change(t, "slower", "its mean time", &demand, &mean->change);
+    } else {
+        judge_change(t, "slower",
+                     im_group_statistic(t->group) == IM_MEAN ? "its time per pass" : "its time",
+                     &demand, &t->record->comparison);
+    }
+}
+
+static void judge_outputs(const trial *t)
+{
+    const im_agreement *outputs = &t->record->outputs;
+    if (!outputs->compared || t->group->cases->status != IM_STATUS_OK) {
+        note(t, "outputs", IM_GATE_UNDECIDED, "its outputs were not compared, since %s",
+             t->group->cases->status != IM_STATUS_OK ? "its baseline gave none"
+             : t->group->relation == IM_APART
+                 ? "a result does not keep them; measure both in one run"
+                 : "it does not do the same job on the same inputs as its baseline");
     } else if (outputs->agree) {
-        note(checks, record, "outputs", IM_GATE_PASSED, im_str_copy("its outputs agree"));
+        note(t, "outputs", IM_GATE_PASSED, "its outputs agree");
+    } else if (isnan(outputs->max_abs)) {
+        note(t, "outputs", IM_GATE_FAILED, "its outputs do not match");
     } else {
-        note(checks, record, "outputs", IM_GATE_FAILED,
-             isnan(outputs->max_abs)
-                 ? im_str_copy("its outputs do not match")
-                 : im_str_format("its outputs differ by up to %.3g, beyond --atol and --rtol",
-                                 outputs->max_abs));
+        note(t, "outputs", IM_GATE_FAILED,
+             "its outputs differ by up to %.3g, beyond --atol and --rtol", outputs->max_abs);
     }
 }
 
-static void judge_limit(const struct quantity *quantity, double limit, const im_case *record,
-                        json_t *checks)
+static void judge_bound(const trial *t, const im_demand *demand)
 {
-    im_label (*format)(double) = is_memory(quantity) ? im_units_bytes : im_units_time;
-    double value = 0;
-    memcpy(&value, (const char *)record + quantity->offset, sizeof value);
+    static const char *const relations[][2] = {
+        [IM_AT_MOST] = {"within the limit", "over the limit"},
+        [IM_AT_LEAST] = {"up to the minimum", "below the minimum"}};
+    const im_metric *metric = demand->metric;
+    const char *words = im_metric_words(metric);
+    double value = im_case_value(t->record, metric->key);
+    bool beyond = demand->kind == IM_AT_MOST ? value > demand->bound : value < demand->bound;
     if (isnan(value)) {
-        note(checks, record, quantity->name, IM_GATE_UNDECIDED,
-             im_str_format("%s was not measured", quantity->words));
-    } else if (value <= limit && !im_summary_supports(&record->summary, quantity->share)) {
-        note(checks, record, quantity->name, IM_GATE_UNDECIDED,
-             im_str_format("%zu calls are too few to know %s; raise --time or --iterations",
-                           record->summary.sample_count, quantity->words));
+        note(t, metric->key, IM_GATE_UNDECIDED, "%s was not measured", words);
+    } else if (!beyond && !im_summary_supports(&t->record->summary, share_of(metric))) {
+        note(t, metric->key, IM_GATE_UNDECIDED,
+             "%zu calls are too few to know %s; raise --time or --iterations",
+             t->record->summary.sample_count, words);
     } else {
-        note(checks, record, quantity->name, value > limit ? IM_GATE_FAILED : IM_GATE_PASSED,
-             im_str_format("%s is %s, %s the limit of %s", quantity->words, format(value).text,
-                           value > limit ? "over" : "within", format(limit).text));
+        note(t, metric->key, beyond ? IM_GATE_FAILED : IM_GATE_PASSED, "%s is %s, %s of %s", words,
+             im_metric_label(metric, value).text, relations[demand->kind][beyond],
+             im_metric_label(metric, demand->bound).text);
     }
 }
 
-/* `baseline` is the case that the others were meant to be held against. */
-static void judge_case(const im_gate *gate, const im_case *record, const im_case *baseline,
-                       const im_group *group, json_t *checks)
+static bool is_rival(const im_case *record, const im_group *group)
 {
-    if (record->status != IM_STATUS_OK) {
-        note(checks, record, "status", IM_GATE_FAILED,
-             im_str_format("its status is \"%s\"", im_status_name(record->status)));
+    return record != group->cases && group->relation != IM_PARTS;
+}
+
+/* An old result is history: only the new one is judged. */
+static bool is_judged(const im_case *record, const im_group *group)
+{
+    return group->relation != IM_SEARCH && (group->relation != IM_APART || record != group->cases);
+}
+
+static bool applies(const im_demand *demand, const im_case *record, const im_group *group)
+{
+    const im_metric *metric = demand->metric;
+    return is_judged(record, group) && record->status != IM_STATUS_SKIPPED
+        && (demand->kind != IM_NO_WORSE || is_rival(record, group))
+        && (!metric->applies || metric->applies(record));
+}
+
+static void judge_demand(const trial *t, const im_demand *demand)
+{
+    const im_figure *figure = im_case_figure(t->record, demand->metric->key);
+    if (demand->kind == IM_NO_WORSE) {
+        judge_change(t, demand->metric->key, im_metric_words(demand->metric), demand,
+                     figure ? &figure->change : NULL);
+    } else {
+        judge_bound(t, demand);
+    }
+}
+
+/* A case that was skipped has no figure to bound, but leaves open a comparison that was asked for.
+ */
+static void judge_case(const im_gate *gate, const trial *t)
+{
+    im_status status = t->record->status;
+    bool rival = is_rival(t->record, t->group);
+    if (status != IM_STATUS_OK) {
+        if (status != IM_STATUS_SKIPPED || (rival && im_gate_relative_option(gate))) {
+            note(t, "status", status == IM_STATUS_SKIPPED ? IM_GATE_UNDECIDED : IM_GATE_FAILED,
+                 "its status is \"%s\"", im_status_name(status));
+        }
         return;
     }
-    bool rival = record != baseline && group->relation != IM_PARTS;
     if (rival && gate->most_ratio > 0) {
-        judge_slowdown(gate, record, group, checks);
+        judge_slowdown(t, gate->most_ratio);
     }
     if (rival && gate->same_outputs) {
-        judge_outputs(record, group, checks);
+        judge_outputs(t);
     }
-    for (size_t i = 0; i < IM_GATE_LIMITS; i++) {
-        if (gate->limits[i] > 0) {
-            judge_limit(&quantities[i], gate->limits[i], record, checks);
+    for (size_t i = 0; i < gate->demand_count; i++) {
+        if (applies(&gate->demands[i], t->record, t->group)) {
+            judge_demand(t, &gate->demands[i]);
         }
     }
 }
 
-static void judge_group(const im_gate *gate, const im_group *group, json_t *checks)
+/* So that a demand does not pass on the strength of the others. */
+static void check_applied(const im_demand *demand, const im_result *result, json_t *checks)
 {
-    /* An old result is history: only the new one is judged. */
-    bool apart = group->relation == IM_APART;
-    const im_case *baseline = apart ? group->cases : NULL;
-    for (size_t i = apart ? 1 : 0; i < group->case_count; i++) {
-        const im_case *record = &group->cases[i];
-        if (record->status != IM_STATUS_SKIPPED) {
-            baseline = baseline ? baseline : record;
-            judge_case(gate, record, baseline, group, checks);
-        }
+    bool applied = false;
+    for (im_case_cursor at = {0}; !applied && im_result_next_case(result, &at);) {
+        applied = applies(demand, at.record, at.group);
+    }
+    if (!applied) {
+        note(&(trial){.checks = checks}, demand->metric->key, IM_GATE_UNDECIDED,
+             "there is no case to judge %s on", im_metric_words(demand->metric));
     }
 }
 
@@ -260,14 +324,16 @@ im_gate_outcome im_gate_judge(const im_gate *gate, im_result *result)
         return IM_GATE_PASSED;
     }
     json_t *checks = json_array();
-    for (size_t i = 0; i < result->group_count; i++) {
-        if (result->groups[i]->relation != IM_SEARCH) {
-            judge_group(gate, result->groups[i], checks);
+    for (im_case_cursor at = {0}; im_result_next_case(result, &at);) {
+        if (is_judged(at.record, at.group)) {
+            judge_case(gate, &(trial){at.record, at.group, checks});
         }
     }
+    for (size_t i = 0; i < gate->demand_count; i++) {
+        check_applied(&gate->demands[i], result, checks);
+    }
     if (result->interrupted) {
-        note(checks, &(im_case){0}, "status", IM_GATE_UNDECIDED,
-             im_str_copy("the run was interrupted"));
+        note(&(trial){.checks = checks}, "status", IM_GATE_UNDECIDED, "the run was interrupted");
     }
     im_gate_outcome outcome = im_gate_outcome_of(checks);
     json_object_set_new(

@@ -7,6 +7,9 @@
 
 #include <math.h>
 
+/* A smaller change of another figure is not worth setting beside the verdict. */
+static const double NOTABLE_FACTOR = 1.1;
+
 static void warn_about_shape(im_case *record)
 {
     const im_summary *summary = &record->summary;
@@ -50,6 +53,45 @@ static void warn_about_width(im_case *record, const im_group *group)
     }
 }
 
+/* The mean dissents if it lies well outside the verdict's interval, and any other figure if it has
+ * clearly moved in a way that the verdict has not. */
+static bool dissents(const im_figure *figure, const im_comparison *leading, double threshold)
+{
+    double factor = fmax(1 + threshold, NOTABLE_FACTOR);
+    im_ratio r = figure->change.estimate;
+    if (figure->metric->statistic == IM_MEAN) {
+        return r.low > factor * leading->estimate.high || r.high < leading->estimate.low / factor;
+    }
+    return (r.low > factor && leading->verdict != IM_SLOWER)
+        || (r.high < 1 / factor && leading->verdict != IM_FASTER);
+}
+
+static void warn_about_dissent(im_case *record, const im_group *group)
+{
+    static const im_statistic heard[] = {IM_MEAN, IM_P99, IM_LOAD, IM_FIRST_CALL, IM_PEAK};
+    im_buffer story = {0};
+    const char *first = NULL;
+    for (size_t i = 0; i < IM_COUNT(heard); i++) {
+        const im_figure *figure = im_case_figure(record, im_statistics[heard[i]].key);
+        if (figure && figure->change.made
+            && dissents(figure, &record->comparison, group->threshold)) {
+            im_ratio r = figure->change.estimate;
+            first = first ? first : figure->metric->key;
+            im_buffer_separate(&story, ", ");
+            im_buffer_printf(&story, "%s is %.2fx (%.2f to %.2f)", im_metric_words(figure->metric),
+                             r.ratio, r.low, r.high);
+        }
+    }
+    if (first) {
+        im_case_warn(record, "figures_disagree",
+                     "the verdict is about %s, but against %s %s; to gate on that, use "
+                     "--fail-if-worse %s=PCT",
+                     im_group_statistic(group) == IM_MEAN ? "the time per pass" : "the median call",
+                     im_group_reference(group)->name, story.data, first);
+    }
+    im_buffer_free(&story);
+}
+
 void im_warn_about_samples(im_case *record, const im_group *group)
 {
     size_t unsettled = 0;
@@ -67,6 +109,7 @@ void im_warn_about_samples(im_case *record, const im_group *group)
                      im_units_time(record->summary.p90_ns).text,
                      im_units_time(group->interval_ns).text);
     }
+    warn_about_dissent(record, group);
     warn_about_width(record, group);
     /* Different inputs take different times, which is no fault of the machine. */
     if (record->input_set_count == 1) {

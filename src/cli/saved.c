@@ -12,6 +12,44 @@ static const char *target(const im_spec *spec, size_t index)
     return json_string_value(json_array_get(spec->targets, index));
 }
 
+static void add_metric(const im_metric *metric, json_t *seen, const im_metric ***list,
+                       size_t *count)
+{
+    if (!json_object_get(seen, metric->key)) {
+        json_object_set_new(seen, metric->key, json_true());
+        *IM_PUSH(*list, *count) = metric;
+    }
+}
+
+/* The options may name what the result's workloads declare, and any figure that only it tells of.
+ */
+static bool read_gate(const im_spec *spec, const im_result *result, im_gate *gate, im_error *err)
+{
+    const im_metric **found = im_result_metrics(result);
+    const im_metric **all = NULL;
+    size_t count = 0;
+    json_t *seen = json_object();
+    for (size_t i = 0; im_metric_at(NULL, i); i++) {
+        add_metric(im_metric_at(NULL, i), seen, &all, &count);
+    }
+    size_t common = count;
+    for (size_t i = 0; i < result->group_count; i++) {
+        const im_workload *workload = im_workload_of(result->groups[i]->cases);
+        for (size_t j = 0; workload && im_metric_at(workload->metrics, j); j++) {
+            add_metric(im_metric_at(workload->metrics, j), seen, &all, &count);
+        }
+    }
+    for (size_t i = 0; found[i]; i++) {
+        add_metric(found[i], seen, &all, &count);
+    }
+    *IM_PUSH(all, count) = NULL;
+    bool ok = im_gate_from_spec(spec, all + common, gate, err);
+    json_decref(seen);
+    free(all);
+    free(found);
+    return ok;
+}
+
 /* Without a gate, showing a result succeeds whatever is in it. */
 static im_exit conclude(const im_spec *spec, const im_gate *gate, im_result *result, im_error *err)
 {
@@ -75,7 +113,7 @@ im_exit im_report_command(const im_spec *spec, im_error *err)
 {
     im_gate gate = {0};
     im_result result = {0};
-    bool ok = im_gate_from_spec(spec, &gate, err) && load_all(spec, &result, err)
+    bool ok = load_all(spec, &result, err) && read_gate(spec, &result, &gate, err)
            && im_gate_check(&gate, &result, err);
     im_exit code = ok ? conclude(spec, &gate, &result, err) : IM_EXIT_USAGE;
     im_result_free(&result);
@@ -108,8 +146,8 @@ im_exit im_compare_command(const im_spec *spec, im_error *err)
     im_exit code = IM_EXIT_USAGE;
     if ((json_array_size(spec->targets) == 2
          || im_fail(err, "compare takes two results; try `infermeter compare old.json new.json`"))
-        && im_gate_from_spec(spec, &gate, err) && im_result_open(files[0], &old, err)
-        && im_result_open(files[1], &new, err)) {
+        && im_result_open(files[0], &old, err) && im_result_open(files[1], &new, err)
+        && read_gate(spec, &new, &gate, err)) {
         im_changes_between(&old, &new, files, im_json_number(spec->values, "threshold", 0),
                            &changes);
         code = conclude(spec, &gate, &changes, err);

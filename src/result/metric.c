@@ -21,7 +21,8 @@ const im_unit im_unit_mb_per_second = {"MB/s", IM_OPTION_NUMBER, 1, im_units_num
 const im_unit im_unit_gb_per_second = {"GB/s", IM_OPTION_NUMBER, 1, im_units_number};
 
 #define STATISTIC(statistic, key, heading, unit, words)                                            \
-    [statistic] = {key, heading, unit, IM_LOWER_IS_BETTER, IM_STATISTIC, statistic, words, NULL}
+    [statistic] = {key,   heading, unit, IM_LOWER_IS_BETTER, IM_STATISTIC, statistic,              \
+                   words, NULL,    NULL}
 
 const im_metric im_statistics[IM_STATISTIC_COUNT] = {
     STATISTIC(IM_P50, "p50", "p50", &im_unit_ms, NULL),
@@ -35,10 +36,13 @@ const im_metric im_statistics[IM_STATISTIC_COUNT] = {
     STATISTIC(IM_PEAK, "peak", "peak", &im_unit_mb, "peak memory"),
 };
 
-const im_metric im_examples_per_second = {
-    "examples_per_second",         "per s", &im_unit_per_second,
-    IM_HIGHER_IS_BETTER,           IM_RATE, IM_MEAN,
-    .alias = "examples_per_second"};
+const im_metric im_examples_per_second = {.key = "examples_per_second",
+                                          .heading = "per s",
+                                          .unit = &im_unit_per_second,
+                                          .better = IM_HIGHER_IS_BETTER,
+                                          .form = IM_RATE,
+                                          .statistic = IM_MEAN,
+                                          .alias = "examples_per_second"};
 
 const im_metric *im_metric_at(const im_metric *const *declared, size_t index)
 {

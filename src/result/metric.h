@@ -44,6 +44,8 @@ typedef enum {
     IM_COST,      /* the statistic in seconds, over that amount */
 } im_form;
 
+struct im_case;
+
 typedef struct {
     const char *key;     /* in files, and in --limit */
     const char *heading; /* of a column; it names the unit unless im_metric_label does */
@@ -53,6 +55,9 @@ typedef struct {
     im_statistic statistic;
     const char *words; /* for a sentence; NULL if the key will do */
     const char *alias; /* a key of the case in the result file that has the value too; or NULL */
+    /* For one that only some cases are meant to have, so that a gate passes over the rest; or NULL.
+     */
+    bool (*applies)(const struct im_case *record);
 } im_metric;
 
 /* Any workload has these without declaring them. */

@@ -83,7 +83,7 @@ typedef struct {
     im_metric *foreign;   /* the metric, if only a file tells of it; the figure owns it */
 } im_figure;
 
-typedef struct {
+typedef struct im_case {
     char *name;    /* for people; unique in the result */
     char *id;      /* the same in every run of this case, whatever it is called; unique in a run */
     char *subject; /* the name without the values of its own and its group's axes */

@@ -50,13 +50,11 @@ void im_case_take_name(im_case *record, const char *words, json_t *taken)
     record->name = name;
 }
 
-static json_t *names_in(const im_result *result)
+json_t *im_result_names(const im_result *result)
 {
     json_t *names = json_object();
-    for (size_t i = 0; i < result->group_count; i++) {
-        for (size_t j = 0; j < result->groups[i]->case_count; j++) {
-            json_object_set_new(names, result->groups[i]->cases[j].name, json_true());
-        }
+    for (im_case_cursor at = {0}; im_result_next_case(result, &at);) {
+        json_object_set_new(names, at.record->name, json_true());
     }
     return names;
 }
@@ -85,7 +83,7 @@ void im_result_merge(im_result *merged, im_result *other, const char *file)
     if (!merged->details) {
         *merged = (im_result){.system = json_incref(other->system), .details = json_object()};
     }
-    json_t *taken = names_in(merged);
+    json_t *taken = im_result_names(merged);
     im_result part = {0};
     for (size_t next = 0; im_result_next_part(other, &next, &part);) {
         add_part(merged, &part, file, taken);

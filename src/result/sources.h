@@ -14,5 +14,7 @@ bool im_result_next_part(const im_result *result, size_t *next, im_result *part)
 /* The file that a part came from, or NULL. */
 const char *im_result_part_file(const im_result *part);
 
+/* An object with every case's name as a key. */
+json_t *im_result_names(const im_result *result);
 /* Makes a name free for `record` by putting the words after it in brackets, and marks it taken. */
 void im_case_take_name(im_case *record, const char *words, json_t *taken);

@@ -28,7 +28,7 @@ bool im_run(const im_workload *workload, const im_spec *spec, im_run_hooks hooks
 {
     *result = (im_result){.command = json_incref(spec->words), .details = json_object()};
     im_plan plan = {.result = result, .method = im_method_from_spec(spec)};
-    bool ok = im_gate_from_spec(spec, &plan.method.gate, err)
+    bool ok = im_gate_from_spec(spec, workload->metrics, &plan.method.gate, err)
            && im_limits_from_spec(spec, &plan.limits, err) && workload->plan(spec, &plan, err)
            && im_plan_finish(&plan, err) && im_gate_check(&plan.method.gate, result, err)
            && (!hooks.begin || hooks.begin(spec, result, err));

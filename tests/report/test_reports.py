@@ -184,9 +184,11 @@ def test_a_report_does_not_overwrite_its_result(tmp_path):
 
 def test_names_stay_text_in_the_terminal_and_in_csv(hostile):
     assert all(shown(name) in hostile["terminal"] for name in NAMES)
-    assert not any(re.search("[\x1b\u202e]", hostile[f]) for f in ("terminal", "markdown", "html"))
+    assert not any(re.search("[\x1b\u202e]", hostile[f]) for f in ("terminal", *FORMATS[1:]))
     rows = csv.DictReader(io.StringIO(hostile["csv"]))
-    assert [row["name"] for row in rows] == [name.replace("=1", "'=1") for name in NAMES]
+    assert [row["name"] for row in rows] == [
+        shown(name).replace("\\x0a", "\n").replace("=1", "'=1") for name in NAMES
+    ]
 
 
 def test_names_stay_text_in_markdown(hostile):

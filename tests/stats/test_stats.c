@@ -84,6 +84,25 @@ TEST(drift_is_the_change_between_the_outer_thirds)
     assert_true(fabs(im_stats_drift(values, COUNT) - 0.2) < 0.01);
 }
 
+TEST(selecting_a_percentile_gives_what_sorting_does)
+{
+    im_random random = {0};
+    for (size_t count = 1; count <= 200; count++) {
+        double values[200];
+        double sorted[200];
+        uint64_t kinds = 1 + im_random_below(&random, 2 * count);
+        for (size_t i = 0; i < count; i++) {
+            sorted[i] = values[i] = (double)im_random_below(&random, kinds);
+        }
+        im_stats_sort(sorted, count);
+        for (int percent = 0; percent <= 100; percent++) {
+            assert_true(im_stats_select(values, count, percent * 37 % 101 / 100.0)
+                        == im_stats_percentile(sorted, count, percent * 37 % 101 / 100.0));
+        }
+    }
+    assert_true(isnan(im_stats_select(NULL, 0, 0.5)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -91,6 +110,7 @@ int main(void)
         cmocka_unit_test(verdicts_follow_the_interval_and_the_threshold),
         cmocka_unit_test(two_modes_are_told_from_a_wide_heap_and_from_a_tail),
         cmocka_unit_test(drift_is_the_change_between_the_outer_thirds),
+        cmocka_unit_test(selecting_a_percentile_gives_what_sorting_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,9 +15,13 @@
 
 typedef struct {
     double call_ns;
-    double slow_start_ns; /* calls take twice as long for this time after the first */
-    double speeding_up;   /* calls get faster by this share each second, for ever */
-    size_t crash_after;   /* calls, if not 0 */
+    double slow_start_ns;  /* calls take twice as long for this time after the first */
+    double speeding_up;    /* calls get faster by this share each second, for ever */
+    size_t crash_after;    /* calls, if not 0 */
+    size_t slow_every;     /* one call in so many is slow, if not 0 */
+    size_t first_slow_set; /* and so is each input set from this one on, if not 0 */
+    double slowness;       /* the factor by which they are */
+    double extra_load_ns;
 } target;
 
 typedef struct {
@@ -86,8 +90,9 @@ bool im_worker_open(const im_job *job, const im_limits *limits, im_worker **work
     im_worker *w = *worker = im_alloc(1, sizeof *w);
     w->index = (size_t)im_json_int(job->stages[0].spec, "index", 0);
     w->offset = exp(world.weather.offset * im_random_normal(&world.random));
-    w->loaded = json_pack("{sf s[{si}]}", "grain_ns", 25.0, "stages", "load_ns", 60000000);
-    world.now += 60e6;
+    double load_ns = 60e6 + world.targets[w->index].extra_load_ns;
+    w->loaded = json_pack("{sf s[{si}]}", "grain_ns", 25.0, "stages", "load_ns", (int)load_ns);
+    world.now += load_ns;
     world.alive++;
     world.most_alive = IM_MAX(world.most_alive, world.alive);
     return true;
@@ -106,7 +111,7 @@ bool im_worker_bind(im_worker *worker, const im_job *job, im_error *err)
     return true;
 }
 
-static double simulate_call(im_worker *worker)
+static double simulate_call(im_worker *worker, size_t set)
 {
     const target *t = &world.targets[worker->index];
     while (world.now >= world.burst_changes_at) {
@@ -115,12 +120,14 @@ static double simulate_call(im_worker *worker)
             (world.in_burst ? 200e6 : 400e6) * log(1 - im_random_uniform(&world.random));
     }
     double age_ns = world.now - worker->first_call_at;
-    double ns = t->call_ns * worker->offset * (age_ns < t->slow_start_ns ? 2 : 1)
-              * exp(world.weather.jitter * im_random_normal(&world.random)
-                    - t->speeding_up * age_ns / 1e9)
-              * (1 + world.weather.drift * world.now / 1e9)
-              * (1 + world.weather.bursts * world.in_burst)
-              * (1 + world.weather.switched * (world.last_to_run != worker));
+    bool slow = (t->slow_every && im_random_below(&world.random, t->slow_every) == 0)
+             || (t->first_slow_set && set % world.inputs.count >= t->first_slow_set);
+    double ns =
+        (slow ? t->slowness : 1) * t->call_ns * worker->offset * (age_ns < t->slow_start_ns ? 2 : 1)
+        * exp(world.weather.jitter * im_random_normal(&world.random)
+              - t->speeding_up * age_ns / 1e9)
+        * (1 + world.weather.drift * world.now / 1e9) * (1 + world.weather.bursts * world.in_burst)
+        * (1 + world.weather.switched * (world.last_to_run != worker));
     world.last_to_run = worker;
     world.now += ns;
     worker->calls++;
@@ -137,16 +144,16 @@ bool im_worker_call(im_worker *worker, const im_calls *calls, double expected_ns
     worker->awake = true;
     world.untimed_calls += calls->untimed;
     for (size_t i = 0; i < calls->untimed; i++) {
-        simulate_call(worker);
+        simulate_call(worker, 0);
     }
     for (size_t i = 0; i < calls->samples; i++) {
         double ns = 0;
         world.now += (double)calls->interval_ns;
         for (size_t j = 0; j < calls->calls_per_sample; j++) {
-            ns += simulate_call(worker);
+            ns += simulate_call(worker, calls->first_set + i);
         }
         worker->elapsed_ns[i] = (int64_t)ns;
-        if (calls->untimed && world.inputs.count) {
+        if (calls->untimed && world.inputs.count && world.inputs.count <= IM_COUNT(*world.uses)) {
             world.uses[worker->index][(calls->first_set + i) % world.inputs.count]++;
         }
     }

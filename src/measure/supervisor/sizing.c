@@ -140,7 +140,8 @@ double im_widest_margin(const im_group *group)
     return widest;
 }
 
-/* A limit on a percentile cannot be judged on a handful of calls. */
+/* A percentile cannot be judged on a handful of calls, nor a pass over the inputs on some of them.
+ */
 static bool has_enough_samples(const im_experiment *experiment)
 {
     const im_group *group = experiment->group;
@@ -152,7 +153,8 @@ static bool has_enough_samples(const im_experiment *experiment)
             count += record->repeats[i].whole.sample_count;
         }
         enough &= record->status != IM_STATUS_OK
-               || count >= im_gate_least_samples(&experiment->method.gate);
+               || (count >= im_gate_least_samples(&experiment->method.gate)
+                   && (count >= record->input_set_count || is_lone(group)));
     }
     return enough;
 }
@@ -161,17 +163,8 @@ static bool has_enough_samples(const im_experiment *experiment)
 static bool gate_decides(const im_experiment *experiment, size_t repeats, bool last)
 {
     im_group *group = experiment->group;
-    const im_case *reference = im_group_reference(group);
-    im_gate_outcome worst = IM_GATE_PASSED;
     group->level = last ? im_last_look_level(repeats) : im_look_level(repeats);
-    for (const im_case *other = reference + 1; other < group->cases + group->case_count; other++) {
-        if (other->status == IM_STATUS_OK) {
-            im_gate_outcome own =
-                im_gate_slowdown(im_compare_cases(other, reference, group).estimate,
-                                 experiment->method.gate.most_ratio);
-            worst = IM_MAX(worst, own);
-        }
-    }
+    im_gate_outcome worst = im_gate_look(&experiment->method.gate, group);
     return worst == IM_GATE_FAILED || (worst == IM_GATE_PASSED && has_enough_samples(experiment));
 }
 
@@ -185,7 +178,7 @@ const char *im_reason_to_stop(const im_experiment *experiment, im_effort effort,
     bool spent =
         (elapsed_ns + last_repeat_ns > budget_ns(experiment, effort) || repeats >= MOST_REPEATS)
         && (is_lone(group) || repeats >= LEAST_REPEATS);
-    if (experiment->method.gate.most_ratio > 0 && !is_lone(group) && group->relation != IM_PARTS) {
+    if (im_gate_looks(&experiment->method.gate) && !is_lone(group) && group->relation != IM_PARTS) {
         if (repeats >= IM_FIRST_LOOK && gate_decides(experiment, repeats, spent)) {
             return "gate";
         }

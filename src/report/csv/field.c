@@ -1,11 +1,15 @@
 #include "report/csv/field.h"
 
+#include "base/str.h"
+
 #include <math.h>
 #include <string.h>
 
 void im_csv_text(im_buffer *out, const char *text)
 {
-    text = text ? text : "";
+    im_buffer printable = {0};
+    im_str_add_printable_lines(&printable, text ? text : "", "");
+    text = im_buffer_text(&printable);
     char lead = text[strspn(text, " ")];
     bool formula = lead && strchr("=+-@\t\r\n", lead);
     /* Semicolons and tabs separate fields in some locales. */
@@ -16,6 +20,7 @@ void im_csv_text(im_buffer *out, const char *text)
         im_buffer_putc(out, *text);
     }
     im_buffer_puts(out, quoted ? "\"," : ",");
+    im_buffer_free(&printable);
 }
 
 void im_csv_number(im_buffer *out, double value)

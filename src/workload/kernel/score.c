@@ -8,24 +8,49 @@
 
 #include <math.h>
 
-static const im_metric bandwidth = {"bandwidth_gb_per_second",
-                                    "GB/s",
-                                    &im_unit_gb_per_second,
-                                    IM_HIGHER_IS_BETTER,
-                                    IM_RATE,
-                                    IM_P50,
+static bool is_submission(const im_case *record)
+{
+    return im_str_equal(im_json_text(record->details, "role", NULL),
+                        im_role_name(IM_ROLE_SUBMISSION));
+}
+
+static const im_metric bandwidth = {.key = "bandwidth_gb_per_second",
+                                    .heading = "GB/s",
+                                    .unit = &im_unit_gb_per_second,
+                                    .better = IM_HIGHER_IS_BETTER,
+                                    .form = IM_RATE,
+                                    .statistic = IM_P50,
                                     .alias = "bandwidth_gb_per_sec"};
-static const im_metric bandwidth_share = {"bandwidth_share",         "of memory", &im_unit_share,
-                                          IM_HIGHER_IS_BETTER,       IM_RATE,     IM_P50,
+static const im_metric bandwidth_share = {.key = "bandwidth_share",
+                                          .heading = "of memory",
+                                          .unit = &im_unit_share,
+                                          .better = IM_HIGHER_IS_BETTER,
+                                          .form = IM_RATE,
+                                          .statistic = IM_P50,
                                           .alias = "bandwidth_share"};
-static const im_metric gflops = {"gflops", "GFLOP/s", &im_unit_number,  IM_HIGHER_IS_BETTER,
-                                 IM_RATE,  IM_P50,    .alias = "gflops"};
-static const im_metric over_naive = {"speedup_over_naive", "speed-up over naive", &im_unit_number,
-                                     .better = IM_HIGHER_IS_BETTER};
-static const im_metric over_library = {"speedup_over_library", "speed-up over library",
-                                       &im_unit_number, .better = IM_HIGHER_IS_BETTER};
-static const im_metric score = {"score", "score", &im_unit_number, IM_HIGHER_IS_BETTER,
-                                .alias = "score"};
+static const im_metric gflops = {.key = "gflops",
+                                 .heading = "GFLOP/s",
+                                 .unit = &im_unit_number,
+                                 .better = IM_HIGHER_IS_BETTER,
+                                 .form = IM_RATE,
+                                 .statistic = IM_P50,
+                                 .alias = "gflops"};
+static const im_metric over_naive = {.key = "speedup_over_naive",
+                                     .heading = "speed-up over naive",
+                                     .unit = &im_unit_number,
+                                     .better = IM_HIGHER_IS_BETTER,
+                                     .applies = is_submission};
+static const im_metric over_library = {.key = "speedup_over_library",
+                                       .heading = "speed-up over library",
+                                       .unit = &im_unit_number,
+                                       .better = IM_HIGHER_IS_BETTER,
+                                       .applies = is_submission};
+static const im_metric score = {.key = "score",
+                                .heading = "score",
+                                .unit = &im_unit_number,
+                                .better = IM_HIGHER_IS_BETTER,
+                                .alias = "score",
+                                .applies = is_submission};
 
 const im_metric *const im_kernel_metrics[] = {
     &bandwidth, &gflops, &bandwidth_share, &over_naive, &over_library, &score, NULL};

@@ -168,7 +168,16 @@ static void conclude_sequence(im_experiment *experiment, im_case *sequence)
     }
 }
 
-const im_metric im_stage_share = {"share", "share", &im_unit_share, .alias = "share"};
+static bool is_stage(const im_case *record)
+{
+    return im_str_equal(record->kind, "stage");
+}
+
+const im_metric im_stage_share = {.key = "share",
+                                  .heading = "share",
+                                  .unit = &im_unit_share,
+                                  .alias = "share",
+                                  .applies = is_stage};
 
 static void conclude(im_experiment *experiment)
 {

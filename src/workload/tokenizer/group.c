@@ -221,18 +221,26 @@ static void relate(im_experiment *experiment, size_t index)
     }
 }
 
-const im_metric im_mb_per_second = {"mb_per_second",      "MB/s",  &im_unit_mb_per_second,
-                                    IM_HIGHER_IS_BETTER,  IM_RATE, IM_MEAN,
+const im_metric im_mb_per_second = {.key = "mb_per_second",
+                                    .heading = "MB/s",
+                                    .unit = &im_unit_mb_per_second,
+                                    .better = IM_HIGHER_IS_BETTER,
+                                    .form = IM_RATE,
+                                    .statistic = IM_MEAN,
                                     .alias = "mb_per_sec"};
-const im_metric im_first_pass_mb_per_second = {"first_pass_mb_per_second",
-                                               "first pass MB/s",
-                                               &im_unit_mb_per_second,
-                                               IM_HIGHER_IS_BETTER,
-                                               IM_RATE,
-                                               IM_FIRST_CALL,
+const im_metric im_first_pass_mb_per_second = {.key = "first_pass_mb_per_second",
+                                               .heading = "first pass MB/s",
+                                               .unit = &im_unit_mb_per_second,
+                                               .better = IM_HIGHER_IS_BETTER,
+                                               .form = IM_RATE,
+                                               .statistic = IM_FIRST_CALL,
                                                .alias = "first_pass_mb_per_sec"};
-const im_metric im_tokens_per_second = {"tokens_per_second",      "tokens/s", &im_unit_per_second,
-                                        IM_HIGHER_IS_BETTER,      IM_RATE,    IM_MEAN,
+const im_metric im_tokens_per_second = {.key = "tokens_per_second",
+                                        .heading = "tokens/s",
+                                        .unit = &im_unit_per_second,
+                                        .better = IM_HIGHER_IS_BETTER,
+                                        .form = IM_RATE,
+                                        .statistic = IM_MEAN,
                                         .alias = "tokens_per_sec"};
 
 static void conclude(im_experiment *experiment)

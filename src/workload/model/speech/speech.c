@@ -276,12 +276,12 @@ static int64_t frames_given(const im_feeding *feeding, const speech *s)
     return tensor ? tensor->shape.dims[features->frame_axis] : (int64_t)s->setup.frames;
 }
 
-const im_metric im_real_time_factor = {"real_time_factor",
-                                       "real-time factor",
-                                       &im_unit_number,
-                                       IM_LOWER_IS_BETTER,
-                                       IM_COST,
-                                       IM_MEAN,
+const im_metric im_real_time_factor = {.key = "real_time_factor",
+                                       .heading = "real-time factor",
+                                       .unit = &im_unit_number,
+                                       .better = IM_LOWER_IS_BETTER,
+                                       .form = IM_COST,
+                                       .statistic = IM_MEAN,
                                        .alias = "real_time_factor"};
 
 static void conclude(const im_feeding *feeding, im_case *record)
