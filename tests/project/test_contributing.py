@@ -1,11 +1,13 @@
 """The examples of CONTRIBUTING.md, added to the program as it says."""
 
+import csv
 import json
 import re
 import shlex
 import shutil
 import subprocess
 
+import pytest
 from support import BRIEF, BUILD, ROOT
 
 BLOCKS = re.findall(r"```c\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.S)
@@ -37,7 +39,10 @@ def build_with(sources, folder):
     shutil.copytree(BUILD / "python", folder / "python")
 
 
-def test_a_runtime_a_workload_and_a_report_can_be_added(tmp_path):
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Holds the program with all the examples, and two targets for it."""
+    made = tmp_path_factory.mktemp("extended")
     runtime, workload, row, report = BLOCKS
     registries = [
         (
@@ -52,7 +57,7 @@ def test_a_runtime_a_workload_and_a_report_can_be_added(tmp_path):
             "&im_echo,",
             "&im_onnxruntime,",
         ),
-        ("src/cli/command.c", "im_planner im_idle_plan;", row, '{"doctor", "",'),
+        ("src/workload/registry.c", "", row, "    X(im_kernel_workload)"),
         (
             "src/report/registry.c",
             "extern const im_report im_medians_report;",
@@ -60,14 +65,57 @@ def test_a_runtime_a_workload_and_a_report_can_be_added(tmp_path):
             "&im_json_report,",
         ),
     ]
-    build_with([runtime, workload, report, *(registry(*entry) for entry in registries)], tmp_path)
+    build_with([runtime, workload, report, *(registry(*entry) for entry in registries)], made)
+    (made / "a.echo").write_text("a")
+    (made / "b.echo").write_text("b")
+    return made
 
+
+def run(folder, *args, code=0):
+    done = subprocess.run(
+        [folder / "infermeter", *args], cwd=folder, capture_output=True, text=True
+    )
+    assert done.returncode == code, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_a_runtime_a_workload_and_a_report_can_be_added(folder):
     def medians(*args):
-        command = [tmp_path / "infermeter", *args, *BRIEF, "--export-medians", "-"]
-        printed = subprocess.check_output(command, cwd=tmp_path, text=True)
+        printed = run(folder, *args, *BRIEF, "--export-medians", "-")
         return re.findall(r"^(\S+) \d+$", printed, re.M)
 
-    (tmp_path / "a.echo").write_text("a")
-    (tmp_path / "b.echo").write_text("b")
     assert medians("idle", "a.echo", "b.echo") == ["a.echo", "b.echo"]
     assert medians("a.echo", "--shape", "x:1x8") == ["a.echo"]
+
+
+def test_a_new_metric_is_in_every_format_in_the_gate_and_in_compare(folder):
+    def shown(name, *args):
+        formats = ("json", "csv", "markdown", "html")
+        printed = run(folder, *args, *(f"--export-{f}={name}.{f}" for f in formats))
+        texts = {f: (folder / f"{name}.{f}").read_text() for f in formats}
+        assert all("calls/min" in text for text in (printed, texts["markdown"], texts["html"]))
+        result = json.loads(texts["json"])
+        for record, row in zip(result["cases"], csv.DictReader(texts["csv"].splitlines())):
+            rate = pytest.approx(60_000 / record["warm_latency_ms"]["mean"])
+            assert record["figures"]["calls_per_minute"]["value"] == rate
+            assert float(row["calls_per_minute"]) == rate
+        changes = result["comparisons"][0]["figures"]
+        assert changes["calls_per_minute"]["low"] == pytest.approx(1 / changes["mean"]["high"])
+        return result
+
+    live = ("idle", "a.echo", "b.echo", "-w", "1", "-r", "20", "--repeats", "3")
+    slower = shown("old", *live)
+    shown("again", "report", "old.json")
+    for record in slower["cases"]:
+        record["samples_ns"] = [[1e6 * ns for ns in samples] for samples in record["samples_ns"]]
+        record["figures"]["calls_per_minute"]["value"] /= 1e6
+        for repeat in record["repeats"]:
+            repeat["cpu_ns"] *= 1e6
+    (folder / "new.json").write_text(json.dumps(slower))
+    changes = shown("changes", "compare", "old.json", "new.json")
+    assert changes["comparisons"][0]["figures"]["calls_per_minute"]["ratio"] == pytest.approx(1e-6)
+
+    assert "over the limit" in run(folder, *live, "--limit", "calls_per_minute=1", code=3)
+    run(folder, *live, "--at-least", "calls_per_minute=1")
+    run(folder, "report", "old.json", "--limit", "calls_per_minute=1", code=3)
+    run(folder, "compare", "old.json", "new.json", "--fail-if-worse=calls_per_minute=10%", code=3)

@@ -86,6 +86,7 @@ def test_several_sets_are_compared_by_the_pass(tmp_path):
     assert result["comparisons"][0]["ratio"] == pytest.approx(ours / theirs)
     (tmp_path / "r.json").write_text(json.dumps(result))
     assert measure("report", tmp_path / "r.json")["comparisons"] == result["comparisons"]
+    assert "per pass over the inputs" in infermeter("report", tmp_path / "r.json").stdout
 
 
 @pytest.mark.parametrize(
