@@ -16,7 +16,7 @@ define build
 @$(CMAKE) --build $(1) -j $(JOBS) --target $(3)
 endef
 
-.PHONY: program everything install package wheel reference demo quick test sanitize cross fuzz bench lint format clean
+.PHONY: program everything install portable package wheel reference demo quick test sanitize cross fuzz bench lint format clean
 
 program:
 	$(call build,build,,infermeter)
@@ -26,15 +26,22 @@ everything:
 
 # make install [PREFIX=DIR] [DESTDIR=DIR] [COMPONENT=program|library]
 PREFIX ?= /usr/local
+INSTALLING = --strip --prefix "$(PREFIX:~/%=$(HOME)/%)" $(COMPONENT:%=--component %)
 install:
 	$(call build,build,,installable)
-	$(CMAKE) --install build --strip --prefix "$(PREFIX:~/%=$(HOME)/%)" $(COMPONENT:%=--component %)
+	$(CMAKE) --install build $(INSTALLING)
+
+# The same, built to run on older systems too. The archive and the wheel hold this.
+portable:
+	@test "$$(uname)" != Linux || tools/deps.sh portable
+	$(call build,build/portable,-DINFERMETER_TESTS=OFF --toolchain cmake/portable.cmake,installable)
+	$(CMAKE) --install build/portable $(INSTALLING)
 
 VERSION := $(shell awk '/^project/ { print $$3 }' CMakeLists.txt)
 ARCHIVE := infermeter-$(VERSION)-$(shell uname -sm | tr 'A-Z ' a-z-)
 package:
 	rm -rf build/package
-	@$(MAKE) install DESTDIR= COMPONENT= PREFIX="$(CURDIR)/build/package/$(ARCHIVE)"
+	@$(MAKE) portable DESTDIR= COMPONENT= PREFIX="$(CURDIR)/build/package/$(ARCHIVE)"
 	tar -czf build/$(ARCHIVE).tar.gz -C build/package $(ARCHIVE)
 
 wheel:

@@ -14,8 +14,9 @@ dependencies:
   - zlib=1.3.2
   - pcre2=10.47
   - libutf8proc=2.11.3
-  - uchardet=0.0.8
+  - uchardet=0.0.8 # [Linux]
   - libsndfile=1.2.2
+  - mpg123=1.33.7
   - soxr=0.1.3
   - cairo=1.18.6
   # cairo.pc requires the .pc files of these.

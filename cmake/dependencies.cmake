@@ -3,8 +3,8 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(Iconv REQUIRED)
 pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET
-  jansson libcrypto libcurl libzip zlib libpcre2-8 libutf8proc uchardet sndfile libmpg123 soxr
-  cairo cairo-ft fontconfig)
+  jansson libcrypto libcurl libzip zlib libpcre2-8 libutf8proc sndfile libmpg123 soxr cairo
+  cairo-ft fontconfig)
 
 # ONNX Runtime is opened at run time: the build takes its header, and remembers where the library
 # was as the default for --ort-lib.
@@ -16,6 +16,14 @@ add_library(infermeter_dependencies INTERFACE)
 target_include_directories(infermeter_dependencies SYSTEM INTERFACE ${ONNXRUNTIME_INCLUDE_DIR})
 target_link_libraries(infermeter_dependencies INTERFACE
   PkgConfig::LINKED Iconv::Iconv Threads::Threads ${CMAKE_DL_LIBS} m)
+
+# conda-forge has no uchardet for macOS.
+pkg_check_modules(UCHARDET IMPORTED_TARGET uchardet)
+if(UCHARDET_FOUND)
+  target_link_libraries(infermeter_dependencies INTERFACE PkgConfig::UCHARDET)
+  set_property(SOURCE src/base/textfile_guess.c PROPERTY COMPILE_DEFINITIONS IM_HAS_UCHARDET)
+endif()
+
 if(ONNXRUNTIME_LIBRARY)
   target_compile_definitions(infermeter_dependencies INTERFACE
     IM_ORT_LIBRARY="${ONNXRUNTIME_LIBRARY}")

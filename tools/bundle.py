@@ -6,6 +6,8 @@ Usage: bundle.py ENVIRONMENT PREFIX LIBRARY...; libraries outside the environmen
 from __future__ import annotations
 
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,11 +21,23 @@ OWN_BINARIES = ["infermeter-worker", "python/infermeter-worker.so", "../../bin/i
 # GCC's packages hold their exception to the GPL, but not the GPL.
 GPL = Path("/usr/share/common-licenses/GPL-3")
 NOTICE = """\
-These unchanged builds from conda-forge are in lib/infermeter, each with its licence in the folder
-of its name here. Only the path of the build environment has been blanked in them. They are linked
-dynamically, and can be replaced. Sources are at the addresses given.
+These builds from conda-forge are in lib/infermeter, each with its licence in the folder of its name
+here. Their debugging information is removed, the path of the build environment is blanked in them,
+and ICU's data is left empty. They are linked dynamically, and can be replaced. Sources are at the
+addresses given.
 
 """
+
+
+def shed(library: Path, content: bytes) -> None:
+    """ICU is here only for libcurl's cookies, which are never on, and its data takes over 30 MB.
+    With no valid data, ICU's calls return an error."""
+    if icu := re.match(r"libicudata\.so\.(\d+)", library.name):
+        command = [*os.environ.get("CC", "cc").split(), "-shared", "-nostdlib", "-xc", "-"]
+        empty = f"const double icudt{icu[1]}_dat[16] = {{0}};".encode()
+        subprocess.run([*command, f"-Wl,-soname,{icu[0]}", "-o", library], input=empty, check=True)
+    elif content.startswith(b"\x7fELF") and b"\0.debug_info\0" in content:
+        subprocess.run(["strip", "--strip-unneeded", library], check=True)
 
 
 def place(source: Path, target: Path, environment: Path) -> None:
@@ -35,6 +49,7 @@ def place(source: Path, target: Path, environment: Path) -> None:
     # By rename, since a running program may have the old file mapped.
     fresh = target.with_name(target.name + ".new")
     fresh.write_bytes(content)
+    shed(fresh, content)
     fresh.chmod(mode)
     if sys.platform == "darwin" and target.suffix not in (".ttf", ".pem"):
         subprocess.run(["codesign", "--force", "--sign", "-", fresh], check=True)

@@ -25,7 +25,7 @@ mapfile -t warnings < <(grep -oE -- '-W[a-z][a-z0-9=-]+' CMakeLists.txt)
 code=(-g0 -fPIC -fno-sanitize=undefined)
 flags=(-std=c11 "${warnings[@]}" "${code[@]}" -D_GNU_SOURCE -D_DARWIN_C_SOURCE
     '-DIM_VERSION="cross"' -Isrc -Iinclude -Itests/support -Itests/support/cross)
-for folder in "" cairo freetype2 uchardet onnxruntime/core/session onnxruntime; do
+for folder in "" cairo freetype2 onnxruntime/core/session onnxruntime; do
     flags+=(-idirafter "$libraries/include/$folder")
 done
 
@@ -44,7 +44,7 @@ write_stand_ins() {
     local library
     echo 'void abort(void);'
     printf 'void %s(void) { abort(); }\n' iconv iconv_open iconv_close # no part of a Mac's C library
-    for library in jansson crypto curl zip z pcre2-8 utf8proc uchardet sndfile mpg123 soxr cairo fontconfig freetype; do
+    for library in jansson crypto curl zip z pcre2-8 utf8proc sndfile mpg123 soxr cairo fontconfig freetype; do
         nm -D --defined-only --without-symbol-versions "$libraries/lib/lib$library.so"
     done | awk '$2 == "T" && $3 !~ /^_/ && !seen[$3]++ { print "void " $3 "(void) { abort(); }" }'
 }

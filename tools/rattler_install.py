@@ -1,6 +1,7 @@
 """Installs the conda-forge packages listed on standard input into a folder, without conda."""
 
 import asyncio
+import os
 import sys
 
 from rattler import MatchSpec, VirtualPackage, install, solve
@@ -15,3 +16,5 @@ async def create(prefix: str, specs: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(create(sys.argv[1], sys.stdin.read().split()))
+    # At times rattler's threads crash an interpreter that is shutting down.
+    os._exit(0)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 import subprocess
-import sysconfig
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ class InstallationHook(BuildHookInterface):  # type: ignore[misc]
         self.prefix = Path(tempfile.mkdtemp())
         # pip isolates this process through PYTHONPATH, which must not reach the build's own Python.
         variables = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "DESTDIR")}
-        command = ["make", "install", f"PREFIX={self.prefix}", "COMPONENT=program"]
+        command = ["make", "portable", f"PREFIX={self.prefix}", "COMPONENT=program"]
         subprocess.run(command, cwd=self.root, env=variables, check=True)
         for path in filter(Path.is_file, sorted(self.prefix.rglob("*"))):
             if path.parent == self.prefix / "bin":
@@ -27,7 +26,9 @@ class InstallationHook(BuildHookInterface):  # type: ignore[misc]
             else:
                 build_data["shared_data"][str(path)] = str(path.relative_to(self.prefix))
         build_data["pure_python"] = False
-        build_data["tag"] = "py3-none-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
+        checker = [sys.executable, "tools/wheel_tag.py", str(self.prefix)]
+        tag = subprocess.check_output(checker, cwd=self.root, text=True)
+        build_data["tag"] = f"py3-none-{tag.strip()}"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         shutil.rmtree(self.prefix)

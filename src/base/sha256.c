@@ -1,5 +1,7 @@
 #include "base/sha256.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <openssl/evp.h>
@@ -46,6 +48,22 @@ static bool add_file(EVP_MD_CTX *context, const char *path, uint64_t *bytes, im_
     return ok;
 }
 
+static bool add_path(EVP_MD_CTX *context, const char *path, uint64_t *bytes, im_error *err)
+{
+    char **names = NULL;
+    size_t count = 0;
+    bool ok = im_file_is_folder(path) ? im_file_list(path, &names, &count, err)
+                                      : add_file(context, path, bytes, err);
+    for (size_t i = 0; i < count; i++) {
+        char *inner = im_path_join(path, names[i]);
+        ok = ok && add_path(context, inner, bytes, err);
+        free(inner);
+        free(names[i]);
+    }
+    free(names);
+    return ok;
+}
+
 bool im_sha256_files(const char *const *paths, size_t count, im_sha256 *hash, uint64_t *bytes,
                      im_error *err)
 {
@@ -55,7 +73,7 @@ bool im_sha256_files(const char *const *paths, size_t count, im_sha256 *hash, ui
            || im_fail(err, "OpenSSL offers no SHA-256; check OPENSSL_CONF");
     *bytes = 0;
     for (size_t i = 0; ok && i < count; i++) {
-        ok = add_file(context, paths[i], bytes, err);
+        ok = add_path(context, paths[i], bytes, err);
     }
     if (ok) {
         EVP_DigestFinal_ex(context, digest, NULL);

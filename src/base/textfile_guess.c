@@ -2,6 +2,7 @@
 #include "base/str.h"
 #include "base/textfile.h"
 
+#if defined(IM_HAS_UCHARDET)
 #include <uchardet.h>
 
 static char *detect(im_bytes bytes)
@@ -13,6 +14,9 @@ static char *detect(im_bytes bytes)
     uchardet_delete(detector);
     return name;
 }
+#else
+static char *(*const detect)(im_bytes) = NULL;
+#endif
 
 bool im_textfile_read_guessing(const char *path, im_buffer *text, const char **guess, im_error *err)
 {

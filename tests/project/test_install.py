@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import re
 import subprocess
 import sys
@@ -30,11 +31,12 @@ def output(*command, **options):
     return done.stdout
 
 
-def use(prefix, folder, *args):
+def use(prefix, folder, *args, **more):
     """With no environment active, no certificates named and no fonts configured."""
     unset = (*CERTIFICATES, "VIRTUAL_ENV", "CONDA_PREFIX", "HF_HUB_CACHE")
     variables = {name: value for name, value in os.environ.items() if name not in unset}
     variables |= {"HF_HOME": str(folder / "hub"), "FONTCONFIG_FILE": str(folder / "none.conf")}
+    variables |= more
     command = [prefix / "bin/infermeter", *map(str, args), "--export-json", "out.json"]
     done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, ""), done.stdout
@@ -126,10 +128,62 @@ def test_the_archive(tmp_path):
     check_downloads(prefix, tmp_path)
 
 
-@pytest.mark.slow
-def test_the_wheel(tmp_path):
+@pytest.fixture(scope="module")
+def wheel():
     output("make", "wheel", cwd=ROOT)
-    check_with_pip(max(BUILD.glob("infermeter-*.whl"), key=os.path.getmtime), tmp_path)
+    return max(BUILD.glob("infermeter-*.whl"), key=os.path.getmtime)
+
+
+@pytest.mark.slow
+def test_the_wheel(wheel, tmp_path):
+    assert wheel.name.endswith(f"-py3-none-manylinux_2_28_{platform.machine()}.whl")
+    assert wheel.stat().st_size < 50e6
+    check_with_pip(wheel, tmp_path)
+
+
+@pytest.mark.slow
+def test_the_wheel_runs_on_the_oldest_glibc(wheel, tmp_path):
+    """Its programs are made to name that glibc's loader, by a path relative to where they run."""
+    pip = (sys.executable, "-m", "pip", "install", "--ignore-installed")
+    output(*pip, "--prefix", tmp_path, wheel)
+    (loader,) = ROOT.glob(".deps/portable/*/sysroot/lib64/ld-2.28.so")
+    (tmp_path / "old").symlink_to(loader)
+    for program in (tmp_path / "bin/infermeter", tmp_path / "lib/infermeter/infermeter-worker"):
+        usual = re.search(rb"/lib(64)?/ld-linux[^\0]+", content := program.read_bytes())[0]
+        program.write_bytes(content.replace(usual, b"old".ljust(len(usual), b"\0"), 1))
+    variables = {"LD_LIBRARY_PATH": str(loader.parent), "LD_BIND_NOW": "1"}
+    small, large = (models.dense(tmp_path / f"{rows}.onnx", rows=rows) for rows in (16, 256))
+    result = use(tmp_path, tmp_path, small, large, "--time", "2s", **variables)
+    assert result["comparisons"][0]["verdict"] == "slower"
+
+
+@pytest.mark.parametrize(
+    "source, flags, complaint",
+    [
+        ("int gettid(void); int f(void) { return gettid(); }", [], "newer than 2.28"),
+        (
+            "int deflate(void); int f(void) { return deflate(); }",
+            [ROOT / ".deps/build/lib/libz.so"],
+            "needs libz.so.1",
+        ),
+    ],
+)
+def test_a_binary_that_needs_more_earns_no_tag(tmp_path, source, flags, complaint):
+    output(
+        "cc",
+        "-shared",
+        "-fPIC",
+        "-xc",
+        "-",
+        "-xnone",
+        *flags,
+        "-o",
+        tmp_path / "f.so",
+        input=source,
+    )
+    checker = [sys.executable, ROOT / "tools/wheel_tag.py", tmp_path]
+    done = subprocess.run(checker, capture_output=True, text=True)
+    assert done.returncode == 1 and complaint in done.stderr
 
 
 @pytest.mark.slow

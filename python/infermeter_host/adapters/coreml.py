@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import platform
-import warnings
+import subprocess
 from typing import Any
 
 from ..protocol import BaseAdapter, Call, Json, Refusal, Tensor, require
@@ -19,10 +20,26 @@ def open_tools() -> Any:
     return require("coremltools")
 
 
+def start_sweeper() -> int:
+    """Returns a pipe. The path written to it is removed when this process ends, even if it is
+    killed with its whole group, as workers are."""
+    reading, writing = os.pipe()
+    subprocess.Popen(
+        ["/usr/bin/xargs", "-0", "/bin/rm", "-rf", "--"],
+        stdin=reading,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    os.close(reading)
+    return writing
+
+
 class Adapter(BaseAdapter):
     def __init__(self, stage: Json) -> None:
         super().__init__(stage)
         self.tools = open_tools()
+        self.leftovers = start_sweeper()
         self.description: Json = stage["description"]
         self.features = {each["name"]: each for each in self.description.get("inputs", [])}
         self.state: tuple[object, ...] = ()
@@ -34,14 +51,14 @@ class Adapter(BaseAdapter):
     def load(self) -> None:
         path = self.target.rstrip("/")
         models = self.tools.models
-        kind = models.CompiledMLModel if path.lower().endswith(".mlmodelc") else models.MLModel
-        # MLModel only warns when Core ML turns a model down.
-        with warnings.catch_warnings():
-            warnings.filterwarnings("error", "You will not be able to run predict")
-            try:
-                self.model = kind(path, compute_units=self.tools.ComputeUnit[self.stage["units"]])
-            except (RuntimeWarning, RuntimeError) as error:
-                raise Refusal(f"Core ML cannot load it: {error}") from None
+        units = self.tools.ComputeUnit[self.stage["units"]]
+        try:
+            if not path.lower().endswith(".mlmodelc"):
+                path = models.utils.compile_model(path)
+                os.write(self.leftovers, os.fsencode(path) + b"\0")
+            self.model = models.CompiledMLModel(path, compute_units=units)
+        except RuntimeError as error:
+            raise Refusal(f"Core ML cannot load it: {error}") from None
         if self.description.get("stateful"):
             self.state = (self.model.make_state(),)
 

@@ -75,7 +75,7 @@ static bool wants_openmp(const char *source)
     return strstr(source, "_OPENMP") != NULL;
 }
 
-static json_t *compiler_command(const building *b, const char *source)
+static json_t *compiler_command(const building *b, const char *source, const char *openmp)
 {
     bool cuda = b->program->language == IM_LANGUAGE_CUDA;
     json_t *command = json_array();
@@ -85,7 +85,7 @@ static json_t *compiler_command(const building *b, const char *source)
     add_words(command, cuda ? im_env("NVCC", "nvcc") : im_env("CC", "cc"));
     add_words(command, cuda ? "-O3 -arch=native -shared -Xcompiler -fPIC"
                             : "-O3 -march=native -shared -fPIC -pthread");
-    add_words(command, !cuda && wants_openmp(im_buffer_text(&b->text)) ? "-fopenmp" : "");
+    add_words(command, !cuda && wants_openmp(im_buffer_text(&b->text)) ? openmp : "");
     if (b->program->path) {
         add_words(command, "-I");
         add_word(command, im_path_folder(b->program->path));
@@ -152,6 +152,25 @@ static bool run_compiler(building *b, const json_t *command, im_error *err)
     return ok;
 }
 
+static bool compile_with(building *b, const char *source, const char *openmp, im_error *err)
+{
+    json_t *command = compiler_command(b, source, openmp);
+    bool ok = run_compiler(b, command, err);
+    json_decref(command);
+    return ok;
+}
+
+/* Apple's clang refuses the usual flag, and has OpenMP only where libomp was installed. */
+static bool compile_source(building *b, const char *source, im_error *err)
+{
+    bool ok = compile_with(b, source, "-fopenmp", err);
+    if (ok || !strstr(err->message, "unsupported option '-fopenmp'")) {
+        return ok;
+    }
+    b->program->lacks_openmp = !compile_with(b, source, "-Xpreprocessor -fopenmp -lomp", err);
+    return !b->program->lacks_openmp || compile_with(b, source, "", err);
+}
+
 /* The compiler reads a clean copy, and its messages name the original. */
 static bool compile(building *b, im_error *err)
 {
@@ -161,9 +180,7 @@ static bool compile(building *b, im_error *err)
     char *text = im_str_format("#line 1 \"%s\"\n%s\n", shown, im_buffer_text(&b->text));
     char *source = im_str_format("%s.%s", b->stem, program->language == IM_LANGUAGE_C ? "c" : "cu");
     program->target = im_str_format("%s.so", b->stem);
-    json_t *command = compiler_command(b, source);
-    bool ok = write_text(source, text, err) && run_compiler(b, command, err);
-    json_decref(command);
+    bool ok = write_text(source, text, err) && compile_source(b, source, err);
     free(source);
     free(text);
     return ok;

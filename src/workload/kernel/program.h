@@ -34,6 +34,7 @@ typedef struct {
     /* Set by im_program_build. */
     char *target;
     double compile_ns; /* 0 if nothing was compiled */
+    bool lacks_openmp; /* it asks for OpenMP, and the compiler has none */
     json_t *artifact;  /* {"code"} or {"program_path"} */
     char *error;
     im_status status; /* with the error */

@@ -97,6 +97,11 @@ static void reset_details(im_case *record, const im_program *program)
                           ? record->repeats[0].whole.load_ns
                           : program->compile_ns;
     im_json_set_number(record->details, "compile_ms", compile_ns > 0 ? compile_ns / 1e6 : NAN);
+    if (program->lacks_openmp) {
+        im_case_warn(record, "no_openmp",
+                     "the compiler has no OpenMP, so the pragmas were ignored; install libomp and "
+                     "name its folders in CFLAGS, or name another compiler in CC");
+    }
 }
 
 static void add_speedup(const im_grading *g, im_group *group, size_t index, size_t baseline)

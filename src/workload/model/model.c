@@ -39,7 +39,7 @@ bool im_model_hash(im_model *model, im_error *err)
 {
     im_sha256 hash = {0};
     uint64_t bytes = 0;
-    if (!im_file_exists(model->target) || im_file_is_folder(model->target)) {
+    if (!im_file_exists(model->target)) {
         return true;
     }
     if (!im_sha256_files((const char *const *)model->file.paths, model->file.path_count, &hash,

@@ -5,6 +5,7 @@ import json
 import os
 import platform
 import sys
+import tempfile
 import types
 
 platform.system = lambda: "Darwin"
@@ -15,9 +16,15 @@ for unused in ("torch", "torchaudio", "torchvision", "sklearn", "transformers", 
 
 class Proxy:
     def __init__(self, path, units, function, hints, asset):
+        assert os.path.isdir(path), path
+        self.units = units
+
+    @staticmethod
+    def compileModel(path):
         if "rejected" in path:
             raise RuntimeError("Error compiling model")
-        self.units = units
+        stem = os.path.splitext(os.path.basename(path))[0]
+        return tempfile.mkdtemp(prefix=stem, suffix=".mlmodelc")
 
     @staticmethod
     def maximum_supported_specification_version():
@@ -39,7 +46,7 @@ class Proxy:
             return {"bright": data["image"].astype("float32")}
         return {
             "gain": np.tanh(data["style"]),
-            "hidden": (data["tokens"] * data["mask"]).astype("float32"),
+            "hidden": (data["tokens"] * data["mask"]).astype("float32") + 1,
         }
 
 
@@ -55,3 +62,4 @@ sys.modules["coremltools.libcoremlpython"] = Binary("coremltools.libcoremlpython
 import coremltools  # noqa: E402
 
 coremltools.models._compiled_model._macos_version = lambda: (15, 0)
+coremltools.models.utils._macos_version = lambda: (15, 0)
