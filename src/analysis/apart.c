@@ -109,13 +109,23 @@ static evidence of_medians(const im_case *record, const im_case *reference, cons
     return e;
 }
 
+static double log_ratio(const im_case *record, const im_case *reference, im_statistic statistic)
+{
+    const char *key = im_statistics[statistic].key;
+    return log(im_case_value(record, key) / im_case_value(reference, key));
+}
+
+/* As much of the median's change as the fastest calls put in doubt is in doubt here too. */
 static evidence of_blocks(const im_case *record, const im_case *reference, im_statistic statistic,
                           const im_allowance *a)
 {
-    const char *key = im_statistics[statistic].key;
-    double measured = log(im_case_value(record, key) / im_case_value(reference, key));
+    double measured = log_ratio(record, reference, statistic);
+    double median = log_ratio(record, reference, IM_P50);
+    double machine = a->felt.likely * a->shift;
+    double at_best =
+        a->corrected ? change_at_best(record, reference, a->felt.likely, median - machine) : NAN;
     return (evidence){im_block_level(record, statistic), im_block_level(reference, statistic),
-                      measured, measured - a->felt.likely * a->shift, NAN};
+                      measured, measured - machine, at_best + measured - median};
 }
 
 im_comparison im_compare_apart(const im_case *record, const im_case *reference,
@@ -126,6 +136,7 @@ im_comparison im_compare_apart(const im_case *record, const im_case *reference,
     if (statistic == IM_PEAK) {
         a = (im_allowance){.down = log(UNSEEN_FACTOR), .up = log(UNSEEN_FACTOR)};
     } else if (statistic == IM_LOAD || statistic == IM_FIRST_CALL) {
+        a.corrected = false;
         a.felt = im_sensitivity_unknown;
     }
     evidence e = statistic == IM_P50 ? of_medians(record, reference, &a)

@@ -180,11 +180,8 @@ static bool read_status(const json_t *json, im_case *record, im_error *err)
     }
 }
 
-static bool read_figures(const json_t *figures, im_case *record, im_error *err)
+static void read_figures(const json_t *figures, im_case *record)
 {
-    if (json_object_size(figures) > MOST_FIGURES) {
-        return im_fail(err, "it has over %d figures", MOST_FIGURES);
-    }
     const char *key = NULL;
     json_t *figure = NULL;
     json_object_foreach ((json_t *)figures, key, figure) {
@@ -196,7 +193,6 @@ static bool read_figures(const json_t *figures, im_case *record, im_error *err)
                             im_json_number(figure, "high", NAN), .foreign = metric};
         }
     }
-    return true;
 }
 
 static bool read_case(const json_t *json, im_result *result, json_t *names, im_error *err)
@@ -217,8 +213,8 @@ static bool read_case(const json_t *json, im_result *result, json_t *names, im_e
     keep_other_keys(record->details, json, case_keys);
     double load = im_json_number(json, "other_load", NAN);
     record->other_load = load >= 0 && load <= 1 ? load : NAN;
+    read_figures(json_object_get(json, "figures"), record);
     bool ok = read_status(json, record, err)
-           && read_figures(json_object_get(json, "figures"), record, err)
            && read_count(json, "calls_per_sample", 1, &record->calls_per_sample, err)
            && read_count(json, "input_sets", 1, &record->input_set_count, err)
            && has_repeats(json, size_of(json, "repeats"), err) && read_stages(json, record, err);
@@ -359,6 +355,19 @@ static bool check_schema(const json_t *json, im_error *err)
              : im_fail(err, "is not a result of infermeter; name a file that --export-json wrote");
 }
 
+static bool check_figure_count(const im_result *result, im_error *err)
+{
+    const im_metric **metrics = im_result_metrics(result);
+    size_t count = 0;
+    while (metrics[count]) {
+        count++;
+    }
+    free(metrics);
+    return count <= MOST_FIGURES
+        || im_fail(err, "has over %d kinds of figure, which is the limit; leave some out",
+                   MOST_FIGURES);
+}
+
 bool im_result_from_json(const json_t *json, im_result *result, im_error *err)
 {
     *result = (im_result){.system = json_incref(json_object_get(json, "system")),
@@ -370,7 +379,7 @@ bool im_result_from_json(const json_t *json, im_result *result, im_error *err)
         && (size_of(json, "cases") <= IM_MAX_SAVED_CASES
             || im_fail(err, "has over %d cases, which is the limit; report on fewer at a time",
                        IM_MAX_SAVED_CASES))
-        && read_body(json, result, err);
+        && read_body(json, result, err) && check_figure_count(result, err);
 }
 
 /* A file that begins as ours do and is not JSON has been cut or edited; any other is foreign. */

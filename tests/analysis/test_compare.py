@@ -72,6 +72,7 @@ def test_one_call_as_fast_as_ever_puts_a_slowdown_in_doubt(compare, sets, verdic
     new["samples_ns"][2][3] = int(np.min(old["samples_ns"]))
     found = compare([old], [new])["comparisons"][0]
     assert (found["verdict"], found["ratio"]) == (verdict, pytest.approx(1.25, rel=0.01))
+    compare([old], [new], "--fail-if-slower", "10%", code=4 if sets == 1 else 3)
 
 
 def test_a_run_with_no_calm_moment_does_not_hide_a_slowdown(compare):

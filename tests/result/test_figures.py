@@ -153,6 +153,17 @@ def test_a_figure_of_a_later_release_survives(tmp_path):
     assert measure("compare", old, new)["comparisons"][0]["figures"]["wait_ms"]["ratio"] == 2
 
 
+def test_an_unknown_figure_stays_text_and_their_number_is_limited(tmp_path):
+    key = "<script>\x1b[31m|"
+    path = save(tmp_path / "r.json", case(figures={key: {"value": 1, "unit": key}, "odd": []}))
+    for export in ((), ("--export-html", "-"), ("--export-markdown", "-"), ("--export-csv", "-")):
+        printed = infermeter("report", path, *export).stdout
+        assert "script" in printed and "\x1b" not in printed
+        assert "<script>" not in printed or "--export-html" not in export
+    many = [case(f"{n}", figures={f"f{n}": {"value": 1}}, repeats=1) for n in range(257)]
+    assert "over 256 kinds of figure" in refusal("report", save(path, *many))
+
+
 def places(result):
     return [
         (c["id"], c["subject"], c["axes"], result["groups"][c["group"]]["axes"])
