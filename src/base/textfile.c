@@ -126,23 +126,29 @@ static size_t damage_length(im_bytes rest)
     return 1;
 }
 
+/* Up to a line end or damage. */
+static size_t sound_length(im_bytes rest)
+{
+    size_t length = 0;
+    for (size_t step = 1; step && length < rest.size; length += step) {
+        uint32_t c = rest.data[length];
+        step = c < 0x80 ? c != '\n' && c != '\r' : im_utf8_decode(after(rest, length), &c);
+    }
+    return length;
+}
+
 /* Adds UTF-8 line by line, since files that were joined have a mark at the start of a later one. */
 static void add_lines(im_bytes rest, im_buffer *text)
 {
     while (rest.size) {
-        size_t length = 0;
-        size_t step = 1;
-        uint32_t c = 0;
         rest = after(rest, starts(rest, UTF8_MARK, 3) ? 3 : 0);
-        while (length < rest.size && (c = rest.data[length]) != '\n' && c != '\r'
-               && (step = c < 0x80 ? 1 : im_utf8_decode(after(rest, length), &c))) {
-            length += step;
-        }
+        size_t length = sound_length(rest);
         im_buffer_add(text, rest.data, length);
         rest = after(rest, length);
         if (rest.size) {
-            im_buffer_puts(text, step ? "\n" : REPLACEMENT);
-            rest = after(rest, !step ? damage_length(rest) : starts(rest, "\r\n", 2) ? 2 : 1);
+            bool damaged = rest.data[0] >= 0x80;
+            im_buffer_puts(text, damaged ? REPLACEMENT : "\n");
+            rest = after(rest, damaged ? damage_length(rest) : starts(rest, "\r\n", 2) ? 2 : 1);
         }
     }
 }
