@@ -40,3 +40,13 @@ def decimal_comma(tmp_path_factory):
     folder = tmp_path_factory.mktemp("locales")
     subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", folder / "de_DE"], check=True)
     return {"LOCPATH": str(folder), "LC_ALL": "de_DE"}
+
+
+@pytest.fixture(scope="module")
+def page():
+    import browser
+
+    if not browser.PROGRAM:
+        pytest.skip("Chromium is not installed")
+    with browser.chromium() as instance:
+        yield instance

@@ -97,6 +97,11 @@ void im_document_free(im_document *document)
     *document = (im_document){0};
 }
 
+static bool is_minor(unsigned look)
+{
+    return (look & IM_MINOR) == IM_MINOR;
+}
+
 static im_column *column_for(im_block *table, const char *heading, unsigned look)
 {
     char *shown = span_of(IM_PLAIN, heading).text;
@@ -107,14 +112,14 @@ static im_column *column_for(im_block *table, const char *heading, unsigned look
     if (at < table->column_count) {
         free(shown);
     } else {
-        at = table->next_column;
+        at = is_minor(look) ? at : table->next_column;
         im_column *last = IM_PUSH(table->columns, table->column_count);
         im_column *column = &table->columns[at];
         memmove(column + 1, column, (size_t)(last - column) * sizeof *column);
         *column = (im_column){.heading = shown, .look = look};
     }
     table->row_count += at == 0;
-    table->next_column = at + 1;
+    table->next_column = is_minor(table->columns[at].look) ? table->next_column : at + 1;
     return &table->columns[at];
 }
 

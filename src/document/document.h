@@ -100,8 +100,9 @@ void im_document_free(im_document *document);
 
 /* A heading, and the table under it. */
 im_block *im_document_table(im_document *document, const char *format, ...) IM_PRINTF(2, 3);
-/* A cell of the first column starts a row. A new heading makes a column, after that of the last
- * cell. A column whose cells are all empty is not shown. */
+/* A cell of the first column starts a row. A new heading makes a column after that of the last
+ * cell, or at the end if it is minor. A cell that is there already stays. A column whose cells are
+ * all empty is not shown. */
 void im_table_cell(im_block *table, const char *heading, unsigned look, const char *format, ...)
     IM_PRINTF(4, 5);
 /* NULL is an empty cell. */

@@ -52,9 +52,10 @@ static const char *const list_rules[] = {
     " td:empty{display:none}",
     " tr{display:flex;flex-wrap:wrap;padding:.4rem 0}",
     " td{padding:0 14px 0 0;text-align:left;white-space:normal;overflow-wrap:anywhere}",
-    " td.name{width:100%;font-weight:600}",
-    " td[data-heading]::before{content:attr(data-heading) ' ';color:var(--chart-muted);"
-    "font-weight:400}",
+    " td.name{font-weight:600}",
+    " td.name:not(:has(+.name)){width:100%}",
+    " td[data-heading]::before{content:attr(data-heading) ' ';color:var(--chart-muted)}",
+    " td::before{font-weight:400}",
 };
 
 static const char *const classes[] = {"", "bold", "dim", "good", "bad", "caution"};

@@ -6,8 +6,10 @@
 #include <string.h>
 
 enum {
-    /* GitHub takes 65536 characters. No row starts past this, and none is longer than the rest. */
+    /* GitHub takes 65536 characters. No row or block starts past the first, and text ends at the
+     * second. */
     MOST_BYTES = 50000,
+    MOST_TEXT_BYTES = 60000,
     MOST_CELL_BYTES = 400,
     MOST_SPAN_BYTES = 1000,
     MOST_COMMAND_BYTES = 2000,
@@ -24,14 +26,15 @@ static bool starts_reference(const char *start, const char *at)
 static void add_text(im_buffer *out, const char *text, size_t most_bytes)
 {
     const char *end = text + im_text_start(text, most_bytes);
-    for (const char *at = text; at < end; at++) {
+    const char *at = text;
+    for (; at < end && (out->size < MOST_TEXT_BYTES || (*at & 0xC0) == 0x80); at++) {
         bool inner = *at == '_' && at > text && isalnum((uint8_t)at[-1]) && isalnum((uint8_t)at[1]);
         im_buffer_puts(out, !inner && strchr("\\`*_[]<>&|~$#", *at) ? "\\" : "");
         im_buffer_add(out, *at == '\n' ? "<br>" : at, *at == '\n' ? strlen("<br>") : 1);
         /* Those are found after escapes are undone, but not across a comment. */
         im_buffer_puts(out, starts_reference(text, at) ? "<!---->" : "");
     }
-    im_buffer_puts(out, *end ? "…" : "");
+    im_buffer_puts(out, *at ? "…" : "");
 }
 
 static void add_spans(im_buffer *out, const im_block *block)

@@ -83,13 +83,14 @@ static size_t piece_length(const char *text)
 static void print_part(const screen *s, size_t from, size_t to)
 {
     static const char *const codes[] = {"", "1", "2", "1;32", "1;31", "33"};
+    const char *text = im_buffer_text(&s->text);
     for (size_t i = from; i < to; i++) {
-        const char *style = &s->styles.data[i];
+        const char *style = im_buffer_text(&s->styles) + i;
         bool styled = s->colour && *style != IM_PLAIN;
         if (styled && (i == from || style[-1] != *style)) {
             im_buffer_printf(s->out, "\x1b[%sm", codes[(size_t)*style]);
         }
-        im_buffer_putc(s->out, (char)(s->text.data[i] == TIE ? ' ' : s->text.data[i]));
+        im_buffer_putc(s->out, (char)(text[i] == TIE ? ' ' : text[i]));
         im_buffer_puts(s->out, styled && (i + 1 == to || style[1] != *style) ? "\x1b[0m" : "");
     }
 }
@@ -211,7 +212,7 @@ static size_t band_end(const screen *s, const im_block *table, const size_t *wid
     return i;
 }
 
-/* A grid that is too wide becomes several, each with the keys, while those leave half the width. */
+/* A grid that is too wide becomes several, each with the keys, while those leave enough room. */
 static bool print_grid(screen *s, const im_block *table, const size_t *widths)
 {
     size_t keys = 0;
@@ -221,7 +222,7 @@ static bool print_grid(screen *s, const im_block *table, const size_t *widths)
     }
     for (size_t first = keys, end = 0; first < table->column_count; first = end) {
         end = band_end(s, table, widths, key_width, first);
-        if (end == first || (end < table->column_count && key_width > s->width / 2)) {
+        if (end == first || (end < table->column_count && key_width > s->width / 5 * 3)) {
             return false;
         }
     }

@@ -59,7 +59,7 @@ static void add_details(const im_result *changes, im_document *document)
 {
     im_block *own = im_document_add(document, IM_TABLE);
     document->place = IM_APPENDIX;
-    im_block *common = im_document_add(document, IM_TABLE);
+    im_block *common = im_document_table(document, "Every figure");
     im_block *inputs = im_document_add(document, IM_TABLE);
     document->place = IM_BODY;
     for (im_case_cursor at = {0}; im_result_next_case(changes, &at);) {
@@ -98,7 +98,9 @@ void im_present_changes(const im_result *changes, im_document *document)
     for (size_t i = 0; i < changes->group_count; i++) {
         add_change(table, changes->groups[i]);
     }
-    add_details(changes, document);
+    if (changes->group_count) {
+        add_details(changes, document);
+    }
     im_document_say(
         document, IM_SENTENCE, IM_PLAIN, "%s",
         changes->group_count

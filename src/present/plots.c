@@ -71,9 +71,9 @@ static void plot_sweep(const im_result *result, const char *axis, const im_metri
                        im_block *charts)
 {
     json_t *curves = points_along(result, axis, metric);
-    im_curve_chart chart = {.across.title = axis,
-                            .up = {.title = metric->heading, .format = metric->unit->format},
-                            .dots = true};
+    const char *title = metric == &im_examples_per_second ? "examples per second" : metric->heading;
+    im_curve_chart chart = {
+        .across.title = axis, .up = {.title = title, .format = metric->unit->format}, .dots = true};
     const char *name = NULL;
     json_t *pairs = NULL;
     json_object_foreach (curves, name, pairs) {
@@ -230,11 +230,13 @@ void im_plot_ratios(const im_result *run, im_document *document)
                                           run->group_count ? run->groups[0]->threshold : 0);
     for (im_case_cursor at = {0}; im_result_next_case(run, &at);) {
         im_ratio r = at.record->comparison.estimate;
+        bool faster = at.record->comparison.verdict == IM_FASTER;
         if (at.record->comparison.made) {
             im_strips_add(
                 &chart,
                 (im_strip){at.record->name, .series = at.next_case - 1, r.ratio, r.low, r.high},
-                "%.3gx the time", r.ratio);
+                "%sx %s", im_units_number(faster ? 1 / r.ratio : r.ratio).text,
+                faster ? "faster" : "the time");
         }
         bool large = at.group->case_count > 2;
         bool last = at.group_index + 1 == run->group_count;

@@ -115,9 +115,9 @@ static void add_run(const im_result *run, im_presenter *presenter, im_document *
             im_block_say(document->blocks[i], IM_DIM, " (%s)", file);
         }
     }
+    add_origins(run, document);
     im_present_remarks(run, first, document);
     im_present_diagnosis(run, document);
-    add_origins(run, document);
 }
 
 void im_present(const im_result *result, im_presenter *(*presenter_of)(const im_case *record),

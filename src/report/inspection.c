@@ -24,7 +24,7 @@ static bool alike(const json_t *row, const json_t *other)
 static void add_rows(json_t *rows, const char *title, im_document *document)
 {
     im_block *table = json_array_size(rows) ? im_document_table(document, "%s", title) : NULL;
-    for (size_t i = 0, run = 1; i < json_array_size(rows); i += run) {
+    for (size_t i = 0, run = 1; table && i < json_array_size(rows); i += run) {
         const json_t *row = json_array_get(rows, i);
         const char *name = json_string_value(json_array_get(row, 0));
         for (run = 1; alike(row, json_array_get(rows, i + run));) {

@@ -20,9 +20,10 @@ static const im_report *const reports[] = {
 static bool serves(const im_report *report, const char *command)
 {
     return !report->command || im_str_equal(report->command, command)
-        || im_str_equal(command, "report");
+        || (report->rebuilt && im_str_equal(command, "report"));
 }
 
+/* Its first option is the one that asks for it. */
 static bool check_origin(const im_report *report, const im_spec *spec, const im_result *result,
                          im_error *err)
 {

@@ -7,9 +7,8 @@
 
 typedef struct {
     const im_option_set *options;
-    /* The only one that it serves, with `report` on a result of that one; NULL for all. The first
-     * option is then the one that asks for it. */
-    const char *command;
+    const char *command; /* the only one that it serves, or NULL for all */
+    bool rebuilt;        /* `report` writes it too, from a result of that command */
 
     /* A report of one file gives the key of the option that names it, and this function. */
     const char *key;

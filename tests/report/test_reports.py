@@ -6,8 +6,10 @@ import io
 import json
 import re
 import shlex
+import shutil
+import string
 
-import browser
+import graphs
 import markdown_it
 import models
 import pytest
@@ -36,14 +38,6 @@ def exports(folder, *args, code=0):
 
 def shown(name):
     return name.replace("\n", "\\x0a").replace("\x1b", "\\x1b").replace("\u202e", "\\u202e")
-
-
-@pytest.fixture(scope="module")
-def page():
-    if not browser.PROGRAM:
-        pytest.skip("Chromium is not installed")
-    with browser.chromium() as instance:
-        yield instance
 
 
 @pytest.fixture
@@ -102,6 +96,71 @@ def test_a_rebuilt_report_equals_the_live_one(tmp_path, make):
     code, args = make(tmp_path)
     live = exports(tmp_path / "live", *args, "-w", 1, "-r", 3, "--repeats", 2, code=code)
     assert exports(tmp_path / "again", "report", tmp_path / "live/json") == live
+
+
+def one_model(folder):
+    return 0, (models.dense(folder / "m.onnx", 32),)
+
+
+def by_length(folder):
+    vocabulary = {character: number for number, character in enumerate(string.ascii_lowercase)}
+    model = {"type": "WordPiece", "vocab": {"[UNK]": 26, **vocabulary}, "unk_token": "[UNK]"}
+    model |= {"continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
+    layout = {"model": model, "pre_tokenizer": {"type": "BertPreTokenizer"}}
+    (folder / "tokenizer.json").write_text(json.dumps(layout))
+    graph = "g (int64[1,n] input_ids) => (float[] y) { y = Gather(table, input_ids) }"
+    path = graphs.write(folder, graph, table=(27, 2))
+    return 0, (path, "--tokenizer", folder / "tokenizer.json", "--lengths", "4,8")
+
+
+def tokenizers_on_a_device(folder):
+    return 0, (*tokenizers(folder)[1], "--device=auto")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("make", "option", "count"),
+    [
+        (one_model, "--output", 1),
+        (speech, "--output", 1),
+        (by_length, "--output", 1),
+        (tokenizers_on_a_device, "--out", 9),
+        (kernel, "--output-path", 2),
+    ],
+)
+def test_a_rebuilt_flat_report_equals_the_live_one(tmp_path, make, option, count):
+    def files(*args):
+        infermeter(*args, option, "flat/report", cwd=tmp_path)
+        paths = [path for path in (tmp_path / "flat").rglob("*") if path.is_file()]
+        found = {path.name: path.read_bytes() for path in paths}
+        shutil.rmtree(tmp_path / "flat")
+        return found
+
+    live = files(*make(tmp_path)[1], "-w", 1, "-r", 3, "--repeats", 2, "--export-json", "r.json")
+    assert len(live) == count
+    assert files("report", "r.json") == live
+
+
+@pytest.mark.parametrize(
+    ("names", "option", "words"),
+    [
+        (["kernel"], "--output", "one `infermeter run`"),
+        (["compare"], "--output", "one `infermeter run`"),
+        (["speech", "speech"], "--output", "one `infermeter run`"),
+        (["model"], "--output", "one model with one setting"),
+        (["speech"], "--out", "one `infermeter tokenizers`"),
+        (["pipeline"], "--output-path", "one `infermeter kernel`"),
+    ],
+)
+def test_a_flat_report_needs_its_own_kind_of_result(tmp_path, names, option, words):
+    paths = [FORMAT_1[0].with_stem(name) for name in names]
+    assert words in refusal("report", *paths, option, tmp_path / "flat")
+    assert not (tmp_path / "flat").exists()
+
+
+def test_a_run_that_failed_has_no_flat_report_to_rebuild(tmp_path):
+    path = save(tmp_path / "r.json", case(status="crashed", error="it died"))
+    assert "measured nothing" in infermeter("report", path, "--output", "-", code=2).stderr
 
 
 def test_comparisons_and_merged_results_can_be_saved_too(tmp_path):
@@ -254,9 +313,10 @@ def test_the_page_is_whole_on_a_desktop_and_a_dark_phone(tmp_path, page, path):
     assert set(charts) >= {"Latency distributions", "Time series by repeat", *CHARTS[path.stem]}
 
 
-def test_many_cases_still_fit_a_comment_and_a_page(tmp_path):
+@pytest.mark.parametrize("mark", ["<", "#"])
+def test_many_cases_still_fit_a_comment_and_a_page(tmp_path, mark):
     cases = [
-        case(f"{'<' * 300} n={i}", repeats=2, calls=10, group=i // 8, error="&" * 999)
+        case(f"{mark * 300} n={i}", repeats=2, calls=10, group=i // 8, error="&" * 999)
         for i in range(800)
     ]
     reports = exports(tmp_path / "out", "report", save(tmp_path / "r.json", *cases))

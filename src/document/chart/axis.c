@@ -148,7 +148,8 @@ double im_chart_legend(im_drawing *drawing, double top, const char *const *names
     const double right = drawing->width - IM_CHART_MARGIN;
     im_point at = {IM_CHART_MARGIN, top + 8};
     for (size_t i = 0; i < count; i++) {
-        double width = fmin(im_drawing_text_width(names[i], IM_CHART_FONT), right / 2);
+        double width =
+            fmin(im_drawing_text_width(names[i], IM_CHART_FONT), right - IM_CHART_MARGIN - 16);
         if (at.x + 16 + width > right) {
             at = (im_point){IM_CHART_MARGIN, at.y + 18};
         }

@@ -100,7 +100,7 @@ static json_t *test_to_json(const im_group *group, const json_t *submission)
 /* Those that bear on the verdict, and not only on the precision of a time. */
 static void add_warnings(json_t *json, const im_case *record)
 {
-    for (size_t i = 0; i < json_array_size(record->warnings); i++) {
+    for (size_t i = 0; record && i < json_array_size(record->warnings); i++) {
         json_t *warning = json_array_get(record->warnings, i);
         const char *code = im_json_text(warning, "code", "");
         if (im_str_equal(code, "weak_problem") || im_str_equal(code, "fails_at_other_size")
@@ -183,5 +183,8 @@ static const im_option_set options = {
     },
 };
 
-const im_report im_graded_report = {
-    .options = &options, .command = "kernel", .check = check, .write = write_report};
+const im_report im_graded_report = {.options = &options,
+                                    .command = "kernel",
+                                    .rebuilt = true,
+                                    .check = check,
+                                    .write = write_report};

@@ -112,5 +112,9 @@ static const im_option_set options = {
     },
 };
 
-const im_report im_output_report = {
-    .options = &options, .command = "run", .check = check, .write = write_report, .prints = prints};
+const im_report im_output_report = {.options = &options,
+                                    .command = "run",
+                                    .rebuilt = true,
+                                    .check = check,
+                                    .write = write_report,
+                                    .prints = prints};

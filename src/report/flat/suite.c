@@ -156,5 +156,8 @@ static const im_option_set options = {
     },
 };
 
-const im_report im_suite_report = {
-    .options = &options, .command = "tokenizers", .check = check, .write = write_folder};
+const im_report im_suite_report = {.options = &options,
+                                   .command = "tokenizers",
+                                   .rebuilt = true,
+                                   .check = check,
+                                   .write = write_folder};

@@ -98,6 +98,8 @@ static void add_score(const json_t *submission, size_t sizes, im_document *docum
                         im_json_text(submission, "name", "?"), score > 0, score);
     if (!im_json_flag(submission, "loaded")) {
         im_block_say(line, IM_PLAIN, ": it did not load");
+    } else if (json_is_false(json_object_get(submission, "judged")) && passed < (long long)sizes) {
+        im_block_say(line, IM_PLAIN, ": it could not be judged");
     } else if (passed < (long long)sizes) {
         im_block_say(line, IM_PLAIN, ": it passed %lld of %zu size%s", passed, sizes,
                      sizes == 1 ? "" : "s");
@@ -105,6 +107,8 @@ static void add_score(const json_t *submission, size_t sizes, im_document *docum
         im_block_say(line, IM_PLAIN, ": it is right, but this is not a timing");
     } else if (im_json_text(submission, "error", NULL)) {
         im_block_say(line, IM_PLAIN, ": it is right, but a baseline failed");
+    } else if (score == 0 && im_json_number(submission, "speedup", 0) > 1) {
+        im_block_say(line, IM_PLAIN, ": it is right, but its time is not believed");
     } else {
         im_block_say(line, IM_PLAIN, ": %sx the speed of naive, where %sx earns 100",
                      im_units_number(im_json_number(submission, "speedup", NAN)).text,
