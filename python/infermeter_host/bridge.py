@@ -11,6 +11,7 @@ import sys
 from types import TracebackType
 from typing import Any
 
+from . import lazy
 from .protocol import BaseAdapter, Call, Refusal, Tensor
 
 # Libraries size their pools by these when they are imported.
@@ -68,6 +69,8 @@ def survey(runtime: str) -> str:
 
 
 class Session:
+    finish = staticmethod(lazy.finish)
+
     def __init__(self, text: str) -> None:
         stage = json.loads(text)
         if "threads" in stage["params"]:

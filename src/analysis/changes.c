@@ -212,7 +212,7 @@ static im_agreement agreement_of(const im_case *old, const im_case *new)
     const char *before = im_json_text(old->details, "ids_sha256", NULL);
     const char *after = im_json_text(new->details, "ids_sha256", NULL);
     bool agree = im_str_equal(before, after);
-    return (im_agreement){before && after, agree, agree ? 0 : NAN, agree ? 1 : NAN};
+    return (im_agreement){before && after, agree, agree ? 0 : NAN, .cosine = agree ? 1 : NAN};
 }
 
 static void move_case(im_group *group, entry *from, const char *age, json_t *taken)

@@ -216,7 +216,8 @@ static void judge_outputs(const trial *t)
              t->group->cases->status != IM_STATUS_OK ? "its baseline gave none"
              : t->group->relation == IM_APART
                  ? "a result does not keep them; measure both in one run"
-                 : "it does not do the same job on the same inputs as its baseline");
+             : outputs->sets ? "both are empty, or hold only NaN and infinity"
+                             : "it does not do the same job on the same inputs as its baseline");
     } else if (outputs->agree) {
         note(t, "outputs", IM_GATE_PASSED, "its outputs agree");
     } else if (isnan(outputs->max_abs)) {

@@ -212,10 +212,28 @@ static bool is_special(const char *path)
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
+/* The descriptor that the path is a name for, or -1. Opening such a name afresh would start at the
+ * top of a file that the shell has redirected it to. */
+static int descriptor_named(const char *path)
+{
+    const char *number = im_path_name(path);
+    bool numbered = (im_str_starts(path, "/dev/fd/") || im_str_starts(path, "/proc/self/fd/"))
+                 && *number && !number[strspn(number, "0123456789")] && strlen(number) < 9;
+    return im_str_equal(path, "-") || im_str_equal(path, "/dev/stdout") ? STDOUT_FILENO
+         : im_str_equal(path, "/dev/stderr")                            ? STDERR_FILENO
+         : numbered ? (int)strtol(number, NULL, 10)
+                    : -1;
+}
+
 bool im_file_check_writable(const char *path, im_error *err)
 {
     if (im_str_equal(path, "-")) {
         return true;
+    }
+    if (descriptor_named(path) >= 0) {
+        int flags = fcntl(descriptor_named(path), F_GETFL);
+        return (flags >= 0 && (flags & O_ACCMODE) != O_RDONLY)
+            || im_file_cannot_write(path, EBADF, err);
     }
     if (im_file_is_folder(path) || !*im_path_name(path)) {
         return im_file_cannot_write(path, EISDIR, err);
@@ -228,10 +246,10 @@ bool im_file_check_writable(const char *path, im_error *err)
 
 bool im_file_write(const char *path, im_bytes bytes, im_error *err)
 {
-    if (im_str_equal(path, "-")) {
+    if (descriptor_named(path) >= 0) {
         fflush(stdout);
-        return im_file_write_all(STDOUT_FILENO, bytes.data, bytes.size)
-            || im_file_cannot_write("standard output", errno, err);
+        return im_file_write_all(descriptor_named(path), bytes.data, bytes.size)
+            || im_file_cannot_write(im_str_equal(path, "-") ? "standard output" : path, errno, err);
     }
     if (is_special(path)) {
         int descriptor = open(path, O_WRONLY | O_CLOEXEC);

@@ -30,7 +30,8 @@ bool im_file_list(const char *folder, char ***names, size_t *count, im_error *er
 /* Whether im_file_write would succeed, space permitting. Leaves nothing behind. */
 bool im_file_check_writable(const char *path, im_error *err);
 /* Replaces the file by rename, so that it is never half written; a link is followed, and a device
- * or pipe is written in place. The path "-" is standard output. */
+ * or pipe is written in place. The path "-" is standard output; it, and names such as /dev/stdout
+ * and /dev/fd/3, are written from where the descriptor stands. */
 bool im_file_write(const char *path, im_bytes bytes, im_error *err);
 /* Writes all of the bytes. False leaves errno set. */
 bool im_file_write_all(int descriptor, const void *data, size_t size);

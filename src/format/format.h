@@ -10,7 +10,8 @@ typedef struct {
     const im_format *format;
     char **paths; /* its own, then its companions' */
     size_t path_count;
-    bool declares; /* false if `signature` is not known */
+    uint64_t stamp; /* of those files, as they were when it was opened */
+    bool declares;  /* false if `signature` is not known */
     im_signature signature;
     void *content; /* the format's own */
 } im_model_file;

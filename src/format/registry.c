@@ -9,6 +9,7 @@
 #include "format/pytorch/pytorch.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 static const im_format *const formats[] = {
     &im_onnx_format,   &im_onnxruntime_format, &im_pytorch_format,
@@ -116,12 +117,44 @@ bool im_format_find(const char *target, const im_format **format, im_error *err)
     return ok;
 }
 
+#if defined(__APPLE__)
+#define st_mtim st_mtimespec
+#endif
+
+static uint64_t stamp_of(const char *path)
+{
+    struct stat status = {0};
+    stat(path, &status);
+    const uint64_t marks[] = {status.st_ino, (uint64_t)status.st_size,
+                              (uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec};
+    uint64_t stamp = 0;
+    for (size_t i = 0; i < IM_COUNT(marks); i++) {
+        stamp = (stamp + marks[i]) * 0x9E3779B97F4A7C15U;
+    }
+    return stamp;
+}
+
 bool im_model_file_open(const im_format *format, const char *target, im_model_file *file,
                         im_error *err)
 {
-    *file = (im_model_file){.format = format};
+    *file = (im_model_file){.format = format, .stamp = stamp_of(target)};
     *IM_PUSH(file->paths, file->path_count) = im_str_copy(target);
-    return !format->open || format->open(file, err);
+    bool ok = !format->open || format->open(file, err);
+    for (size_t i = 1; i < file->path_count; i++) {
+        file->stamp += stamp_of(file->paths[i]);
+    }
+    return ok;
+}
+
+bool im_model_file_check(const im_model_file *file, im_error *err)
+{
+    uint64_t stamp = 0;
+    for (size_t i = 0; i < file->path_count; i++) {
+        stamp += stamp_of(file->paths[i]);
+    }
+    return stamp == file->stamp
+        || im_fail(err, "%s changed during the run; measure a copy that nothing writes to",
+                   file->paths[0]);
 }
 
 void im_model_file_close(im_model_file *file)

@@ -11,6 +11,8 @@ bool im_format_find(const char *target, const im_format **format, im_error *err)
 /* Close it even if this fails. */
 bool im_model_file_open(const im_format *format, const char *target, im_model_file *file,
                         im_error *err);
+/* Fails if one of its files has been written to or replaced since. */
+bool im_model_file_check(const im_model_file *file, im_error *err);
 void im_model_file_close(im_model_file *file);
 
 /* As a format's list_companions, for a file that need not be a model. */

@@ -260,10 +260,12 @@ static bool read_group(const json_t *json, im_result *result, im_error *err)
 
 static im_agreement read_agreement(const json_t *outputs)
 {
-    return json_is_object(outputs) ? (im_agreement){true, im_json_flag(outputs, "agree"),
-                                                    im_json_number(outputs, "max_abs", NAN),
-                                                    im_json_number(outputs, "cosine", NAN)}
-                                   : (im_agreement){0};
+    return (im_agreement){json_is_boolean(json_object_get(outputs, "agree")),
+                          im_json_flag(outputs, "agree"),
+                          im_json_number(outputs, "max_abs", NAN),
+                          im_json_number(outputs, "cosine", NAN),
+                          (size_t)IM_MAX(im_json_int(outputs, "sets", 0), 0),
+                          (size_t)IM_MAX(im_json_int(outputs, "elements", 0), 0)};
 }
 
 static im_comparison read_comparison(const json_t *json)

@@ -61,10 +61,11 @@ typedef struct {
 
 /* Against the group's reference, when both got the same inputs. */
 typedef struct {
-    bool compared;
+    bool compared; /* false too if the sets held no finite number and no string */
     bool agree;
     double max_abs; /* NaN, like the cosine, when they cannot be compared element by element */
     double cosine;
+    size_t sets, elements; /* how much was compared; 0 in a file that does not say */
 } im_agreement;
 
 /* Derived. */

@@ -139,21 +139,30 @@ static void add_estimate(json_t *json, im_ratio estimate, const char *verdict)
     im_json_set_text(json, "verdict", verdict);
 }
 
+static json_t *agreement_to_json(const im_agreement *agreement)
+{
+    if (!agreement->compared && !agreement->sets) {
+        return json_null();
+    }
+    json_t *json = json_pack("{so so so}", "max_abs", im_json_from_number(agreement->max_abs),
+                             "cosine", im_json_from_number(agreement->cosine), "agree",
+                             agreement->compared ? json_boolean(agreement->agree) : json_null());
+    if (agreement->sets) {
+        im_json_set_int(json, "sets", (int64_t)agreement->sets);
+        im_json_set_int(json, "elements", (int64_t)agreement->elements);
+    }
+    return json;
+}
+
 static json_t *comparison_to_json(const im_case *record, const im_case *reference)
 {
     const im_comparison *comparison = &record->comparison;
-    const im_agreement *agreement = &record->outputs;
     json_t *json = json_object();
     im_json_set_text(json, "case", record->name);
     im_json_set_text(json, "reference", reference->name);
     add_estimate(json, comparison->estimate, im_verdict_name(comparison->verdict));
     im_json_set_int(json, "repeats", (int64_t)comparison->repeat_count);
-    json_object_set_new(
-        json, "outputs",
-        agreement->compared
-            ? json_pack("{so so sb}", "max_abs", im_json_from_number(agreement->max_abs), "cosine",
-                        im_json_from_number(agreement->cosine), "agree", agreement->agree)
-            : json_null());
+    json_object_set_new(json, "outputs", agreement_to_json(&record->outputs));
     json_t *figures = im_json_child_object(json, "figures");
     for (size_t i = 0; i < record->figure_count; i++) {
         const im_figure *figure = &record->figures[i];

@@ -3,12 +3,14 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 
 import models
 import onnx
 import pytest
 from processes import started, state, wait_until
-from support import BRIEF, infermeter, measure, refusal
+from support import BRIEF, PROGRAM, infermeter, measure, refusal
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 9\n"
 
@@ -156,3 +158,63 @@ def test_a_full_disk_does_not_lose_the_result(tmp_path, relu):
     assert "disk is full" in done.stderr
     assert str(rescued) in done.stderr
     assert json.loads(rescued.read_text())["cases"][0]["status"] == "ok"
+
+
+@pytest.mark.parametrize("cause", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_that_arrives_several_times_loses_nothing(tmp_path, relu, cause):
+    out = tmp_path / "out.json"
+    with started(relu, relu, "--repeats", 1000, "--export-json", out) as (process, workers):
+        wait_for_second_repeat(workers)
+        for _ in range(20):
+            process.send_signal(cause)
+            os.sched_yield()
+        process.communicate()
+    assert process.returncode == 130
+    assert json.loads(out.read_text())["cases"][0]["samples_ns"][0]
+
+
+def test_a_later_signal_ends_a_program_that_cannot_finish(tmp_path, relu):
+    os.mkfifo(tmp_path / "unread")
+    flags = "--repeats", 1000, "--export-json", tmp_path / "unread"
+    with started(relu, *flags) as (process, workers):
+        wait_until(workers)
+        wait_until(lambda: process.terminate() or process.poll())
+    assert process.returncode == -signal.SIGTERM
+
+
+@pytest.mark.parametrize("how", ["renamed", "rewritten", "data"])
+def test_a_model_that_changes_during_the_run_fails(tmp_path, relu, how):
+    live, data, out = tmp_path / "live.onnx", tmp_path / "live.data", tmp_path / "out.json"
+    model = onnx.load(models.dense(live))
+    onnx.save(model, live, save_as_external_data=True, location=data.name)
+    # The first target's load changes the second, which is loaded next.
+    (tmp_path / "swap.py").write_text(f"""
+import os, shutil
+def make():
+    if {how!r} == "renamed":
+        os.rename(shutil.copy({str(relu)!r}, "new"), "live.onnx")
+    else:
+        with open({str(data if how == "data" else live)!r}, "r+b") as file:
+            file.write(b"\\x08\\x07")
+    return lambda *inputs: 0
+""")
+    flags = "--python", sys.executable, *BRIEF, "--export-json", out
+    infermeter("python:swap.py:make", live, *flags, code=1, cwd=tmp_path)
+    assert "live.onnx changed during the run" in json.loads(out.read_text())["cases"][1]["error"]
+
+
+@pytest.mark.parametrize(
+    ("name", "redirection"), [("/dev/stdout", ""), ("/dev/stderr", "2>&1"), ("/dev/fd/7", "7>&1")]
+)
+def test_an_export_to_a_stream_by_name_keeps_what_is_around_it(tmp_path, relu, name, redirection):
+    script = f'(echo before; "$@" {redirection}; echo after) > log'
+    command = [PROGRAM, relu, *BRIEF, "--export-csv", name]
+    subprocess.run(["sh", "-c", script, "sh", *command], cwd=tmp_path, check=True)
+    lines = (tmp_path / "log").read_text().splitlines()
+    assert (lines[0], lines[-1]) == ("before", "after")
+    assert "p50_ms" in lines[-3] and "relu.onnx" in lines[-2]
+
+
+@pytest.mark.parametrize("flags", [("1,10",), ("1",), ("1,10", "--frontend", "kaldi")])
+def test_a_length_of_audio_is_refused_where_no_audio_is_used(endless, flags):
+    assert "--audio-seconds needs audio" in refusal(endless, "--audio-seconds", *flags)

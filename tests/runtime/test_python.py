@@ -138,7 +138,8 @@ def test_outputs_are_compared_with_an_onnx_model(result, agrees):
 def test_values_survive_the_round_trip(dtype, shape):
     save_onnx("Identity", dtype, shape)
     write("def make(): return lambda x: x")
-    assert agreement("python:user:make", "model.onnx") == [True]
+    # Empty outputs neither agree nor differ; a changed shape would differ.
+    assert agreement("python:user:make", "model.onnx") == [None if 0 in shape else True]
 
 
 def test_plain_results_are_compared_without_numpy(bare):
@@ -313,3 +314,44 @@ def test_onnx_runtime_is_told_not_to_report_home(monkeypatch):
             return lambda: None
     """)
     assert case_of("python:user:make", *HERE)["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "coroutine",
+        "lambda: coroutine()",
+        "lambda: loop.create_task(coroutine())",
+        "generator",
+        "async_generator",
+        "lambda: map(lambda _: work()[0], [0])",
+        "lambda: pool.submit(work)",
+    ],
+)
+def test_work_that_a_call_only_promises_is_done_within_it(call):
+    """A sleep is never shorter than was asked, so this holds under any load."""
+    write(f"""
+        import asyncio, concurrent.futures, time
+        loop, pool = asyncio.new_event_loop(), concurrent.futures.ThreadPoolExecutor(1)
+        def work():
+            time.sleep(0.02)
+            return [7.0]
+        async def coroutine():
+            await asyncio.sleep(0)
+            return work()
+        def generator():
+            yield from work()
+        async def async_generator():
+            yield (await coroutine())[0]
+        def lazy(): return {call}
+        def eager(): return work
+    """)
+    result = measure("python:user:lazy", "python:user:eager", *HERE, *BRIEF, "--fail-if-different")
+    lazy = result["cases"][0]
+    assert min(lazy["warm_latency_ms"]["min"], lazy["cold_first_inference_ms"]) >= 20
+
+
+def test_a_generator_that_raises_fails_its_case():
+    write("def make(): return lambda: (1 / n for n in (1, 0))")
+    (case,) = measure("python:user:make", *HERE, *BRIEF, code=1)["cases"]
+    assert "ZeroDivisionError" in case["error"]

@@ -1,5 +1,7 @@
 #include "format/tensor/agreement.h"
 
+#include "format/tensor/signature.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,15 +34,23 @@ static double part(const im_tensor *tensor, size_t index)
 static void add_elements(im_difference *total, const im_tensor *a, const im_tensor *b,
                          tolerance allowed)
 {
+    bool whole = im_dtype_is_integer(a->dtype) && im_dtype_is_integer(b->dtype);
+    bool wide = whole && im_dtype_bits(a->dtype) == 64 && im_dtype_bits(b->dtype) == 64;
+    allowed.relative = whole ? 0 : allowed.relative;
     for (size_t i = 0, count = part_count(a); i < count; i++) {
         double x = part(a, i);
         double y = part(b, i);
         if (isfinite(x) && isfinite(y)) {
-            total->max_abs = fmax(total->max_abs, fabs(x - y));
+            /* A double cannot tell large integers from their neighbours. */
+            double gap =
+                fmax(fabs(x - y),
+                     wide && ((const int64_t *)a->data)[i] != ((const int64_t *)b->data)[i]);
+            total->elements++;
+            total->max_abs = fmax(total->max_abs, gap);
             total->products += x * y;
             total->squares += x * x;
             total->reference_squares += y * y;
-            total->beyond_tolerance += fabs(x - y) > allowed.absolute + allowed.relative * fabs(y);
+            total->beyond_tolerance += gap > allowed.absolute + allowed.relative * fabs(y);
         } else if (x != y && !(isnan(x) && isnan(y))) {
             snprintf(total->mismatch, sizeof total->mismatch, "one holds %g where the other has %g",
                      x, y);
@@ -73,6 +83,8 @@ static void add_value(im_difference *total, const im_tensor *a, const im_tensor 
         add_elements(total, a, b, allowed);
     } else if (a->bytes != b->bytes || (a->bytes && memcmp(a->data, b->data, a->bytes) != 0)) {
         snprintf(total->mismatch, sizeof total->mismatch, "their strings differ");
+    } else {
+        total->elements += part_count(a);
     }
     for (size_t i = 0; i < IM_MIN(a->item_count, b->item_count); i++) {
         add_value(total, &a->items[i], &b->items[i], allowed);
@@ -82,24 +94,26 @@ static void add_value(im_difference *total, const im_tensor *a, const im_tensor 
 void im_difference_add(im_difference *difference, const im_tensors *outputs,
                        const im_tensors *reference, double atol, double rtol)
 {
+    json_t *index = im_tensors_index(outputs);
     size_t named_alike = 0;
-    for (size_t i = 0; i < outputs->count; i++) {
-        named_alike += im_tensors_find(reference, outputs->items[i].name) != NULL;
+    for (size_t i = 0; i < reference->count; i++) {
+        named_alike += json_object_get(index, reference->items[i].name) != NULL;
     }
-    /* One export may expose more outputs than another; those in common are compared. */
-    size_t common = IM_MIN(outputs->count, reference->count);
-    if (common == 0 && outputs->count != reference->count) {
-        snprintf(difference->mismatch, sizeof difference->mismatch, "one has no outputs");
-    }
-    for (size_t i = 0; i < outputs->count; i++) {
-        const im_tensor *twin = named_alike == common
-                                  ? im_tensors_find(reference, outputs->items[i].name)
-                              : i < common ? &reference->items[i]
-                                           : NULL;
-        if (twin) {
-            add_value(difference, &outputs->items[i], twin, (tolerance){atol, rtol});
+    bool by_name = named_alike == IM_MIN(outputs->count, reference->count);
+    for (size_t i = 0; i < reference->count; i++) {
+        const im_tensor *wanted = &reference->items[i];
+        size_t place = by_name ? (size_t)im_json_int(index, wanted->name, -1) : i;
+        if (place < outputs->count) {
+            add_value(difference, &outputs->items[place], wanted, (tolerance){atol, rtol});
+        } else {
+            snprintf(difference->mismatch, sizeof difference->mismatch,
+                     "it lacks the output \"%.200s\"", wanted->name);
         }
     }
+    if (outputs->count && !reference->count) {
+        snprintf(difference->mismatch, sizeof difference->mismatch, "one has no outputs");
+    }
+    json_decref(index);
 }
 
 double im_difference_cosine(const im_difference *difference)

@@ -9,13 +9,15 @@ typedef struct {
     double products;
     double squares;
     double reference_squares;
+    size_t elements; /* the finite numbers and the strings that were compared */
     size_t beyond_tolerance;
     char mismatch[256]; /* why they cannot be compared element by element; empty if they can */
 } im_difference;
 
-/* Pairs outputs by name where both sides use the same ones, else by position. An element is within
- * tolerance when |value - reference| <= atol + rtol * |reference|, or both are the same infinity
- * or NaN. */
+/* Pairs outputs by name where both sides use the same ones, else by position. More outputs than the
+ * reference has are passed over, and fewer are a mismatch. An element is within tolerance when
+ * |value - reference| <= atol + rtol * |reference|, or both are the same infinity or NaN. Integers
+ * may be ids, so rtol does not apply to them. */
 void im_difference_add(im_difference *difference, const im_tensors *outputs,
                        const im_tensors *reference, double atol, double rtol);
 double im_difference_cosine(const im_difference *difference);

@@ -123,6 +123,15 @@ void im_signature_free(im_signature *signature)
     *signature = (im_signature){0};
 }
 
+json_t *im_tensors_index(const im_tensors *tensors)
+{
+    json_t *index = json_object();
+    for (size_t i = tensors->count; i-- > 0;) {
+        json_object_set_new_nocheck(index, tensors->items[i].name, json_integer((json_int_t)i));
+    }
+    return index;
+}
+
 im_shape im_shape_from_json(const json_t *sizes)
 {
     im_shape shape = {.rank = IM_MIN(json_array_size(sizes), IM_MAX_RANK)};

@@ -35,6 +35,8 @@ json_t *im_signature_to_json(const im_signature *signature);
 bool im_signature_from_json(const json_t *json, im_signature *signature, im_error *err);
 void im_signature_free(im_signature *signature);
 
+/* An object of name -> position, for looking many up. The caller frees it. */
+json_t *im_tensors_index(const im_tensors *tensors);
 /* An array of sizes. Those past IM_MAX_RANK are dropped. */
 im_shape im_shape_from_json(const json_t *sizes);
 json_t *im_shape_to_json(const im_shape *shape);

@@ -6,7 +6,8 @@
 #include <math.h>
 
 enum {
-    MOST_SETS = 16
+    /* For the sets after so much, the reference is called again. */
+    MOST_KEPT_BYTES = 64 << 20
 };
 
 static void warn_of_empty(im_case *record, const im_tensors *outputs)
@@ -25,11 +26,12 @@ static void warn_of_empty(im_case *record, const im_tensors *outputs)
     }
 }
 
+/* The first set has just been called. */
 static bool fetch(im_runner *runner, size_t set, im_tensors *outputs)
 {
     im_error err = {0};
     const im_calls one = {.samples = 1, .calls_per_sample = 1, .first_set = set};
-    if (set > 0 && !im_runner_call(runner, &one, &(im_timings){0})) {
+    if (!runner->worker || (set > 0 && !im_runner_call(runner, &one, &(im_timings){0}))) {
         return false;
     }
     size_t last_stage = runner->experiment->jobs[runner->index].stage_count - 1;
@@ -50,14 +52,18 @@ static bool fetch(im_runner *runner, size_t set, im_tensors *outputs)
 static void judge(im_case *record, const im_case *reference, const im_difference *difference)
 {
     bool alike = !*difference->mismatch;
-    record->outputs = (im_agreement){true, alike && difference->beyond_tolerance == 0,
-                                     alike ? difference->max_abs : NAN,
-                                     alike ? im_difference_cosine(difference) : NAN};
+    bool measured = alike && difference->elements;
+    record->outputs = (im_agreement){.compared = !alike || measured,
+                                     .agree = measured && difference->beyond_tolerance == 0,
+                                     .max_abs = measured ? difference->max_abs : NAN,
+                                     .cosine = measured ? im_difference_cosine(difference) : NAN,
+                                     .sets = record->input_set_count,
+                                     .elements = difference->elements};
     if (!alike) {
         im_case_warn(record, "outputs_differ",
                      "its outputs do not match those of %s: %s; check that both do the same job",
                      reference->name, difference->mismatch);
-    } else if (!record->outputs.agree) {
+    } else if (difference->beyond_tolerance) {
         im_case_warn(record, "outputs_differ",
                      "its outputs differ from those of %s by up to %.3g; if that is expected, "
                      "raise --atol or --rtol",
@@ -65,43 +71,81 @@ static void judge(im_case *record, const im_case *reference, const im_difference
     }
 }
 
-static void compare(im_runner *runner, const im_input_sets *outputs, const im_expected *expected)
+static size_t bytes_of(const im_tensors *tensors)
 {
-    const im_experiment *experiment = runner->experiment;
-    size_t input_source = experiment->jobs[runner->index].input_source;
-    if (input_source == 0 || input_source != experiment->jobs[expected->index].input_source) {
-        return;
+    size_t bytes = 0;
+    for (size_t i = 0; i < tensors->count; i++) {
+        const im_tensor *tensor = &tensors->items[i];
+        bytes += sizeof *tensor + tensor->bytes
+               + bytes_of(&(im_tensors){tensor->items, tensor->item_count});
     }
+    return bytes;
+}
+
+static bool keep(im_runner *runner, im_expected *expected)
+{
+    im_input_sets *kept = &expected->outputs;
+    size_t count = runner->experiment->group->case_count > 1 ? runner->record->input_set_count : 1;
+    bool ok = true;
+    for (size_t bytes = 0; ok && kept->count < count && bytes < MOST_KEPT_BYTES
+                           && !im_limits_interrupted(runner->limits);) {
+        im_tensors *outputs = IM_PUSH(kept->sets, kept->count);
+        ok = fetch(runner, kept->count - 1, outputs);
+        bytes += bytes_of(outputs);
+    }
+    expected->runner = ok ? runner : NULL;
+    if (!ok) {
+        im_input_sets_free(kept);
+    }
+    return ok;
+}
+
+/* Nothing is concluded unless every set was compared. */
+static void compare(im_runner *runner, const im_expected *expected)
+{
+    const im_method *method = &runner->experiment->method;
+    im_runner *reference = expected->runner;
     im_difference difference = {0};
-    for (size_t i = 0; i < IM_MIN(outputs->count, expected->outputs.count); i++) {
-        im_difference_add(&difference, &outputs->sets[i], &expected->outputs.sets[i],
-                          experiment->method.atol, experiment->method.rtol);
+    bool ok = true;
+    for (size_t set = 0; ok && set < runner->record->input_set_count; set++) {
+        bool kept = set < expected->outputs.count;
+        im_tensors own = {0};
+        im_tensors fresh = {0};
+        ok = !im_limits_interrupted(runner->limits) && fetch(runner, set, &own)
+          && (kept || fetch(reference, set, &fresh));
+        im_difference_add(&difference, &own, kept ? &expected->outputs.sets[set] : &fresh,
+                          method->atol, method->rtol);
+        im_tensors_free(&own);
+        im_tensors_free(&fresh);
     }
-    judge(runner->record, &experiment->group->cases[expected->index], &difference);
+    if (reference->worker) {
+        im_worker_pause(reference->worker);
+    }
+    if (ok) {
+        judge(runner->record, reference->record, &difference);
+    }
 }
 
 bool im_outputs_check(im_runner *runner, im_expected *expected)
 {
-    bool compared = runner->experiment->group->case_count > 1;
-    size_t count = compared ? IM_MIN(runner->record->input_set_count, MOST_SETS) : 1;
-    im_input_sets outputs = {0};
-    bool ok = true;
-    for (size_t set = 0; ok && set < count; set++) {
-        ok = fetch(runner, set, IM_PUSH(outputs.sets, outputs.count));
+    if (!expected->runner) {
+        return keep(runner, expected);
     }
-    if (ok && expected->outputs.count) {
-        compare(runner, &outputs, expected);
-    } else if (ok && compared) {
-        *expected = (im_expected){outputs, runner->index};
-        return true;
+    const im_job *jobs = runner->experiment->jobs;
+    size_t input_source = jobs[runner->index].input_source;
+    im_tensors outputs = {0};
+    if (input_source && input_source == jobs[expected->runner->index].input_source) {
+        compare(runner, expected);
+    } else {
+        fetch(runner, 0, &outputs);
     }
-    im_input_sets_free(&outputs);
-    return ok;
+    im_tensors_free(&outputs);
+    return runner->worker;
 }
 
 void im_outputs_finish(im_group *group, im_expected *expected)
 {
-    if (expected->outputs.count && group->cases[expected->index].status != IM_STATUS_OK) {
+    if (expected->runner && expected->runner->record->status != IM_STATUS_OK) {
         for (size_t i = 0; i < group->case_count; i++) {
             group->cases[i].outputs = (im_agreement){0};
         }

@@ -3,10 +3,10 @@
 
 #include "measure/supervisor/runner.h"
 
-/* The reference's outputs for its first few input sets. Zero holds none. */
+/* The reference, and its outputs for as many input sets as are worth keeping. Zero holds none. */
 typedef struct {
+    im_runner *runner;
     im_input_sets outputs;
-    size_t index;
 } im_expected;
 
 /* For a worker that has just made its first call. The first case to pass becomes the reference. */

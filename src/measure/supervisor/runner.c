@@ -1,6 +1,7 @@
 #include "measure/supervisor/runner.h"
 
 #include "base/str.h"
+#include "format/registry.h"
 #include "stats/summary.h"
 
 #include <math.h>
@@ -156,12 +157,23 @@ static bool recover(im_runner *runner, im_error *err)
     return false;
 }
 
+/* After the load, so that a file that is replaced just before it is caught too. */
+static bool check_files(const im_job *job, im_error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < job->stage_count; i++) {
+        ok = !job->stages[i].file || im_model_file_check(job->stages[i].file, err);
+    }
+    return ok;
+}
+
 bool im_runner_open(im_runner *runner)
 {
     im_error err = {0};
     im_timings timings = {0};
     begin_repeat(runner);
-    if (!im_worker_open(job_of(runner), runner->limits, &runner->worker, &err)) {
+    bool loaded = im_worker_open(job_of(runner), runner->limits, &runner->worker, &err);
+    if (!check_files(job_of(runner), &err) || !loaded) {
         return im_runner_fail(runner, &err);
     }
     record_load(runner);

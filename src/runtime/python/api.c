@@ -19,7 +19,7 @@ bool im_py_open(im_py *py, im_error *err)
            && FIND(Py_BuildValue) && FIND(PyArg_Parse) && FIND(PyTuple_New) && FIND(PyTuple_Size)
            && FIND(PyTuple_GetItem) && FIND(PyTuple_SetItem) && FIND(PyMemoryView_FromMemory)
            && FIND(PyErr_Fetch) && FIND(PyErr_NormalizeException) && FIND(PyErr_Clear)
-           && FIND(Py_DecRef);
+           && FIND(PyObject_Type) && FIND(Py_DecRef);
     if (!ok) {
         return false;
     }

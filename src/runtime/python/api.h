@@ -12,6 +12,7 @@ typedef struct {
     im_py_object *(*PyImport_ImportModule)(const char *name);
     im_py_object *(*PyObject_CallMethod)(im_py_object *, const char *name, const char *format, ...);
     im_py_object *(*PyObject_Call)(im_py_object *, im_py_object *arguments, im_py_object *keywords);
+    im_py_object *(*PyObject_Type)(im_py_object *);
     im_py_object *(*Py_BuildValue)(const char *format, ...);
     int (*PyArg_Parse)(im_py_object *, const char *format, ...);
     im_py_object *(*PyTuple_New)(ssize_t size);

@@ -20,6 +20,7 @@ typedef struct {
     size_t set_count;
     binding empty;
     im_py_object *result;
+    im_py_object *plain_type; /* of the last result that left no work to do */
     im_py_object *output_tuple;
     im_tensors outputs;
     bool has_run;
@@ -116,11 +117,31 @@ bool im_python_bind(void *session, size_t set, const im_tensors *inputs, im_erro
     return take_binding(s, METHOD("bind", "(N)", im_py_wrap(&s->py, inputs)), bound, err);
 }
 
+/* A coroutine or a generator has done nothing yet. Python is asked only about a new type. */
+static void finish_result(py_session *s)
+{
+    im_py_object *given = s->result;
+    im_py_object *type = s->py.PyObject_Type(given);
+    if (type != s->plain_type) {
+        s->result = METHOD("finish", "(O)", given);
+        if (s->result == given) {
+            s->py.Py_DecRef(s->plain_type);
+            s->plain_type = type;
+            type = NULL;
+        }
+        s->py.Py_DecRef(given);
+    }
+    s->py.Py_DecRef(type);
+}
+
 /* A result is made and released in every call, as it is in an application. */
 static bool call(py_session *s, const binding *bound, im_error *err)
 {
     drop_result(s);
     s->result = s->py.PyObject_Call(bound->function, bound->arguments, NULL);
+    if (s->result) {
+        finish_result(s);
+    }
     return im_py_ok(&s->py, s->result, err);
 }
 

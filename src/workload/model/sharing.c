@@ -1,22 +1,21 @@
 #include "workload/model/sharing.h"
 
-#include "base/str.h"
-
-static bool names_agree(const im_tensors *tensors, const im_signature *signature)
+/* For each of the borrower's inputs, the position of the tensor that it gets. The caller frees it.
+ * Every set has its tensors in the same order. */
+static size_t *sources_for(const im_feeding *lender, const im_signature *signature)
 {
-    bool agree = true;
-    for (size_t i = 0; i < signature->input_count; i++) {
-        agree = agree && im_tensors_find(tensors, signature->inputs[i].name);
+    const im_tensors *tensors = lender->sets.sets;
+    size_t *sources = im_alloc(tensors->count, sizeof *sources);
+    json_t *index = im_tensors_index(tensors);
+    bool by_name = signature && signature->input_count == tensors->count;
+    for (size_t i = 0; by_name && i < tensors->count; i++) {
+        by_name = json_object_get(index, signature->inputs[i].name) != NULL;
     }
-    return agree;
-}
-
-/* The position, among the tensors, of the one for the signature's input. */
-static size_t source_of(const im_tensors *tensors, const im_signature *signature, size_t input)
-{
-    return signature && names_agree(tensors, signature)
-             ? (size_t)(im_tensors_find(tensors, signature->inputs[input].name) - tensors->items)
-             : input;
+    for (size_t i = 0; i < tensors->count; i++) {
+        sources[i] = by_name ? (size_t)im_json_int(index, signature->inputs[i].name, 0) : i;
+    }
+    json_decref(index);
+    return sources;
 }
 
 static bool fits_port(const im_tensor *tensor, const im_port *port)
@@ -44,18 +43,19 @@ bool im_sharing_fits(const im_feeding *lender, const im_feeding *borrower)
     const im_feed *feed = borrower->feed;
     bool fits = !feed
              || (feed == lender->feed && (!feed->can_borrow || feed->can_borrow(borrower, lender)));
+    size_t *sources = sources_for(lender, signature);
     for (size_t set = 0; signature && set < lender->sets.count; set++) {
         const im_tensors *tensors = &lender->sets.sets[set];
         fits = fits && tensors->count == signature->input_count;
         for (size_t i = 0; fits && i < signature->input_count; i++) {
-            size_t source = source_of(tensors, signature, i);
-            const im_tensor *tensor = &tensors->items[source];
+            const im_tensor *tensor = &tensors->items[sources[i]];
             fits = fits_port(tensor, &signature->inputs[i])
                 && (feed || set > 0
-                    || im_inputs_can_borrow(borrower->choice, i, lender->choice, source,
+                    || im_inputs_can_borrow(borrower->choice, i, lender->choice, sources[i],
                                             &tensor->shape));
         }
     }
+    free(sources);
     return fits;
 }
 
@@ -76,13 +76,13 @@ static bool copy_for(const im_tensor *tensor, const im_port *port, im_tensor *co
     return true;
 }
 
-static json_t *describe_copies(const im_feeding *lender, const im_feeding *borrower)
+static json_t *describe_copies(const im_feeding *lender, const im_feeding *borrower,
+                               const size_t *sources)
 {
     json_t *description = json_array();
     const im_tensors *copies = &borrower->sets.sets[0];
     for (size_t i = 0; i < copies->count; i++) {
-        size_t source = source_of(&lender->sets.sets[0], borrower->signature, i);
-        json_t *entry = json_deep_copy(json_array_get(lender->description, source));
+        json_t *entry = json_deep_copy(json_array_get(lender->description, sources[i]));
         im_json_set_text(entry, "name", copies->items[i].name);
         im_json_set_text(entry, "dtype", im_dtype_name(copies->items[i].dtype));
         json_array_append_new(description, entry);
@@ -93,20 +93,22 @@ static json_t *describe_copies(const im_feeding *lender, const im_feeding *borro
 bool im_sharing_lend(const im_feeding *lender, im_feeding *borrower, im_error *err)
 {
     const im_signature *signature = borrower->signature;
+    size_t *sources = sources_for(lender, signature);
+    bool ok = true;
     im_input_sets_free(&borrower->sets);
-    for (size_t set = 0; set < lender->sets.count; set++) {
+    for (size_t set = 0; ok && set < lender->sets.count; set++) {
         const im_tensors *tensors = &lender->sets.sets[set];
         im_tensors *copies = IM_PUSH(borrower->sets.sets, borrower->sets.count);
-        for (size_t i = 0; i < tensors->count; i++) {
-            im_tensor *copy = IM_PUSH(copies->items, copies->count);
-            if (!copy_for(&tensors->items[source_of(tensors, signature, i)],
-                          signature ? &signature->inputs[i] : NULL, copy, err)) {
-                return false;
-            }
+        for (size_t i = 0; ok && i < tensors->count; i++) {
+            ok = copy_for(&tensors->items[sources[i]], signature ? &signature->inputs[i] : NULL,
+                          IM_PUSH(copies->items, copies->count), err);
         }
     }
-    json_decref(borrower->description);
-    borrower->description = describe_copies(lender, borrower);
-    borrower->input_source = lender->input_source;
-    return !borrower->feed || !borrower->feed->fill || borrower->feed->fill(borrower, err);
+    if (ok) {
+        json_decref(borrower->description);
+        borrower->description = describe_copies(lender, borrower, sources);
+        borrower->input_source = lender->input_source;
+    }
+    free(sources);
+    return ok && (!borrower->feed || !borrower->feed->fill || borrower->feed->fill(borrower, err));
 }

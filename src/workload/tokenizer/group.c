@@ -209,7 +209,12 @@ static void relate(im_experiment *experiment, size_t index)
             continue;
         }
         if (other == im_group_reference(group)) {
-            record->outputs = (im_agreement){.compared = true, .agree = true, .cosine = 1};
+            record->outputs = (im_agreement){
+                .compared = true,
+                .agree = true,
+                .cosine = 1,
+                .sets = 1,
+                .elements = (size_t)im_json_int(record->details, "tokens_produced", 0)};
         }
         if (im_str_equal(ways[i].name, judge)) {
             im_ratio estimate = im_compare_cases(record, other, group).estimate;

@@ -48,6 +48,13 @@ static bool check_flags(const im_spec *spec, im_error *err)
             return im_fail(err, "--include-frontend times one waveform; leave out --batch-size");
         }
     }
+    /* Scripts that name the model with --model pass a length whether or not it is used. */
+    if (!timed && !im_spec_given(spec, "audio")
+        && json_array_size(json_object_get(spec->values, "audio_seconds"))
+               > im_spec_given(spec, "model")) {
+        return im_fail(err, "--audio-seconds needs audio; add --include-frontend or --audio, or "
+                            "size the inputs with --frames or --dim");
+    }
     static const char *const rivals[] = {"inputs", "tokenizer"};
     for (size_t i = 0; i < IM_COUNT(rivals); i++) {
         if ((timed || im_spec_given(spec, "audio")) && im_spec_given(spec, rivals[i])) {
