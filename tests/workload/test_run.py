@@ -79,10 +79,11 @@ def test_outputs_are_compared_on_the_same_inputs(tmp_path):
     targets += [models.unary(tmp_path / "relu.onnx"), models.unary(tmp_path / "log.onnx", "Log")]
     result = measure(*targets, *BRIEF, "--input", f"x={tmp_path / 'x.npy'}")
     close, relu, log = (comparison["outputs"] for comparison in result["comparisons"])
-    assert close == pytest.approx({"max_abs": 0.001, "cosine": 1, "agree": True}, rel=1e-3)
+    agreed = {"max_abs": 0.001, "cosine": 1, "agree": True, "sets": 1, "elements": 16}
+    assert close == pytest.approx(agreed, rel=1e-3)
     cosine = np.linalg.norm(np.maximum(x, 0)) / np.linalg.norm(x)
-    assert relu == pytest.approx({"max_abs": 2, "cosine": cosine, "agree": False})
-    assert log == {"max_abs": None, "cosine": None, "agree": False}
+    assert relu == pytest.approx({**agreed, "max_abs": 2, "cosine": cosine, "agree": False})
+    assert log == {"max_abs": None, "cosine": None, "agree": False, "sets": 1, "elements": 0}
     assert [codes(case) for case in result["cases"]] == [
         [],
         [],

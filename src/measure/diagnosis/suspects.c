@@ -64,23 +64,14 @@ static void note_sizes(const im_port *port, const im_tensor *tensor, json_t *siz
     }
 }
 
-static bool is_wired(const im_job_stage *stage, const char *input)
-{
-    const json_t *wires = json_object_get(stage->spec, "wires");
-    bool wired = false;
-    for (size_t i = 0; i < json_array_size(wires); i++) {
-        wired |= im_str_equal(im_json_text(json_array_get(wires, i), "input", NULL), input);
-    }
-    return wired;
-}
-
 static json_t *steady_sizes(const im_job_stage *stage)
 {
     json_t *sizes = json_object();
     for (size_t i = 0; stage->inputs && stage->file && i < stage->file->signature.input_count;
          i++) {
         const im_port *port = &stage->file->signature.inputs[i];
-        for (size_t set = 0; !is_wired(stage, port->name) && set < stage->inputs->count; set++) {
+        for (size_t set = 0; !im_job_is_wired(stage, port->name) && set < stage->inputs->count;
+             set++) {
             note_sizes(port, im_tensors_find(&stage->inputs->sets[set], port->name), sizes);
         }
     }

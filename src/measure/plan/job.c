@@ -1,5 +1,7 @@
 #include "measure/plan/job.h"
 
+#include "base/str.h"
+
 bool im_job_add_stage(im_job *job, const im_runtime *runtime, const char *name, const char *target,
                       const json_t *params, const json_t *extra, im_error *err)
 {
@@ -26,6 +28,16 @@ void im_job_wire(im_job *job, const char *input, size_t from_stage, const char *
     json_array_append_new(wires, json_pack("{so sI so}", "input", im_json_from_text(input), "stage",
                                            (json_int_t)from_stage, "output",
                                            output ? im_json_from_text(output) : json_integer(0)));
+}
+
+bool im_job_is_wired(const im_job_stage *stage, const char *input)
+{
+    const json_t *wires = json_object_get(stage->spec, "wires");
+    bool wired = false;
+    for (size_t i = 0; i < json_array_size(wires); i++) {
+        wired |= im_str_equal(im_json_text(json_array_get(wires, i), "input", NULL), input);
+    }
+    return wired;
 }
 
 size_t im_job_set_count(const im_job *job)

@@ -43,6 +43,7 @@ bool im_job_add_stage(im_job *job, const im_runtime *runtime, const char *name, 
 /* Feeds the last stage's input from an earlier stage's output, which with no name is the first. */
 void im_job_wire(im_job *job, const char *input, size_t from_stage, const char *output);
 
+bool im_job_is_wired(const im_job_stage *stage, const char *input);
 size_t im_job_set_count(const im_job *job);
 
 /* A copy with `changes` merged, key by key, into the params of every stage. */

@@ -77,18 +77,31 @@ const json_t *im_worker_loaded(const im_worker *worker)
     return worker->loaded;
 }
 
+/* A worker's memory is reported, so it gets no copy of what a wire will bring. An absent value
+ * keeps the input's place. */
+static bool send_set(im_worker *worker, const im_job_stage *stage, size_t set, im_error *err)
+{
+    const im_input_sets *inputs = stage->inputs;
+    im_tensors sent = inputs && inputs->count ? inputs->sets[set % inputs->count] : (im_tensors){0};
+    const im_tensor *own = sent.items;
+    sent.items = im_alloc(sent.count, sizeof *sent.items);
+    for (size_t i = 0; i < sent.count; i++) {
+        const im_tensor absent = {.name = own[i].name, .kind = IM_VALUE_NONE};
+        sent.items[i] = im_job_is_wired(stage, own[i].name) ? absent : own[i];
+    }
+    bool ok = im_channel_send_tensors(&worker->child.channel, &sent, err);
+    free(sent.items);
+    return ok || im_child_explain(&worker->child, err);
+}
+
 bool im_worker_bind(im_worker *worker, const im_job *job, im_error *err)
 {
     size_t count = im_job_set_count(job);
     bool ok =
         send_request(worker, json_pack("{ss sI}", "op", "bind", "sets", (json_int_t)count), 0, err);
     for (size_t stage = 0; ok && stage < job->stage_count; stage++) {
-        const im_input_sets *inputs = job->stages[stage].inputs;
         for (size_t set = 0; ok && set < count; set++) {
-            const im_tensors *tensors =
-                inputs && inputs->count ? &inputs->sets[set % inputs->count] : &(im_tensors){0};
-            ok = im_channel_send_tensors(&worker->child.channel, tensors, err)
-              || im_child_explain(&worker->child, err);
+            ok = send_set(worker, &job->stages[stage], set, err);
         }
     }
     return ok && await_reply(worker, NULL, err);
@@ -129,15 +142,25 @@ bool im_worker_call(im_worker *worker, const im_calls *calls, double expected_ns
     return ok && check_samples(worker, calls, err) && im_child_check_memory(&worker->child, err);
 }
 
+static bool fetch(im_worker *worker, const char *op, size_t stage, im_tensors *tensors,
+                  im_error *err)
+{
+    *tensors = (im_tensors){0};
+    worker->child.channel.most_tensor_bytes = worker->child.limits->max_bytes;
+    return send_request(worker, json_pack("{ss sI}", "op", op, "stage", (json_int_t)stage), 0, err)
+        && await_reply(worker, NULL, err)
+        && (im_channel_receive_tensors(&worker->child.channel, tensors, err)
+            || im_child_explain(&worker->child, err));
+}
+
 bool im_worker_outputs(im_worker *worker, size_t stage, im_tensors *outputs, im_error *err)
 {
-    *outputs = (im_tensors){0};
-    worker->child.channel.most_tensor_bytes = worker->child.limits->max_bytes;
-    return send_request(worker, json_pack("{ss sI}", "op", "outputs", "stage", (json_int_t)stage),
-                        0, err)
-        && await_reply(worker, NULL, err)
-        && (im_channel_receive_tensors(&worker->child.channel, outputs, err)
-            || im_child_explain(&worker->child, err));
+    return fetch(worker, "outputs", stage, outputs, err);
+}
+
+bool im_worker_fed(im_worker *worker, size_t stage, im_tensors *inputs, im_error *err)
+{
+    return fetch(worker, "fed", stage, inputs, err);
 }
 
 bool im_worker_control(im_worker *worker, size_t stage, const json_t *request, json_t **reply,

@@ -28,6 +28,8 @@ bool im_worker_call(im_worker *worker, const im_calls *calls, double expected_ns
                     im_timings *timings, im_error *err);
 /* Of the last call. The caller frees them. */
 bool im_worker_outputs(im_worker *worker, size_t stage, im_tensors *outputs, im_error *err);
+/* The same for the inputs of a stage that has wires. */
+bool im_worker_fed(im_worker *worker, size_t stage, im_tensors *inputs, im_error *err);
 /* Asks the stage's runtime. The caller frees the reply. */
 bool im_worker_control(im_worker *worker, size_t stage, const json_t *request, json_t **reply,
                        im_error *err);

@@ -9,6 +9,7 @@
  *   call     the fields of im_calls  "cpu_ns", "clock_ns", "denormals", "yardstick_ns";
  *                                    then the samples
  *   outputs  "stage"                 nothing; then the tensors, or after a question the examples
+ *   fed      "stage"                 nothing; then the inputs of a stage that has wires
  *   control  "stage", "request"      the runtime's own, and "elapsed_ns"
  */
 #pragma once

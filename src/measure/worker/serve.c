@@ -68,6 +68,13 @@ static bool outputs(server *s, const json_t *request, json_t *reply, im_error *e
                                                                       err);
 }
 
+static bool fed(server *s, const json_t *request, json_t *reply, im_error *err)
+{
+    (void)reply, (void)err;
+    s->tensors = &s->chain.stages[im_json_int(request, "stage", 0)].fed;
+    return true;
+}
+
 static bool control(server *s, const json_t *request, json_t *reply, im_error *err)
 {
     const im_chain_stage *stage = &s->chain.stages[im_json_int(request, "stage", 0)];
@@ -88,7 +95,7 @@ static bool dispatch(server *s, const json_t *request, json_t *reply, im_error *
         bool (*serve)(server *s, const json_t *request, json_t *reply, im_error *err);
     } operations[] = {
         {"load", load},       {"bind", bind_inputs}, {"call", call},
-        {"outputs", outputs}, {"control", control},
+        {"outputs", outputs}, {"fed", fed},          {"control", control},
     };
     for (size_t i = 0; i < IM_COUNT(operations); i++) {
         if (im_str_equal(operations[i].name, im_json_text(request, "op", NULL))) {

@@ -38,8 +38,8 @@ struct im_feed {
     /* Adds a case's stages in place of the usual one: its own, and the model's through
      * im_feeding_add_model. */
     bool (*build)(im_feeding *feeding, const json_t *params, im_job *job, im_error *err);
-    /* Once `sets` and `description` hold the generated inputs: changes or replaces them. */
-    bool (*fill)(im_feeding *feeding, im_error *err);
+    /* Once `sets` and `description` hold the inputs: puts its own into better words. */
+    void (*describe)(im_feeding *feeding);
     /* Whether a model may take the inputs of another that has this feed, if their shapes fit. */
     bool (*can_borrow)(const im_feeding *borrower, const im_feeding *lender);
     /* The first call failed with `err`, and no other inputs helped: adds the likely causes. */

@@ -104,7 +104,10 @@ bool im_feeding_make(im_feeding *feeding, im_error *err)
                             err);
     }
     feeding->description = im_inputs_describe(feeding->choice);
-    return ok && (!feeding->feed || !feeding->feed->fill || feeding->feed->fill(feeding, err));
+    if (feeding->feed && feeding->feed->describe) {
+        feeding->feed->describe(feeding);
+    }
+    return ok;
 }
 
 /* Inputs are made for the model that says most about them, and lent to the others: a static export

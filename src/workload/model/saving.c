@@ -33,44 +33,6 @@ static void add_folder(im_buffer *path, const char *name)
     }
 }
 
-static bool take_wired(im_worker *worker, const json_t *wire, im_tensors *tensors, im_error *err)
-{
-    const char *name = im_json_text(wire, "input", "");
-    const char *output = im_json_text(wire, "output", NULL);
-    size_t place = (size_t)im_json_int(wire, "output", 0);
-    im_tensors outputs = {0};
-    bool ok = im_worker_outputs(worker, (size_t)im_json_int(wire, "stage", 0), &outputs, err);
-    const im_tensor *source = output                ? im_tensors_find(&outputs, output)
-                            : place < outputs.count ? &outputs.items[place]
-                                                    : NULL;
-    if (ok && source) {
-        im_tensor *slot = im_tensors_find(tensors, name);
-        im_tensor renamed = *source;
-        renamed.name = (char *)name;
-        slot = slot ? slot : IM_PUSH(tensors->items, tensors->count);
-        im_tensor_free(slot);
-        ok = im_tensor_copy(slot, &renamed, err);
-    }
-    im_tensors_free(&outputs);
-    return ok;
-}
-
-static bool gather(im_throwaway *t, size_t set, im_tensors *tensors, im_error *err)
-{
-    const im_job_stage *stage = &t->job->stages[t->job->main_stage];
-    const json_t *wires = json_object_get(stage->spec, "wires");
-    const im_tensors *own = &stage->inputs->sets[set % stage->inputs->count];
-    const im_calls once = {.samples = 1, .calls_per_sample = 1, .first_set = set};
-    bool ok = !wires || im_throwaway_call(t, NULL, &once, err);
-    for (size_t i = 0; ok && i < own->count; i++) {
-        ok = im_tensor_copy(IM_PUSH(tensors->items, tensors->count), &own->items[i], err);
-    }
-    for (size_t i = 0; ok && i < json_array_size(wires); i++) {
-        ok = take_wired(t->worker, json_array_get(wires, i), tensors, err);
-    }
-    return ok;
-}
-
 bool im_saving_write(const im_feeding *feeding, const im_job *job, const im_limits *limits,
                      const char *group, const char *model, im_error *err)
 {
@@ -83,11 +45,17 @@ bool im_saving_write(const im_feeding *feeding, const im_job *job, const im_limi
     im_buffer_puts(&path, folder);
     add_folder(&path, group);
     add_folder(&path, model);
+    const im_job_stage *stage = &job->stages[job->main_stage];
+    bool wired = json_object_get(stage->spec, "wires");
     bool ok = true;
     for (size_t set = 0, count = im_job_set_count(job); ok && set < count; set++) {
-        im_tensors tensors = {0};
-        ok = gather(&t, set, &tensors, err) && im_inputs_save(path.data, &tensors, set, count, err);
-        im_tensors_free(&tensors);
+        const im_calls once = {.samples = 1, .calls_per_sample = 1, .first_set = set};
+        im_tensors fed = {0};
+        ok = (!wired
+              || (im_throwaway_call(&t, NULL, &once, err)
+                  && im_worker_fed(t.worker, job->main_stage, &fed, err)))
+          && im_inputs_save(path.data, wired ? &fed : &stage->inputs->sets[set], set, count, err);
+        im_tensors_free(&fed);
     }
     im_throwaway_end(&t);
     im_buffer_free(&path);

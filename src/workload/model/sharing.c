@@ -110,5 +110,5 @@ bool im_sharing_lend(const im_feeding *lender, im_feeding *borrower, im_error *e
         borrower->input_source = lender->input_source;
     }
     free(sources);
-    return ok && (!borrower->feed || !borrower->feed->fill || borrower->feed->fill(borrower, err));
+    return ok;
 }

@@ -7,6 +7,5 @@
 
 bool im_sharing_fits(const im_feeding *lender, const im_feeding *borrower);
 
-/* Replaces the borrower's inputs with copies, and gives it the lender's input source. A feed still
- * fills the borrower's for itself, since it may have inputs of its own to make. */
+/* Replaces the borrower's inputs with copies, and gives it the lender's input source. */
 bool im_sharing_lend(const im_feeding *lender, im_feeding *borrower, im_error *err);

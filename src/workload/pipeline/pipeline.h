@@ -22,8 +22,7 @@ typedef struct {
     im_tensors supplied;    /* from wires, or its own text or audio */
     char *source;           /* a phrase for that text or audio */
     const char *doubt;      /* as in im_recording */
-    im_feeding feeding;     /* whose `sets` it gets alone */
-    im_input_sets own;      /* views of the same, with a blank for each wire */
+    im_feeding feeding;     /* whose `sets` it gets, but for what wires bring */
     im_tensors outputs;     /* kept only if it feeds another */
     json_t *output_names;
 } im_pipeline_stage;

@@ -205,7 +205,6 @@ bool im_pipeline_add_sequence(const im_pipeline *pipeline, im_placing placing, i
                                    placing.spins, job, err)) {
             return false;
         }
-        job->stages[job->stage_count - 1].inputs = &stage->own;
         for (size_t j = 0; j < stage->plan->wire_count; j++) {
             const im_manifest_wire *wire = &stage->plan->wires[j];
             im_job_wire(job, wire->input, places[wire->from], wire->output);
@@ -218,7 +217,6 @@ bool im_pipeline_add_sequence(const im_pipeline *pipeline, im_placing placing, i
 
 void im_pipeline_close_stage(im_pipeline_stage *stage)
 {
-    im_input_sets_free(&stage->own);
     im_feeding_free(&stage->feeding);
     im_tensors_free(&stage->supplied);
     im_tensors_free(&stage->outputs);

@@ -22,7 +22,7 @@ const im_pipeline_stage *im_pipeline_failed_source(const im_pipeline *pipeline,
 const char *im_pipeline_may_spin(const im_pipeline *pipeline);
 /* The caller releases them. */
 json_t *im_pipeline_params(const im_pipeline_stage *stage, size_t placement, bool spins);
-/* Appends the stage, with the inputs that it gets alone. */
+/* Appends the stage, with its inputs. */
 bool im_pipeline_add_stage(const im_pipeline_stage *stage, size_t placement, bool spins,
                            im_job *job, im_error *err);
 /* Fills an empty job with the wired stages. */

@@ -40,27 +40,6 @@ static const im_manifest_wire *wire_into(const im_pipeline_stage *stage, const c
     return NULL;
 }
 
-/* In the sequence a wired input keeps its place, and takes no memory of its own. */
-static bool leave_blanks(im_pipeline_stage *stage, im_error *err)
-{
-    const im_tensors *made = stage->feeding.sets.sets;
-    im_tensors *own = IM_PUSH(stage->own.sets, stage->own.count);
-    bool ok = true;
-    for (size_t i = 0; ok && i < made->count; i++) {
-        const im_tensor *input = &made->items[i];
-        im_tensor *view = IM_PUSH(own->items, own->count);
-        if (wire_into(stage, input->name)) {
-            *view = (im_tensor){.name = input->name, .kind = IM_VALUE_NONE, .borrowed = true};
-        } else if (input->items) {
-            ok = im_tensor_copy(view, input, err);
-        } else {
-            *view = *input;
-            view->borrowed = true;
-        }
-    }
-    return ok;
-}
-
 static void credit_wires(const im_pipeline *pipeline, const im_pipeline_stage *stage)
 {
     for (size_t i = 0; i < json_array_size(stage->feeding.description); i++) {
@@ -88,7 +67,7 @@ void im_pipeline_trace(const im_pipeline *pipeline, im_pipeline_stage *stage)
         }
     }
     stage->chosen = stage->first;
-    if (status != IM_STATUS_OK || !leave_blanks(stage, &err)) {
+    if (status != IM_STATUS_OK) {
         im_pipeline_fail_stage(stage, status, &err);
         return;
     }

@@ -11,7 +11,6 @@
 typedef struct {
     im_speech_setup setup;
     im_speech_clips clips;
-    im_input_sets others; /* the inputs that the timed front end does not make */
 } speech;
 
 static const im_option_set options = {
@@ -79,7 +78,6 @@ static void release(im_feeding *feeding)
     speech *s = feeding->state;
     im_speech_setup_free(&s->setup);
     im_speech_clips_free(&s->clips);
-    im_input_sets_free(&s->others);
     free(s);
     feeding->state = NULL;
     feeding->feed = NULL;
@@ -152,7 +150,6 @@ static bool build(im_feeding *feeding, const json_t *params, im_job *job, im_err
            && im_feeding_add_model(feeding, params, extra, job, err);
     json_decref(extra);
     if (ok && setup->timed) {
-        job->stages[job->main_stage].inputs = &s->others;
         im_job_wire(job, setup->features.port->name, 0, "features");
         if (setup->mask.port) {
             im_job_wire(job, setup->mask.port->name, 0, "mask");
@@ -164,25 +161,6 @@ static bool build(im_feeding *feeding, const json_t *params, im_job *job, im_err
 static bool is_input(const im_frame_input *input, const char *name)
 {
     return input->port && im_str_equal(input->port->name, name);
-}
-
-/* A worker's memory is reported, so it gets no copy of what its own front end will make. An absent
- * value keeps the input's place. */
-static bool set_others_apart(const im_feeding *feeding, speech *s, im_error *err)
-{
-    bool ok = true;
-    im_input_sets_free(&s->others);
-    for (size_t set = 0; set < feeding->sets.count; set++) {
-        const im_tensors *all = &feeding->sets.sets[set];
-        im_tensors *others = IM_PUSH(s->others.sets, s->others.count);
-        for (const im_tensor *input = all->items; ok && input < all->items + all->count; input++) {
-            const im_tensor absent = {.name = input->name, .kind = IM_VALUE_NONE};
-            bool made =
-                is_input(&s->setup.features, input->name) || is_input(&s->setup.mask, input->name);
-            ok = im_tensor_copy(IM_PUSH(others->items, others->count), made ? &absent : input, err);
-        }
-    }
-    return ok;
 }
 
 /* "whisper log-mel of 3 s of noise, padded on the left to 8 s" */
@@ -210,7 +188,7 @@ static char *describe_features(const speech *s)
     return im_buffer_take(&text);
 }
 
-static bool fill(im_feeding *feeding, im_error *err)
+static void describe(im_feeding *feeding)
 {
     speech *s = feeding->state;
     for (size_t i = 0; s->setup.from_audio && i < json_array_size(feeding->description); i++) {
@@ -225,7 +203,6 @@ static bool fill(im_feeding *feeding, im_error *err)
             im_json_set_text(input, "source", "1 where there is audio");
         }
     }
-    return !s->setup.timed || set_others_apart(feeding, s, err);
 }
 
 /* Free axes would let a model take features that its own metadata rules out. */
@@ -313,7 +290,7 @@ const im_feed im_speech_feed = {
     .complete = complete,
     .adopt = adopt,
     .build = build,
-    .fill = fill,
+    .describe = describe,
     .can_borrow = can_borrow,
     .conclude = conclude,
     .release = release,
