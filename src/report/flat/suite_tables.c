@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "stats/summary.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -127,8 +128,8 @@ static void take(json_t *object, const char *key, const json_t *source, const ch
     json_object_set_new(object, key, value ? json_deep_copy(value) : json_null());
 }
 
-/* The value of --device on the run's command line. */
-static const char *device_of(const json_t *words)
+/* The value of --device on the run's command line, where any letter case will do. */
+static json_t *device_of(const json_t *words)
 {
     const char *device = "cpu";
     for (size_t i = 0; i < json_array_size(words); i++) {
@@ -139,7 +140,13 @@ static const char *device_of(const json_t *words)
             device = word + strlen("--device=");
         }
     }
-    return device;
+    char *lower = im_str_copy(device);
+    for (char *c = lower; c && *c; c++) {
+        *c = (char)tolower((unsigned char)*c);
+    }
+    json_t *json = im_json_from_text(lower);
+    free(lower);
+    return json;
 }
 
 json_t *im_suite_metadata(const im_result *result)
@@ -151,7 +158,7 @@ json_t *im_suite_metadata(const im_result *result)
     char *folder = getcwd(NULL, 0);
     take(metadata, "timestamp", result->system, "time");
     im_json_set_text(metadata, "cwd", folder);
-    im_json_set_text(metadata, "device_arg", device_of(result->command));
+    json_object_set_new(metadata, "device_arg", device_of(result->command));
     take(metadata, "platform", result->system, "platform");
     take(metadata, "python", python, "python");
     take(metadata, "processor", result->system, "cpu");
