@@ -3,10 +3,8 @@
 #include "analysis/changes.h"
 #include "analysis/gate.h"
 #include "report/csv/csv.h"
-#include "report/html/html.h"
+#include "report/documents.h"
 #include "report/json/json.h"
-#include "report/markdown/markdown.h"
-#include "report/terminal/terminal.h"
 #include "result/read.h"
 #include "result/sources.h"
 #include "workload/registry.h"
@@ -16,7 +14,7 @@ static void report(im_result *result)
     const im_report *const reports[] = {&im_json_report, &im_csv_report, &im_markdown_report,
                                         &im_html_report};
     im_buffer out = {0};
-    im_terminal_report(result, &(im_screen){&out, true});
+    im_terminal_report(result, (im_terminal){.width = 80, .colour = true}, &out);
     const im_gate gate = {
         1.05,
         true,

@@ -174,7 +174,7 @@ def test_names_stay_text_in_csv_and_on_the_terminal(relu):
     names = ['=cmd|"x", y', "\x1b[2Jtwo\nlines"]
     done = infermeter(relu, relu, *BRIEF, "-n", names[0], "-n", names[1], "--export-csv", "-")
     first, second = csv.DictReader(io.StringIO(done.stdout))
-    assert (first["name"], second["name"]) == ("'" + names[0], names[1])
+    assert (first["name"], second["name"]) == ("'" + names[0], "\\x1b[2Jtwo\nlines")
     assert (second["reference"], second["threads"], second["samples"]) == (first["name"], "1", "3")
     assert "\x1b" not in done.stderr
     assert "\\x1b[2Jtwo\\x0alines" in done.stderr
