@@ -232,7 +232,7 @@ static void judge_bound(const trial *t, const im_demand *demand)
 {
     static const char *const relations[][2] = {
         [IM_AT_MOST] = {"within the limit", "over the limit"},
-        [IM_AT_LEAST] = {"up to the minimum", "below the minimum"}};
+        [IM_AT_LEAST] = {"not below the minimum", "below the minimum"}};
     const im_metric *metric = demand->metric;
     const char *words = im_metric_words(metric);
     double value = im_case_value(t->record, metric->key);
