@@ -27,6 +27,9 @@ static void choose(const im_onnx_graph *graph, const im_signature *signature)
         && im_inputs_settle(inputs, &(im_guess){0}, &err)) {
         json_decref(im_inputs_explain(inputs));
         json_decref(im_inputs_flags(inputs));
+        im_tensors tensors = {0};
+        im_inputs_make(inputs, 0, &tensors, &err);
+        im_tensors_free(&tensors);
         never_runs(&trials, NULL, &err);
         im_inputs_search(inputs, never_runs, &trials, &err);
     }

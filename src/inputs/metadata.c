@@ -47,7 +47,8 @@ static int64_t size_in(const im_study *study, im_axis_id axis, const char *key,
                  ? sizes->dims[0]
                  : 0;
     }
-    if (sizes->rank == study->ports[IM_AXIS_INPUT(axis)].shape.rank && IM_AXIS_INPUT(axis) == 0) {
+    if (sizes->rank == study->ports[IM_AXIS_INPUT(axis)].shape.rank && IM_AXIS_INPUT(axis) == 0
+        && im_name_suggests(key, "input")) {
         return sizes->dims[position];
     }
     size_t first = sizes->rank == 3 && sizes->dims[0] <= 4; /* channels */

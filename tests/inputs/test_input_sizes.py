@@ -244,3 +244,11 @@ def test_a_buffer_that_is_shifted_and_returned_is_state(tmp_path):
     }"""
     model = write(tmp_path, text, filters=(4, 4, 3), start=ints(-2), end=ints(2**62), axis=ints(2))
     assert first_choice(model, tmp_path)["a"].shape == (1, 4, 1)
+
+
+def test_a_picture_s_size_says_nothing_of_a_text(tmp_path):
+    text = "g (int64[?,?] a) => (float[?,?,4] y) { y = Gather(table, a) }"
+    model = build(text, table=(9, 4))
+    helper.set_model_props(model, {"image_size": "[224, 224]"})
+    onnx.save(model, tmp_path / "m.onnx")
+    assert shapes(first_choice(tmp_path / "m.onnx", tmp_path)) == {"a": (1, 128)}
