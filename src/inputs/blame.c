@@ -43,7 +43,7 @@ static void suspect(im_blame *blame, size_t input)
 {
     bool listed = false;
     if (!blame->sized && has_given_size(blame->inputs, input)) {
-        blame->sized = &blame->inputs->given.ports[input];
+        blame->sized = blame->inputs->given.ports[input].name;
     }
     for (size_t i = 0; i < blame->count; i++) {
         listed = listed || blame->suspects[i] == input;

@@ -12,7 +12,7 @@ typedef struct {
     size_t place;                     /* as in im_failure_site */
     size_t suspects[IM_MAX_SUSPECTS]; /* inputs that hold a guess, nearest the node first */
     size_t count;
-    const im_port *sized; /* the nearest input whose shape the user had a say in, or NULL */
+    const char *sized; /* the nearest input whose shape the user had a say in, or NULL */
 } im_blame;
 
 im_blame im_blame_find(const im_inputs *inputs, const char *message);

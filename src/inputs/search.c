@@ -220,7 +220,7 @@ static void give_up(const search *s, const im_blame *blame, im_error *err)
     im_buffer cause = {0};
     im_buffer remedy = {0};
     if (blame->sized) {
-        im_buffer_printf(&cause, "the size given for \"%s\"", blame->sized->name);
+        im_buffer_printf(&cause, "the size given for \"%s\"", blame->sized);
         im_buffer_puts(&remedy, "another, or none");
     } else if (blame->count) {
         blame_guess(s->inputs, blame->suspects[0], &cause, &remedy);

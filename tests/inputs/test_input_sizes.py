@@ -1,4 +1,4 @@
-"""Sizes that a graph or its metadata asks for are found without a search, and `inspect` says why."""
+"""Sizes that a graph or its metadata asks for need no search, and `inspect` says why."""
 
 import numpy as np
 import onnx

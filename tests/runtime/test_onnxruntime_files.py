@@ -26,7 +26,8 @@ def failure(*args):
 
 @pytest.fixture
 def encoder(tmp_path):
-    text = """g (int64[batch,tokens] input_ids, float[batch,tokens,1] mask) => (float[batch,tokens,8] y) {
+    text = """g (int64[batch,tokens] input_ids, float[batch,tokens,1] mask)
+        => (float[batch,tokens,8] y) {
         words = Gather(table, input_ids)
         y = Mul(words, mask)
     }"""

@@ -48,7 +48,7 @@ static void learn_constant(im_study *study, const im_onnx_value *value, im_flow 
     for (size_t i = 0; i < constant->shape.rank; i++) {
         im_flow_add_dim(flow, im_size_of((double)constant->shape.dims[i]));
     }
-    for (size_t i = 0; flow->has_items && i < constant->count; i++) {
+    for (size_t i = 0; constant->numbers && flow->has_items && i < constant->count; i++) {
         im_flow_add_item(flow, im_size_of(constant->numbers[i]));
     }
     store(study, value, flow);
