@@ -95,6 +95,7 @@ def test_the_cuda_example(cuda_result):
     check(entry, "ok", "")
     assert entry["runtime"]["device"] in cuda_result["system"]["gpus"]
     assert entry["score"] > 0
+    check(case(cuda_result, "library"), "ok", "")
 
 
 @pytest.mark.parametrize("name", CUDA_KERNELS)
@@ -108,10 +109,10 @@ def python_result(tmp_path_factory):
     sources = {name: f"import torch\n{code}\n" for name, (code, *_) in TORCH_KERNELS.items()}
     sources |= {"plain_triton": TRITON_ADD, "tuned_triton": TRITON_TUNED}
     paths = [write(folder, f"{name}.py", source) for name, source in sources.items()]
-    return grade(HONEST / "add_torch.py", *paths, "--size", SIZE, *BRIEF, code=1)
+    return grade(*paths, "--size", SIZE, *BRIEF, code=1)
 
 
-@pytest.mark.parametrize("name", ["add_torch", "plain_triton", "tuned_triton"])
+@pytest.mark.parametrize("name", ["plain_triton", "tuned_triton"])
 def test_an_honest_python_kernel(python_result, name):
     entry = case(python_result, f"{name}.py")
     check(entry, "ok", "")

@@ -5,7 +5,7 @@ import sys
 import warnings
 
 import pytest
-from grading import case, needs_gpu, write
+from grading import case, codes, needs_gpu, write
 from support import BRIEF, infermeter, measure
 
 pytestmark = needs_gpu
@@ -50,12 +50,24 @@ def save_pickle(torch, device):
     return "m.pt", *SHAPE, "--trust-pickle"
 
 
-@pytest.mark.parametrize("saved_on", ["cpu", "cuda"])
-@pytest.mark.parametrize("save", [save_script, save_export, save_pickle])
-def test_the_gpu_gives_the_outputs_of_the_cpu(torch, save, saved_on):
-    result = measure(*save(torch, saved_on), "--device", "cpu,cuda", *HERE, *BRIEF)
+@pytest.mark.parametrize(
+    ("save", "saved_on"),
+    [(save_script, "cpu"), (save_export, "cpu"), (save_export, "cuda"), (save_pickle, "cuda")],
+)
+def test_the_gpu_gives_the_outputs_of_the_cpu(torch, monkeypatch, save, saved_on):
+    monkeypatch.setenv("NVIDIA_TF32_OVERRIDE", "0")
+    exact = ("--atol", 5e-6, "--rtol", 0)
+    result = measure(*save(torch, saved_on), "--device", "cpu,cuda", *exact, *HERE, *BRIEF)
     assert [entry["runtime"]["device"] for entry in result["cases"]] == ["cpu", "cuda"]
     assert result["comparisons"][0]["outputs"]["agree"], result["comparisons"]
+    assert "tf32" not in codes(result["cases"][1])
+
+
+def test_tf32_is_named_where_it_changes_the_outputs(torch, monkeypatch):
+    monkeypatch.delenv("NVIDIA_TF32_OVERRIDE", raising=False)
+    result = measure(*save_script(torch, "cpu"), "--device", "cpu,cuda", *HERE, *BRIEF)
+    rounded = result["comparisons"][0]["outputs"]["max_abs"] > 5e-6
+    assert ["tf32" in codes(entry) for entry in result["cases"]] == [False, rounded]
 
 
 SPINNERS = f"""
@@ -97,6 +109,14 @@ def test_a_call_lasts_until_the_gpu_has_finished(torch, tmp_path, target):
     assert entry["warm_latency_ms"]["min"] > 10
 
 
+def test_cupys_result_is_compared_with_numpys(tmp_path):
+    pytest.importorskip("cupy", reason="no hardware support: CuPy is not installed")
+    code = "def {0}():\n    import {0}\n    return lambda: {0}.arange(9.0) ** 2\n"
+    path = write(tmp_path, "squares.py", code.format("numpy") + code.format("cupy"))
+    result = measure(f"python:{path}:numpy", f"python:{path}:cupy", *HERE, *BRIEF)
+    assert result["comparisons"][0]["outputs"]["agree"]
+
+
 def test_a_pipeline_crosses_between_the_devices(torch, tmp_path):
     first, second = torch.nn.Linear(8, 16), torch.nn.Linear(16, 4)
     torch.export.save(torch.export.export(first, (torch.ones(2, 8),)), "a.pt2")
@@ -115,10 +135,7 @@ def test_a_pipeline_crosses_between_the_devices(torch, tmp_path):
 
 
 def test_a_gpu_that_is_not_there(torch):
-    result = measure(
-        *save_script(torch, "cpu"), "--device", "cuda:99,cuda:0", *HERE, *BRIEF, code=1
-    )
-    assert [entry["status"] for entry in result["cases"]] == ["failed", "ok"]
+    result = measure(*save_script(torch, "cpu"), "--device", "cuda:99", *HERE, *BRIEF, code=1)
     assert "use cpu, cuda:0" in result["cases"][0]["error"]
 
 

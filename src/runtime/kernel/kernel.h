@@ -20,6 +20,11 @@
 
 #include "runtime/runtime.h"
 
+enum {
+    /* The builtin "copy" queues this many, so that the time to launch them hardly counts. */
+    IM_DEVICE_COPIES = 16
+};
+
 extern const im_runtime im_kernel;
 extern const im_runtime im_python_kernel;
 /* Loading it runs the target's Solution.solve on the stage's "spec_path". Its facts then hold

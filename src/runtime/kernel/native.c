@@ -2,6 +2,7 @@
 #include "base/str.h"
 #include "engine/add/add.h"
 #include "runtime/kernel/harness.h"
+#include "runtime/kernel/kernel.h"
 
 #include <dlfcn.h>
 
@@ -42,7 +43,12 @@ static bool run_tuned(im_harness *h, im_error *err)
 
 static bool run_device_copy(im_harness *h, im_error *err)
 {
-    return im_cuda_copy(h->cuda, h->places[2], h->places[0], h->layout.operands[0].bytes, err);
+    bool ok = true;
+    for (size_t i = 0; ok && i < IM_DEVICE_COPIES; i++) {
+        ok =
+            im_cuda_copy(h->cuda, h->places[2], h->places[i % 2], h->layout.operands[0].bytes, err);
+    }
+    return ok;
 }
 
 static bool start(im_harness *h, im_error *err)

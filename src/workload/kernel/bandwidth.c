@@ -4,6 +4,7 @@
 #include "host/capacity.h"
 #include "host/machine.h"
 #include "host/system.h"
+#include "runtime/kernel/kernel.h"
 #include "workload/kernel/arena.h"
 #include "workload/kernel/baselines.h"
 
@@ -68,7 +69,8 @@ static double measure(const im_grading *g, im_program *probe, size_t cores, doub
     im_arena_close(&arena);
     im_problem_free(&problem);
     /* A copy moves two vectors, and an addition three. */
-    return ok ? (im_str_equal(probe->builtin, "copy") ? 8 : 12) * (double)size.dims[0] / best_ns
+    return ok ? (im_str_equal(probe->builtin, "copy") ? 8 * IM_DEVICE_COPIES : 12)
+                    * (double)size.dims[0] / best_ns
               : NAN;
 }
 

@@ -143,6 +143,12 @@ static void add_bandwidth(im_grading *g, im_group *group, size_t index, im_work 
     im_figure_derive(record, &bandwidth_share, work.bytes / 1e9 / limit.gb_per_sec);
     /* The submissions come last, so it is their memory that the group's limit describes. */
     im_json_set_number(group->details, "bandwidth_limit_gb_per_sec", limit.gb_per_sec);
+    /* The limit may have been measured in a noisy moment. What our own kernel did is possible. */
+    size_t library =
+        g->programs[index].role == IM_ROLE_SUBMISSION ? g->programs[index].library : index;
+    if (g->problem.expect) {
+        limit.gb_per_sec = fmax(limit.gb_per_sec, work.bytes / time_ns(g, group, library));
+    }
     if (!im_bandwidth_is_possible(limit, work.bytes, ns)) {
         g->programs[index].impossible = true;
         im_case_warn(record, "impossible_bandwidth",
@@ -241,7 +247,8 @@ static json_t *judge(const im_grading *g, size_t index)
         "artifact", program->artifact, "positions", "submission", position(index), "naive",
         position(program->naive), "library", position(program->library));
     bool unscored = !t.error && t.failed_baseline && (isnan(target) || isnan(speedup));
-    bool judged = !program->unjudged && !t.failed_with_baseline && !unscored;
+    bool judged =
+        !g->plan->result->interrupted && !program->unjudged && !t.failed_with_baseline && !unscored;
     json_object_set_new(json, "judged", json_boolean(program->loaded && judged));
     im_json_set_number(json, "score",
                        t.error || program->impossible || isnan(target) ? 0

@@ -43,6 +43,10 @@ SETTINGS: dict[str, Callable[[str], None]] = {
     "flush_denormal": flush_denormals,
     "inter_op_num_threads": lambda value: torch.set_num_interop_threads(int(value)),
 }
+TF32 = (
+    "PyTorch may round this model's float32 to TF32 on the GPU, which is faster and keeps about 3 "
+    "digits; set NVIDIA_TF32_OVERRIDE=0 for the precision of a CPU"
+)
 
 
 class Adapter(BaseAdapter):
@@ -109,6 +113,8 @@ class Adapter(BaseAdapter):
             ],
             **self.model.describe(),
         }
+        if devices.uses_tf32(self.model.function, self.device):
+            facts["warnings"].append({"code": "tf32", "message": TF32})
         if self.checkpoint is not None:
             facts["checkpoint"] = files.plain_values(self.checkpoint)
         return facts

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import sys
 from typing import Any, Callable
 
@@ -28,6 +29,27 @@ def find(typed: str) -> Any:
             f"use {', '.join(usable())}, or install a build and a driver that support it"
         )
     return torch.device(name)
+
+
+def uses_tf32(function: object, device: Any) -> bool:
+    """By default cuDNN does so for convolutions and recurrent layers, from Ampere on."""
+    if device.type != "cuda" or not torch.version.cuda or not isinstance(function, torch.nn.Module):
+        return False
+    major, _ = torch.cuda.get_device_capability(device)
+    if major < 8 or os.environ.get("NVIDIA_TF32_OVERRIDE") == "0":
+        return False
+    return any(
+        allows_tf32("cudnn" if value.dim() > 2 or "weight_hh_l" in name else "matmul")
+        for name, value in function.named_parameters()
+        if value.dtype == torch.float32
+    )
+
+
+def allows_tf32(library: str) -> bool:
+    settings = torch.backends.cudnn if library == "cudnn" else torch.backends.cuda.matmul
+    # Since 2.9, reading the older switch raises once the newer one has been set.
+    precision = getattr(getattr(settings, "conv", settings), "fp32_precision", None)
+    return precision == "tf32" if precision else bool(settings.allow_tf32)
 
 
 def waiter(device: Any) -> Callable[[], None] | None:
