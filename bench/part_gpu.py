@@ -5,6 +5,7 @@ It needs torch with CUDA, Triton and nvcc, and has no figures on a machine witho
 
 from __future__ import annotations
 
+import json
 import runpy
 import statistics
 import sys
@@ -14,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from grading import HAS_GPU, HONEST, TRITON_ADD, case, grade, write
-from support import measure
+from support import BUILD, measure
 from table import Figure
 
 SIZE = 1 << 28
@@ -31,6 +32,8 @@ def kernels(folder: Path, repeats: int) -> Iterator[Figure]:
 
     path = write(folder, "blocks.py", TRITON_ADD)
     result = grade(path, HONEST / "add.cu", "--size", SIZE, "--repeats", repeats)
+    (BUILD / "bench").mkdir(parents=True, exist_ok=True)
+    (BUILD / "bench" / "gpu-result.json").write_text(json.dumps(result))
     x, y = torch.rand(2, SIZE, device="cuda")
     add = runpy.run_path(str(path))["add"]
     torch_ms = do_bench(lambda: x + y, return_mode="median")
@@ -49,7 +52,7 @@ def model(folder: Path, batch: int, repeats: int) -> Figure:
     layers = [torch.nn.Conv2d(64, 64, 3, padding=1), torch.nn.ReLU()] * 8
     module = torch.jit.script(torch.nn.Sequential(*layers).eval())
     module.save(str(folder / "model.pt"))
-    flags = ("--shape", f"0:{batch}x64x56x56", "--repeats", repeats, "--time", f"{6 * repeats}s")
+    flags = ("--shape", f"0:{batch}x64x56x56", "--repeats", repeats, "--time", f"{8 * repeats}s")
     result = measure(folder / "model.pt", *flags, "--device", "cuda", "--python", sys.executable)
     x, times = torch.randn(batch, 64, 56, 56, device="cuda"), []
     module.cuda()
