@@ -1,153 +1,95 @@
-"""The native tokenizer on one core, against tiktoken, tokenizers, gigatoken and fastokens.
+"""The native tokenizer on one core, against the fastest peer for each kind of vocabulary.
 
-First passes and loads are medians over fresh processes that take turns. A peer with several calls
-is shown by its fastest. Every figure comes with the same ids as ours, or is marked.
+Each race is a run of `infermeter tokenizers`, which checks the ids and gives the intervals. Its
+result file is kept in build/bench/tokenizers.
 """
 
 from __future__ import annotations
 
 import json
 import os
-import statistics
-import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tokenizing
-from support import PROGRAM
+from support import BUILD, NEWEST, infermeter
 from table import Figure
-from time_tokenizer import CALLS
-from tokenizing import DRIVER, ENCODINGS, locate, rank_file
+from tokenizing import ENCODINGS, locate, rank_file
 
-PEERS = Path(__file__).with_name("time_tokenizer.py")
-MIB = 1 << 20
-# gigatoken and fastokens refuse p50k_base, whose ranks have a gap, and have only BPE.
-RACED = ["cl100k_base", "o200k_base", "gpt2", "qwen2-style"]
-TIMED = ["p50k_base", *RACED, "bert-base-uncased", "t5-small", "xlm-roberta-base"]
-FASTEST = ["gigatoken", "fastokens"]
-ONE_THREAD = {"RAYON_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+PEERS = Path(__file__).with_name("tokenizer_peers.py")
+KEPT = BUILD / "bench" / "tokenizers"
+TEXTS = {"code": tokenizing.python_sources, "prose": tokenizing.translations}
+TEXT_BYTES = 4 << 20
+# Repeats, and timed calls in each. The slow peers take a second for a call.
+COUNTS = {"gigatoken": (12, 5), "nanotoken": (12, 5), "tokenizers": (6, 1), "tiktoken": (6, 1)}
 
 
-Speed = tuple[float, str]  # MiB a second, and a hash of the ids
+class Race(NamedTuple):
+    vocabulary: str
+    peer: str
+    # What the lower end of the interval should reach, on the first pass and on replay.
+    targets: tuple[int, int] | None = None
 
 
-class Timing(NamedTuple):
-    load: float
-    first_pass: float
-    checksum: str
+RACES = [
+    Race("gpt2", "gigatoken", (3, 2)),
+    Race("cl100k_base", "gigatoken", (3, 2)),
+    Race("bert-base-uncased", "nanotoken", (2, 2)),
+    Race("t5-small", "tokenizers", (5, 5)),
+]
 
 
-def pin() -> None:
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-
-
-def output_of(*command: object, **variables: str) -> str:
-    environment = {**os.environ, **ONE_THREAD, **variables}
-    return subprocess.check_output(
-        list(map(str, command)), text=True, env=environment, preexec_fn=pin
-    )
-
-
-def file_and_encoding(name: str) -> tuple[str, str]:
-    return (str(rank_file(name)), name) if name in ENCODINGS else (locate(name), "")
-
-
-def time_once(call: str, name: str, text: Path) -> Timing:
-    if call == "native":
-        printed = output_of(DRIVER, "time", locate(name), text)
-    else:
-        printed = output_of(sys.executable, PEERS, call, *file_and_encoding(name), text)
-    load, first_pass, checksum = printed.split()
-    return Timing(float(load), float(first_pass), checksum)
-
-
-def median_of(timings: list[Timing]) -> Timing:
-    load = statistics.median(timing.load for timing in timings)
-    return Timing(load, statistics.median(t.first_pass for t in timings), timings[0].checksum)
-
-
-def throughputs(what: str, ours: Speed, peers: dict[str, Speed], target: str) -> Figure:
-    """The target is for the first peer."""
-    return Figure(
-        what,
-        f"{ours[0]:.0f} MiB/s",
-        "; ".join(
-            f"{name}: {speed:.1f}" + ("" if ids == ours[1] else " (OTHER IDS)")
-            for name, (speed, ids) in peers.items()
-        ),
-        "; ".join(f"{ours[0] / speed:.1f}×" for speed, _ in peers.values()),
-        target,
-    )
-
-
-def first_pass(name: str, text: Path, trials: int, with_load: bool) -> Iterator[Figure]:
-    libraries = ["tiktoken" if name in ENCODINGS else "tokenizers"]
-    libraries += FASTEST if name in RACED else []
-    calls = ["native", *(call for call in CALLS if call.split(".")[0] in libraries)]
-    rounds = [[time_once(call, name, text) for call in calls] for _ in range(trials)]
-    medians = {call: median_of([row[i] for row in rounds]) for i, call in enumerate(calls)}
-    ours = medians["native"]
-    size = text.stat().st_size / MIB
-    peers = {
-        library: min(
-            (medians[c] for c in calls if c.startswith(library)), key=lambda t: t.first_pass
-        )
-        for library in libraries
+def measure(race: Race, text: Path, trials: int | None) -> Any:
+    name = locate(race.vocabulary)
+    variables = {
+        "PYTHONPATH": str(NEWEST),
+        "PEER_LIBRARY": race.peer,
+        "PEER_VOCABULARY": name,
+        "PEER_FILE": str(rank_file(name)) if name in ENCODINGS else name,
+        "PEER_TEXT": str(text),
     }
-    yield throughputs(
-        f"{name}, {text.stem}",
-        (size / ours.first_pass, ours.checksum),
-        {library: (size / peer.first_pass, peer.checksum) for library, peer in peers.items()},
-        "≥ 12×" if name in ENCODINGS else "≥ 25×",
+    repeats, calls = COUNTS[race.peer]
+    pinned = ["--cpus", max(os.sched_getaffinity(0))] if sys.platform == "linux" else []
+    kept = KEPT / f"{race.vocabulary}-{race.peer}-{text.stem}.json"
+    KEPT.mkdir(parents=True, exist_ok=True)
+    infermeter(
+        *("tokenizers", f"native:{name}", f"python:{PEERS}:{race.peer}", "--text", text, *pinned),
+        *("--repeats", max(trials or repeats, 2), "--warmup", calls // 2, "--iterations", calls),
+        *("--python", sys.executable, "--export-json", kept),
+        env=os.environ | variables,
     )
-    if with_load:
-        load = peers[libraries[0]].load
+    return json.loads(kept.read_text())
+
+
+def figures(race: Race, label: str, result: Any) -> Iterator[Figure]:
+    (comparison,) = result["comparisons"]
+    passes = [("first pass", "first_pass_mb_per_sec", "first"), ("replay", "mb_per_sec", "mean")]
+    for (name, speed, time), target in zip(passes, race.targets or (0, 0)):
+        ours, theirs = (case[speed] for case in result["cases"])
+        lead = comparison["figures"][time]
         yield Figure(
-            f"{name}, load",
-            f"{ours.load * 1e3:.0f} ms",
-            f"{libraries[0]}: {load * 1e3:.0f} ms",
-            f"{load / ours.load:.1f}×",
-            "≥ 4×" if name in ENCODINGS else "",
+            f"{race.vocabulary}, {label}, {name}",
+            f"{ours:.0f} MiB/s",
+            f"{race.peer}: {theirs:.1f} MiB/s",
+            "{ratio:.2f}× ({low:.2f} to {high:.2f})".format(**lead),
+            f"≥ {target}×" + ("" if lead["low"] >= target else ": missed") if target else "",
         )
 
 
-def built_in(encoding: str, trials: int) -> Iterator[Figure]:
-    peers = {"tiktoken": f"tiktoken:{encoding}"}
-    peers |= {library: f"python:{PEERS}:{library}" for library in FASTEST if encoding in RACED}
-    counts = ["--repeats", trials, "--iterations", 3, "--warmup", 1]
-    printed = output_of(
-        *[PROGRAM, "tokenizers", f"native:{encoding}", *peers.values(), *counts],
-        *["--python", sys.executable, "--export-json", "-"],
-        PEER_FILE=str(rank_file(encoding)),
-        PEER_ENCODING=encoding,
-    )
-    cases = json.loads(printed)["cases"]
-    for start in range(0, len(cases), 1 + len(peers)):
-        group = cases[start : start + 1 + len(peers)]
-        ours, *others = [(case["mb_per_sec"], case["ids_sha256"]) for case in group]
-        what = f"{encoding}, built-in `{group[0]['params']['text']}`, replayed"
-        yield throughputs(what, ours, dict(zip(peers, others)), "≥ 30×")
-
-
-def write_texts(folder: Path) -> list[Path]:
-    sources = {
-        "Python code": tokenizing.python_sources(),
-        "many scripts": tokenizing.translations(),
-    }
-    for label, source in sources.items():
-        (folder / f"{label}.txt").write_bytes("".join(tokenizing.take(source, 4 * MIB)).encode())
-    return [folder / f"{label}.txt" for label in sources]
+def run_races(races: Iterable[Race], trials: int | None) -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        texts = {label: Path(folder, f"{label}.txt") for label in TEXTS}
+        for label, text in texts.items():
+            whole = "".join(tokenizing.take(TEXTS[label](), TEXT_BYTES))
+            # As infermeter reads it, since some peers read the file for themselves.
+            text.write_bytes(whole.replace("\r\n", "\n").replace("\r", "\n").encode())
+        for race in races:
+            for label, text in texts.items():
+                yield from figures(race, label, measure(race, text, trials))
 
 
 def run(trials: int | None) -> Iterator[Figure]:
-    with tempfile.TemporaryDirectory() as folder:
-        texts = write_texts(Path(folder))
-        for name in TIMED:
-            for text in texts:
-                yield from first_pass(name, text, trials or 3, text == texts[-1])
-    for encoding in ENCODINGS:
-        yield from built_in(encoding, trials or 3)
+    return run_races(RACES, trials)

@@ -21,7 +21,8 @@ KEPT = HERE.parent / "build" / "bench"
 PARTS = [
     *("same", "same_threads", "same_busy", "slower", "gate", "compare"),
     *("overhead", "python", "pipeline", "startup", "scale", "coverage", "inputs"),
-    *("logmel", "exact", "tokenizer", "kernel", "fair", "honest", "explain", "gpu"),
+    *("logmel", "exact", "tokenizer", "tokenizer_more"),
+    *("kernel", "fair", "honest", "explain", "gpu"),
 ]
 
 

@@ -3,7 +3,6 @@
  *   tokenize encode NAME [TIER [TEMPLATE [MAX_LENGTH]]] < texts > ids
  *       A text is its size and its bytes; its ids are their number and themselves; all numbers have
  *       32 bits. The vocabulary's size comes first.
- *   tokenize time NAME FILE REPLAYS    prints the seconds of the load and of each pass, and a sum
  *   tokenize locate NAME               prints the path and the encoding
  *   tokenize fetch URL SHA256          prints the path
  *
@@ -14,9 +13,7 @@
 #include "engine/tokenizer/locate.h"
 #include "engine/tokenizer/tokenizer.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
 static size_t number_at(char **args, size_t index, size_t fallback)
 {
@@ -63,48 +60,8 @@ static int encode(const im_tokenizer_file *where, char **args, im_error *err)
     return ok ? 0 : 2 + loading.unsupported;
 }
 
-static double seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-static int time_passes(const char *name, char **args, im_error *err)
-{
-    im_file file = {0};
-    bool ok = args[0] && im_file_map(args[0], &file, err);
-    uint8_t *text = im_memdup(file.bytes.data, file.bytes.size);
-    im_tokenizer_file where = {0};
-    im_tokenizer *tokenizer = NULL;
-    im_token_ids out = {0};
-    double start = seconds();
-    ok = ok && im_tokenizer_locate(name, &where, err)
-      && im_tokenizer_open(where.path, where.encoding, &tokenizer, NULL, err);
-    printf("%.6f", seconds() - start);
-    for (size_t pass = 0; ok && pass <= number_at(args, 1, 0); pass++) {
-        start = seconds();
-        ok = im_tokenizer_encode(tokenizer, (im_bytes){text, file.bytes.size},
-                                 (im_encode_options){0}, &out, err);
-        printf(" %.6f", seconds() - start);
-    }
-    uint64_t sum = 0;
-    for (size_t i = 0; i < out.count; i++) {
-        sum += (i + 1) * out.ids[i];
-    }
-    printf(" %" PRIu64 "\n", sum);
-    im_tokenizer_close(tokenizer);
-    im_file_unmap(&file);
-    free(where.path);
-    free(text);
-    return ok ? 0 : 2;
-}
-
 static int run(const char *command, const char *name, char **args, im_error *err)
 {
-    if (im_str_equal(command, "time")) {
-        return time_passes(name, args, err);
-    }
     im_tokenizer_file where = {0};
     bool found = im_str_equal(command, "fetch")
                    ? args[0] && im_tokenizer_fetch_ranks(name, args[0], &where.path, err)
