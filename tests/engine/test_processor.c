@@ -144,6 +144,35 @@ TEST(blocks_are_cut_as_single_characters_are)
     free(cuts);
 }
 
+TEST(every_tier_cuts_by_classes_alike)
+{
+    static const uint8_t kinds[] = {0, IM_CUT_DROP, IM_CUT_SINGLY, IM_CUT_APART, IM_CUT_BEFORE};
+    im_random random = {3};
+    im_cuts *cuts = im_alloc(2, sizeof *cuts);
+    uint8_t *classes = im_pattern_classes();
+    for (size_t code = 0; code < 0x20000; code++) {
+        classes[code] = kinds[im_random_below(&random, IM_COUNT(kinds))];
+    }
+    for (size_t round = 0; round < 2000; round++) {
+        im_simd tier = (im_simd)(round % IM_SIMD_COUNT);
+        im_buffer text = {0};
+        make_text(&random, &text);
+        im_bytes bytes = {(uint8_t *)text.data, text.size};
+        im_scan(&(im_scanner){NULL, classes, IM_SIMD_PORTABLE}, bytes, &cuts[0]);
+        im_scan(&(im_scanner){NULL, classes, im_simd_supported(tier) ? tier : im_simd_best()},
+                bytes, &cuts[1]);
+        assert_int_equal(cuts[0].used, cuts[1].used);
+        assert_int_equal(cuts[0].count, cuts[1].count);
+        for (size_t i = 0; i < cuts->count; i++) {
+            assert_int_equal(cuts[0].starts[i], cuts[1].starts[i]);
+            assert_int_equal(cuts[0].ends[i], cuts[1].ends[i]);
+        }
+        im_buffer_free(&text);
+    }
+    free(classes);
+    free(cuts);
+}
+
 static bool is_valid_by_characters(im_bytes text)
 {
     uint32_t code = 0;
@@ -192,6 +221,7 @@ int main(void)
         cmocka_unit_test(every_tier_makes_the_same_log_mel_in_both_orders),
         cmocka_unit_test(every_tier_adds_at_any_length_and_alignment),
         cmocka_unit_test(blocks_are_cut_as_single_characters_are),
+        cmocka_unit_test(every_tier_cuts_by_classes_alike),
         cmocka_unit_test(utf8_is_checked_alike_at_every_place_in_a_block),
         cmocka_unit_test(subnormal_numbers_are_noticed_once),
     };

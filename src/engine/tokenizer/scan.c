@@ -4,6 +4,10 @@
 #include "engine/tokenizer/tiers.h"
 #include "engine/tokenizer/utf8.h"
 
+#if defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
 enum {
     BLOCK = 64,
     MARGIN = 4 /* characters and contractions may end this far beyond their block */
@@ -234,6 +238,39 @@ IM_AVX512 static void scan_avx512(const im_scanner *scanner, im_bytes text, im_c
 {
     scan_blocks(scanner, text, cuts, (instructions){classify_avx512, plane_avx512, list_avx512});
 }
+#elif defined(__aarch64__)
+/* Loaded four ways apart, neighbours share a lane, where inserting shifts make a nibble of them. */
+static inline uint64_t plane_neon(const uint8_t *classes, int bit)
+{
+    uint8x16x4_t ways = vld4q_u8(classes);
+    uint8x16_t wanted = vdupq_n_u8((uint8_t)bit);
+    uint8x16_t low = vsriq_n_u8(vtstq_u8(ways.val[1], wanted), vtstq_u8(ways.val[0], wanted), 1);
+    uint8x16_t high = vsriq_n_u8(vtstq_u8(ways.val[3], wanted), vtstq_u8(ways.val[2], wanted), 1);
+    uint8x16_t nibbles = vsriq_n_u8(high, low, 2);
+    uint16x8_t twice = vreinterpretq_u16_u8(vsriq_n_u8(nibbles, nibbles, 4));
+    return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16(twice, 4)), 0);
+}
+
+/* A lookup takes 64 entries, and leaves alone the lanes whose index lies beyond them. */
+static inline uint64_t classify_neon(const uint8_t *table, const uint8_t *text, uint8_t *classes)
+{
+    uint8x16x4_t low = vld1q_u8_x4(table);
+    uint8x16x4_t high = vld1q_u8_x4(table + 64);
+    uint8x16_t greatest = vdupq_n_u8(0);
+#pragma GCC unroll 4
+    for (int at = 0; at < BLOCK; at += 16) {
+        uint8x16_t bytes = vld1q_u8(text + at);
+        vst1q_u8(classes + at,
+                 vqtbx4q_u8(vqtbl4q_u8(low, bytes), high, vsubq_u8(bytes, vdupq_n_u8(64))));
+        greatest = vmaxq_u8(greatest, bytes);
+    }
+    return vmaxvq_u8(greatest) < 0xC0 ? 0 : plane_neon(text, 0x80) & plane_neon(text, 0x40);
+}
+
+static void scan_neon(const im_scanner *scanner, im_bytes text, im_cuts *cuts)
+{
+    scan_blocks(scanner, text, cuts, (instructions){classify_neon, plane_neon, list_portable});
+}
 #endif
 
 static void scan_by_tier(const im_scanner *scanner, im_bytes text, im_cuts *cuts)
@@ -242,6 +279,8 @@ static void scan_by_tier(const im_scanner *scanner, im_bytes text, im_cuts *cuts
 #if defined(__x86_64__)
     case IM_SIMD_AVX512: scan_avx512(scanner, text, cuts); break;
     case IM_SIMD_AVX2: scan_avx2(scanner, text, cuts); break;
+#elif defined(__aarch64__)
+    case IM_SIMD_NEON: scan_neon(scanner, text, cuts); break;
 #endif
     default: scan_portable(scanner, text, cuts); break;
     }
