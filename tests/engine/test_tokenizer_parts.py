@@ -44,6 +44,13 @@ def in_contexts(context, step):
     return ["".join(map(context.format, every[at : at + 999])) for at in range(0, len(every), 999)]
 
 
+def meetings(kinds):
+    """Texts that are plain but for three characters, so that what is remembered of each is used."""
+    triples = ["".join(triple) for triple in itertools.product(kinds, repeat=3)]
+    plain = "Plain\twords, É and 中 then\r\n" * 30
+    return [*triples, *(plain + triple + plain for triple in triples[::29])]
+
+
 def bert(clean=True, chinese=True, accents=None, lowercase=True):
     options = {"clean_text": clean, "handle_chinese_chars": chinese, "strip_accents": accents}
     return {"type": "BertNormalizer", **options, "lowercase": lowercase}
@@ -91,6 +98,11 @@ def test_decomposed_characters_compose_as_in_the_reference(save, form):
     assert_normalizes_alike(save(normalizer={"type": form}), [p for p in parts if len(p) > 1])
 
 
+def test_marks_that_bert_keeps_are_put_in_order(save):
+    kinds = "Aİ각\n\0\u0301\u1b44\u302e\U0001d165\U0001d16d\U0001d15f\u0f73"
+    assert_normalizes_alike(save(normalizer=bert()), meetings(kinds))
+
+
 def test_grapheme_clusters(save):
     """The map turns a short cluster into its first byte's letter, so every boundary shows."""
     units = [0] * 1024
@@ -105,14 +117,15 @@ def test_grapheme_clusters(save):
     kinds = "a\r\n\u0301\u200d\u200c\u0600\u093e\u094d\u0915©😀🇩\u1100\u1161\u11a8가각\xad"
     rng = random.Random(3)
     texts = ["".join(rng.choices(kinds, k=60)) for _ in range(20 * COUNT)]
-    assert_normalizes_alike(path, texts + in_contexts("a{0}\u0301 {0}a", 79))
+    assert_normalizes_alike(path, texts + meetings(kinds) + in_contexts("a{0}\u0301 {0}a", 79))
 
 
 @pytest.mark.slow
 def test_the_character_map_of_t5(save):
     with open(locate("t5-small"), encoding="utf-8") as file:
         path = save(normalizer=json.load(file)["normalizer"])
-    assert_normalizes_alike(path, random_texts(2, COUNT) + in_contexts("{0} a{0}\u0301", 29))
+    texts = random_texts(2, COUNT) + meetings("e\r\n \u0301\u0600\u0627\u0653ｶﾞ\ufdfa")
+    assert_normalizes_alike(path, texts + in_contexts("{0} a{0}\u0301", 29))
 
 
 BEHAVIORS = ["Isolated", "Removed", "Contiguous", "MergedWithPrevious", "MergedWithNext"]

@@ -167,8 +167,8 @@ bool im_added_read(const json_t *descriptions, const im_vocabulary *vocabulary, 
            && list_contents(descriptions, &r, loading)
            && assign_ids(&r, vocabulary, size, added, loading)
            && sort_tokens(descriptions, &r, normalizer, added, loading)
-           && im_trie_build(&added->raw.trie, &r.raw, NULL, loading)
-           && im_trie_build(&added->normalized.trie, &r.normalized, NULL, loading);
+           && im_trie_build(&added->raw.trie, &r.raw, loading)
+           && im_trie_build(&added->normalized.trie, &r.normalized, loading);
     im_vocabulary_free(&r.written);
     im_vocabulary_free(&r.raw);
     im_vocabulary_free(&r.normalized);

@@ -181,24 +181,18 @@ static void add_cluster(const im_charsmap *map, const uint8_t *at, const uint8_t
     }
 }
 
-/* Copies the ASCII characters that are clusters by themselves and map to one byte. */
-static const uint8_t *add_ascii(const im_charsmap *map, const uint8_t *at, const uint8_t *end,
-                                im_scratch *out)
+/* Only a short cluster is mapped as a whole, so its first two characters tell. */
+size_t im_charsmap_reach(const im_charsmap *map, im_bytes character)
 {
-    uint8_t *room = im_scratch_room(out, (size_t)(end - at));
-    for (; at + 1 < end && (at[0] | at[1]) < 0x80 && map->ascii[*at]; at++) {
-        *room++ = map->ascii[*at];
-    }
-    im_scratch_end_at(out, room);
-    return at;
+    int joining = map->joining[im_utf8_peek(character.data)];
+    return joining & PRECEDES ? 4 : joining & FOLLOWS ? LONGEST_MAPPED_CLUSTER - character.size : 0;
 }
 
 void im_charsmap_apply(const im_charsmap *map, im_bytes text, size_t limit, im_scratch *out)
 {
     const uint8_t *end = text.data + text.size;
-    im_scratch_room(out, text.size + text.size / 4);
     for (const uint8_t *at = text.data; at < end && out->size <= limit;) {
-        const uint8_t *start = *at < 0x80 ? add_ascii(map, at, end, out) : at;
+        const uint8_t *start = at;
         at = cluster_end(map, start, end);
         add_cluster(map, start, at, limit, out);
     }
@@ -222,11 +216,6 @@ bool im_charsmap_open(im_bytes base64, im_charsmap *map, im_loading *loading)
         return im_damaged(loading, "precompiled_charsmap maps to text that is not UTF-8");
     }
     paint_classes(map);
-    for (uint8_t c = 1; c < 0x80; c++) {
-        const char *to = find(map, &c, &c + 1);
-        bool is_one_byte = !to || (strlen(to) == 1 && (uint8_t)*to < 0x80);
-        map->ascii[c] = c == '\r' || !is_one_byte ? 0 : to ? (uint8_t)*to : c;
-    }
     return true;
 }
 

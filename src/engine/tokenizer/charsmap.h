@@ -11,10 +11,12 @@ typedef struct {
     size_t unit_count;
     im_bytes replacements; /* each ends with a NUL */
     uint8_t *joining, *sequences;
-    uint8_t ascii[128]; /* what a lone character becomes, or zero if that is not one byte */
 } im_charsmap;
 
 bool im_charsmap_open(im_bytes base64, im_charsmap *map, im_loading *loading);
 void im_charsmap_free(im_charsmap *map);
+/* The most bytes of a character that the map may take together with this one after it, apart from
+ * CR before LF. It is four, the most of all, for one that may join what follows it. */
+size_t im_charsmap_reach(const im_charsmap *map, im_bytes character);
 /* Adds the mapped text; it stops early once `out` has grown past the limit. */
 void im_charsmap_apply(const im_charsmap *map, im_bytes text, size_t limit, im_scratch *out);

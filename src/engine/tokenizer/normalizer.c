@@ -1,31 +1,19 @@
 #include "engine/tokenizer/normalizer.h"
 
 #include "base/str.h"
-#include "engine/tokenizer/charsmap.h"
-#include "engine/tokenizer/forms.h"
+#include "engine/tokenizer/characters.h"
 #include "engine/tokenizer/regex.h"
 #include "engine/tokenizer/unicode.h"
 #include "engine/tokenizer/utf8.h"
 
-/* What a step does to single characters, and the bits of its table. */
 enum {
-    DROP = 1 << 0,
-    BLANK = 1 << 1, /* becomes a space */
-    PAD = 1 << 2,   /* gets a space on either side */
-    LOWER = 1 << 3,
-};
-
-enum {
-    DOTTED_CAPITAL_I = 0x130,
-    DOT_ABOVE = 0x307,
     MOST_GROWTH = 32,
     MOST_BYTES = 768 << 20,
 };
 
 typedef enum {
-    EDIT_CHARACTERS,
+    CHARACTERS,
     NORMAL_FORM,
-    CHARACTER_MAP,
     REPLACE,
     PREPEND,
     STRIP,
@@ -33,68 +21,13 @@ typedef enum {
 
 typedef struct im_normalizer_step {
     step_kind kind;
-    uint8_t *table;
+    uint8_t *table;   /* the characters to strip */
     bool left, right; /* the ends to strip */
     im_normal_form form;
-    im_charsmap map;
+    im_characters characters;
     im_regex *regex;
     im_scratch content;
 } step;
-
-/* Edits up to 16 bytes of ASCII, stopping at a control character that is to be dropped. */
-IM_ALWAYS_INLINE size_t edit_ascii(const uint8_t *at, uint8_t *out, im_lanes cleans,
-                                   im_lanes lowers)
-{
-    im_lanes bytes = im_lanes_load(at);
-    im_lanes blank = (im_lanes)((bytes == '\n') | (bytes == '\t') | (bytes == '\r')) & cleans;
-    im_lanes control = (im_lanes)((bytes < ' ') | (bytes == 0x7F)) & cleans & ~blank;
-    im_lanes capital = (im_lanes)((bytes >= 'A') & (bytes <= 'Z')) & lowers;
-    im_lanes edited = (bytes & ~blank) | ((blank | capital) & 0x20);
-    memcpy(out, &edited, sizeof edited);
-    return im_lanes_first(bytes | control);
-}
-
-static uint8_t *put_edited(uint8_t *out, uint32_t code, int edit)
-{
-    if (edit & DROP) {
-        return out;
-    }
-    if (edit & PAD) {
-        *out++ = ' ';
-    }
-    out = im_utf8_put(out, edit & BLANK ? ' ' : edit & LOWER ? im_unicode_lowercase(code) : code);
-    if (edit & LOWER && code == DOTTED_CAPITAL_I) {
-        out = im_utf8_put(out, DOT_ABOVE);
-    }
-    if (edit & PAD) {
-        *out++ = ' ';
-    }
-    return out;
-}
-
-static void edit_characters(const uint8_t *table, im_bytes text, im_scratch *result)
-{
-    const im_lanes cleans = (im_lanes){0} - (uint8_t)(table[0] != 0);
-    const im_lanes lowers = (im_lanes){0} - (uint8_t)(table['A'] != 0);
-    const uint8_t *end = text.data + text.size;
-    uint8_t *out = im_scratch_room(result, 2 * text.size);
-    for (const uint8_t *at = text.data; at < end;) {
-        size_t plain = *at < 0x80 && end - at >= 16 ? edit_ascii(at, out, cleans, lowers) : 0;
-        at += plain;
-        out += plain;
-        if (plain == 0) {
-            const uint8_t *start = at;
-            uint32_t code = im_utf8_next(&at);
-            if (table[code] || end - start < 4) {
-                out = put_edited(out, code, table[code]);
-            } else {
-                memcpy(out, start, 4);
-                out += at - start;
-            }
-        }
-    }
-    im_scratch_end_at(result, out);
-}
 
 static im_bytes strip(const step *s, im_bytes text)
 {
@@ -129,8 +62,7 @@ static bool apply_step(step *s, im_bytes *text, size_t limit, im_scratch *out, i
     switch (s->kind) {
     case STRIP: *text = strip(s, *text); return true;
     case NORMAL_FORM: *text = im_normal_form_apply(&s->form, *text, out); return true;
-    case EDIT_CHARACTERS: edit_characters(s->table, *text, out); break;
-    case CHARACTER_MAP: im_charsmap_apply(&s->map, *text, limit, out); break;
+    case CHARACTERS: im_characters_apply(&s->characters, *text, limit, out); break;
     case REPLACE: ok = replace(s, *text, limit, out, err); break;
     case PREPEND:
         im_scratch_add(out, s->content.data, s->content.size);
@@ -166,29 +98,36 @@ static step *add_step(im_normalizer *normalizer, step_kind kind)
 {
     step *s = IM_PUSH(normalizer->steps, normalizer->count);
     s->kind = kind;
-    s->table = kind == EDIT_CHARACTERS || kind == STRIP ? im_unicode_table() : NULL;
     return s;
 }
 
-static void add_bert_steps(const json_t *description, im_normalizer *normalizer)
+static im_characters *add_edits(im_normalizer *normalizer)
+{
+    im_characters *characters = &add_step(normalizer, CHARACTERS)->characters;
+    characters->edits = im_unicode_table();
+    return characters;
+}
+
+static void add_bert_step(const json_t *description, im_normalizer *normalizer)
 {
     bool lowercase = im_json_flag(description, "lowercase");
     const json_t *strip_accents = json_object_get(description, "strip_accents");
-    uint8_t *table = add_step(normalizer, EDIT_CHARACTERS)->table;
+    im_characters *characters = add_edits(normalizer);
+    uint8_t *table = characters->edits;
     if (im_json_flag(description, "clean_text")) {
-        im_unicode_paint(table, &im_unicode_control, DROP);
-        im_unicode_paint(table, &im_unicode_space, BLANK);
+        im_unicode_paint(table, &im_unicode_control, IM_EDIT_DROP);
+        im_unicode_paint(table, &im_unicode_space, IM_EDIT_BLANK);
     }
     if (im_json_flag(description, "handle_chinese_chars")) {
-        im_unicode_paint(table, &im_unicode_chinese, PAD);
+        im_unicode_paint(table, &im_unicode_chinese, IM_EDIT_PAD);
     }
     if (json_is_boolean(strip_accents) ? json_is_true(strip_accents) : lowercase) {
-        im_normal_form_init(&add_step(normalizer, NORMAL_FORM)->form, false, false);
-        table = add_step(normalizer, EDIT_CHARACTERS)->table;
-        im_unicode_paint(table, &im_unicode_accent, DROP);
+        im_normal_form_init(&characters->decomposition, false, false);
+        table = characters->later_edits = im_unicode_table();
+        im_unicode_paint(table, &im_unicode_accent, IM_EDIT_DROP);
     }
     if (lowercase) {
-        im_unicode_paint(table, &im_unicode_capital, LOWER);
+        im_unicode_paint(table, &im_unicode_capital, IM_EDIT_LOWER);
     }
 }
 
@@ -210,16 +149,17 @@ static bool add_plain_steps(const char *type, const json_t *description, im_norm
         }
     }
     if (im_str_equal(type, "BertNormalizer")) {
-        add_bert_steps(description, normalizer);
+        add_bert_step(description, normalizer);
     } else if (im_str_equal(type, "Lowercase")) {
-        im_unicode_paint(add_step(normalizer, EDIT_CHARACTERS)->table, &im_unicode_capital, LOWER);
+        im_unicode_paint(add_edits(normalizer)->edits, &im_unicode_capital, IM_EDIT_LOWER);
     } else if (im_str_equal(type, "StripAccents")) {
-        im_unicode_paint(add_step(normalizer, EDIT_CHARACTERS)->table, &im_unicode_mark, DROP);
+        im_unicode_paint(add_edits(normalizer)->edits, &im_unicode_mark, IM_EDIT_DROP);
     } else if (im_str_equal(type, "Strip")) {
         step *s = add_step(normalizer, STRIP);
         s->left = im_json_flag(description, "strip_left");
         s->right = im_json_flag(description, "strip_right");
-        im_unicode_paint(s->table, &im_unicode_space, DROP);
+        s->table = im_unicode_table();
+        im_unicode_paint(s->table, &im_unicode_space, 1);
     } else {
         return false;
     }
@@ -250,7 +190,7 @@ bool im_normalizer_read(const json_t *description, im_normalizer *normalizer, im
     }
     if (im_str_equal(type, "Precompiled")) {
         im_bytes base64 = im_json_bytes(json_object_get(description, "precompiled_charsmap"));
-        return im_charsmap_open(base64, &add_step(normalizer, CHARACTER_MAP)->map, loading);
+        return im_charsmap_open(base64, &add_step(normalizer, CHARACTERS)->characters.map, loading);
     }
     if (im_str_equal(type, "Replace")) {
         step *s = add_step(normalizer, REPLACE);
@@ -270,7 +210,7 @@ void im_normalizer_free(im_normalizer *normalizer)
         step *s = &normalizer->steps[i];
         free(s->table);
         im_normal_form_free(&s->form);
-        im_charsmap_free(&s->map);
+        im_characters_free(&s->characters);
         im_regex_close(s->regex);
         im_scratch_free(&s->content);
     }

@@ -2,9 +2,12 @@
  * are settled together, and spliced in. */
 #include "engine/tokenizer/pieces.h"
 
+#include "engine/tokenizer/tiers.h"
+
 enum {
     SPILL_LIMIT = 8 << 20,
     WORTH_A_BATCH = 256,
+    WRITE_AHEAD = 512, /* how many ids early the output's memory is fetched */
 };
 
 typedef struct {
@@ -126,21 +129,18 @@ static void encode_new_pieces(im_pieces *pieces, size_t count)
 /* Copies ids without their tags, and may read and write a scratch's slack beyond them. */
 IM_ALWAYS_INLINE uint32_t *put_ids(uint32_t *out, const void *ids, size_t count)
 {
+    typedef uint32_t line __attribute__((vector_size(IM_SCRATCH_SLACK), aligned(1), may_alias));
     size_t done = 0;
     do {
-#pragma GCC unroll 4
-        for (size_t part = 0; part < IM_SCRATCH_SLACK / sizeof(im_piece_value);
-             part++, done += IM_INLINE_IDS) {
-            im_piece_value v;
-            memcpy(&v, (const uint8_t *)ids + done * sizeof *out, sizeof v);
-            v &= IM_NO_ID;
-            memcpy(out + done, &v, sizeof v);
-        }
+        __builtin_prefetch(out + done + WRITE_AHEAD, 1);
+        *(line *)(out + done) =
+            *(const line *)((const uint8_t *)ids + done * sizeof *out) & IM_NO_ID;
+        done += sizeof(line) / sizeof *out;
     } while (done < count);
     return out + count;
 }
 
-static void splice(const piece_cache *cache, im_scratch *ids)
+IM_ALWAYS_INLINE void splice(const piece_cache *cache, im_scratch *ids)
 {
     const im_lookup *lookup = &cache->lookup;
     size_t found = lookup->marks[lookup->deferred] >> 16;
@@ -160,6 +160,13 @@ static void splice(const piece_cache *cache, im_scratch *ids)
     uint32_t *out = im_scratch_room(ids, (found - done) * sizeof *out);
     im_scratch_end_at(ids, put_ids(out, lookup->ids + done, found - done));
 }
+
+#if defined(__x86_64__)
+IM_AVX512 static void splice_avx512(const piece_cache *cache, im_scratch *ids)
+{
+    splice(cache, ids);
+}
+#endif
 
 static void forget_spilled(piece_cache *cache)
 {
@@ -181,6 +188,12 @@ static void encode_batch(im_pieces *pieces, im_piece_list list)
 
     list_deferrals(cache, list);
     encode_new_pieces(pieces, list_new_pieces(cache));
+#if defined(__x86_64__)
+    if (cache->tier == IM_SIMD_AVX512) {
+        splice_avx512(cache, &pieces->ids);
+        return;
+    }
+#endif
     splice(cache, &pieces->ids);
 }
 
@@ -230,7 +243,7 @@ void im_pieces_foresee(im_pieces *pieces, const im_vocabulary *tokens)
 
 void im_pieces_init(im_pieces *pieces, size_t vocabulary_size, im_simd tier)
 {
-    int bits = vocabulary_size < 1 << 12 ? 10 : vocabulary_size < 1 << 17 ? 17 : 18;
+    int bits = vocabulary_size < 1 << 12 ? 10 : 18;
     size_t bytes = sizeof(im_bucket) << bits;
     piece_cache *cache = im_alloc(1, sizeof *cache);
     cache->table = (im_piece_table){memset(im_scratch_alloc(bytes), 0xFF, bytes), 64 - bits};

@@ -81,6 +81,7 @@ IM_ALWAYS_INLINE void cut_by_pattern(const im_scanner *scanner, im_bytes text,
     uint32_t *ends = cuts->starts + 1;
     size_t at = 0;
     while (at + BLOCK <= window) {
+        __builtin_prefetch(text.data + at + window, 0, 2);
         uint64_t starts = find_starts(scanner->pattern, text.data + at, classes + at, with) >> 1;
         if (starts) {
             with.list(starts, (uint32_t)at + 1, ends);
@@ -96,12 +97,13 @@ IM_ALWAYS_INLINE void cut_by_pattern(const im_scanner *scanner, im_bytes text,
 }
 
 /* The class before the first is that of a dropped character. */
-IM_ALWAYS_INLINE void cut_by_classes(const uint8_t *classes, size_t window, im_cuts *cuts,
-                                     instructions with)
+IM_ALWAYS_INLINE void cut_by_classes(const uint8_t *text, const uint8_t *classes, size_t window,
+                                     im_cuts *cuts, instructions with)
 {
     size_t started = 0;
     size_t ended = 0;
     for (size_t at = 0; at < window; at += BLOCK) {
+        __builtin_prefetch(text + at + window, 0, 2);
         const uint8_t *here = classes + at;
         uint64_t kept = ~with.plane(here, IM_CUT_DROP);
         uint64_t kept_before = ~with.plane(here - 1, IM_CUT_DROP);
@@ -129,7 +131,7 @@ IM_ALWAYS_INLINE void scan_blocks(const im_scanner *scanner, im_bytes text, im_c
         cut_by_pattern(scanner, text, classes, window, cuts, with);
     } else {
         classes[-1] = IM_CUT_DROP;
-        cut_by_classes(classes, window, cuts, with);
+        cut_by_classes(text.data, classes, window, cuts, with);
     }
 }
 

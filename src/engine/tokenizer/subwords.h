@@ -37,5 +37,6 @@ typedef struct {
     bool byte_fallback;
 } im_unigram_settings;
 
+/* Each token's id is its place in the vocabulary, and among the scores. */
 bool im_unigram_open(const im_vocabulary *vocabulary, const double *scores,
                      im_unigram_settings settings, im_subwords *model, im_loading *loading);

@@ -7,7 +7,9 @@
 
 typedef struct {
     uint64_t link; /* from the top: the parent, the character, and the id or IM_NO_ID */
-    double score;
+    /* The bits of the characters that may follow. A search for one that does not would land on
+     * memory that no other search keeps in the processor's cache. */
+    uint64_t children;
 } im_trie_node;
 
 typedef struct {
@@ -22,15 +24,18 @@ typedef struct {
 
 #define IM_TRIE_ROOT ((im_trie_cursor){0, 1})
 
-/* The tokens are UTF-8, and `scores`, one for each, may be NULL. Of equal tokens the last counts.
- */
-bool im_trie_build(im_trie *trie, const im_vocabulary *vocabulary, const double *scores,
-                   im_loading *loading);
+/* The tokens are UTF-8. Of equal tokens the last counts. */
+bool im_trie_build(im_trie *trie, const im_vocabulary *vocabulary, im_loading *loading);
 void im_trie_free(im_trie *trie);
 
 static inline uint32_t im_trie_id(const im_trie_node *node)
 {
     return (uint32_t)node->link & IM_NO_ID;
+}
+
+static inline uint64_t im_trie_child_bit(uint32_t code)
+{
+    return (uint64_t)1 << code % 64;
 }
 
 /* Moves down by one character. The node's link is zero if no token goes on that way. */

@@ -19,6 +19,8 @@ typedef struct {
 typedef struct {
     im_trie trie;
     im_unigram_settings settings;
+    double *scores; /* by id, and after the last one minus infinity */
+    size_t count;
     double unknown_score;
     uint32_t byte_ids[256];
     im_scratch places;
@@ -51,7 +53,7 @@ IM_ALWAYS_INLINE void offer(place *from, size_t length, uint32_t id, double scor
 {
     place *to = from + length;
     double sum = score + from->score;
-    uint64_t better = -(uint64_t)((sum > to->score) & (id != IM_NO_ID));
+    uint64_t better = -(uint64_t)(sum > to->score);
     uint64_t old_bits;
     uint64_t new_bits;
     /* Selected by masks, because a branch here is a coin toss. */
@@ -64,17 +66,19 @@ IM_ALWAYS_INLINE void offer(place *from, size_t length, uint32_t id, double scor
 
 static void offer_tokens(const unigram *model, place *from, size_t left)
 {
+    const im_trie trie = model->trie;
     im_trie_cursor cursor = IM_TRIE_ROOT;
-    const im_trie_node *node = im_trie_step(&model->trie, &cursor, from->code);
+    const im_trie_node *node = im_trie_step(&trie, &cursor, from->code);
     if (!node->link || im_trie_id(node) == IM_NO_ID) {
         offer(from, 1, model->settings.unknown_id, model->unknown_score);
     }
     for (size_t length = 1; node->link; length++) {
-        offer(from, length, im_trie_id(node), node->score);
-        if (length == left) {
+        uint32_t id = im_trie_id(node);
+        offer(from, length, id, model->scores[IM_MIN(id, model->count)]);
+        if ((length == left) | !(node->children & im_trie_child_bit(from[length].code))) {
             break;
         }
-        node = im_trie_step(&model->trie, &cursor, from[length].code);
+        node = im_trie_step(&trie, &cursor, from[length].code);
     }
 }
 
@@ -161,6 +165,7 @@ static void close_model(void *state)
     unigram *model = state;
     im_trie_free(&model->trie);
     im_scratch_free(&model->places);
+    free(model->scores);
     free(model);
 }
 
@@ -180,6 +185,9 @@ bool im_unigram_open(const im_vocabulary *vocabulary, const double *scores,
 {
     unigram *state = im_alloc(1, sizeof *state);
     *model = (im_subwords){state, encode, close_model};
+    state->count = vocabulary->count;
+    state->scores = im_alloc(state->count + 1, sizeof *scores);
+    state->scores[state->count] = -INFINITY;
     double lowest = INFINITY;
     for (size_t i = 0; i < vocabulary->count; i++) {
         /* No sum of such scores overflows, so every place is reached. */
@@ -187,10 +195,11 @@ bool im_unigram_open(const im_vocabulary *vocabulary, const double *scores,
             return im_damaged(loading, "the score of token %zu is out of range", i);
         }
         lowest = IM_MIN(lowest, scores[i]);
+        state->scores[i] = scores[i];
     }
     state->settings = settings;
     state->unknown_score = lowest - UNKNOWN_PENALTY;
-    if (!im_trie_build(&state->trie, vocabulary, scores, loading)) {
+    if (!im_trie_build(&state->trie, vocabulary, loading)) {
         return false;
     }
     find_byte_tokens(state);

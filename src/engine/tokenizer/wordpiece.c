@@ -58,7 +58,7 @@ bool im_wordpiece_open(const im_vocabulary *vocabulary, im_wordpiece_settings se
     wordpiece *state = im_alloc(1, sizeof *state);
     *state = (wordpiece){{0}, IM_TRIE_ROOT, settings.unknown_id, settings.longest_word};
     *model = (im_subwords){state, encode, close_model};
-    if (!im_trie_build(&state->trie, vocabulary, NULL, loading)) {
+    if (!im_trie_build(&state->trie, vocabulary, loading)) {
         return false;
     }
     const uint8_t *end = settings.continuation.data + settings.continuation.size;
