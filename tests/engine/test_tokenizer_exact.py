@@ -136,4 +136,4 @@ def test_a_length_below_the_template_is_refused():
 def test_the_unicode_tables_are_what_the_references_do():
     derive = [sys.executable, ROOT / "tools" / "derive_unicode.py"]
     derived = subprocess.run(derive, capture_output=True, text=True, check=True).stdout
-    assert derived == (ROOT / "src" / "tokenizer" / "unicode_tables.c").read_text()
+    assert derived == (ROOT / "src/engine/tokenizer/unicode_tables.c").read_text()

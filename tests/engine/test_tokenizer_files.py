@@ -182,7 +182,7 @@ def test_the_encodings_are_those_of_tiktoken(monkeypatch):
     """r50k_base's file is not at hand, so its address and hash are compared with tiktoken's."""
     from tiktoken_ext import openai_public
 
-    source = (ROOT / "src" / "tokenizer" / "encodings.c").read_text()
+    source = (ROOT / "src/engine/tokenizer/encodings.c").read_text()
     asked = []
     monkeypatch.setattr(
         openai_public,
