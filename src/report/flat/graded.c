@@ -34,6 +34,17 @@ static bool check_not_an_input(const im_spec *spec, const char *path, im_error *
         || im_fail(err, "a report would overwrite the input %s; name another file", path);
 }
 
+static bool exports_to_standard_output(const im_spec *spec)
+{
+    bool does = false;
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach (spec->values, key, value) {
+        does |= im_str_starts(key, "export_") && im_str_equal(json_string_value(value), "-");
+    }
+    return does;
+}
+
 static bool check(const im_spec *spec, const im_result *result, im_error *err)
 {
     const char *path = im_json_text(spec->values, "output_path", NULL);
@@ -44,7 +55,7 @@ static bool check(const im_spec *spec, const im_result *result, im_error *err)
         || json_array_size(json_object_get(result->details, "submissions")) > 1) {
         return im_fail(err, "--output-path holds one submission; use --export-json for several");
     }
-    if (json_object_get(spec->values, "solution_path") && im_reports_print(spec)) {
+    if (json_object_get(spec->values, "solution_path") && exports_to_standard_output(spec)) {
         return im_fail(err, "standard output is for the score; export to a file instead");
     }
     if (im_str_equal(path, "-")) {
