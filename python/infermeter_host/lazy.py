@@ -27,6 +27,6 @@ def finish(result: Any) -> object:
         return finish(loop.run_until_complete(result))
     if hasattr(kind, "__anext__"):
         return finish(gather(result))
-    if isinstance(result, getattr(sys.modules.get("concurrent.futures"), "Future", ())):
+    if issubclass(kind, getattr(sys.modules.get("concurrent.futures"), "Future", ())):
         return finish(result.result())
     return list(result) if hasattr(kind, "__next__") else result
