@@ -168,9 +168,9 @@ bool im_worker_outputs(im_worker *worker, size_t stage, im_tensors *outputs, im_
 {
     (void)worker;
     (void)stage;
-    (void)err;
     *outputs = (im_tensors){0};
-    return true;
+    return im_tensor_create(IM_PUSH(outputs->items, outputs->count), "y", IM_FLOAT32,
+                            &(im_shape){0}, err);
 }
 
 void im_worker_pause(im_worker *worker)
