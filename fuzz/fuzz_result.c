@@ -2,9 +2,7 @@
 
 #include "analysis/changes.h"
 #include "analysis/gate.h"
-#include "report/csv/csv.h"
-#include "report/documents.h"
-#include "report/json/json.h"
+#include "report/report.h"
 #include "result/read.h"
 #include "result/sources.h"
 #include "workload/registry.h"

@@ -103,7 +103,7 @@ im_gate_outcome im_gate_look(const im_gate *gate, const im_group *group)
     return worst;
 }
 
-const char *im_gate_outcome_name(im_gate_outcome outcome)
+static const char *outcome_name(im_gate_outcome outcome)
 {
     static const char *const names[] = {"passed", "undecided", "failed"};
     return names[outcome];
@@ -120,6 +120,14 @@ im_gate_outcome im_gate_outcome_of(const json_t *checks)
         worst = IM_MAX(worst, own);
     }
     return worst;
+}
+
+im_gate_outcome im_gate_record(im_result *result, json_t *checks)
+{
+    im_gate_outcome outcome = im_gate_outcome_of(checks);
+    json_object_set_new(result->details, "gate",
+                        json_pack("{ss so}", "outcome", outcome_name(outcome), "checks", checks));
+    return outcome;
 }
 
 /* One case under judgement, and where its checks go. */
@@ -140,7 +148,7 @@ static IM_PRINTF(4, 5) void note(const trial *t, const char *check, im_gate_outc
     json_array_append_new(t->checks,
                           json_pack("{so ss ss so}", "case",
                                     im_json_from_text(t->record ? t->record->name : NULL), "check",
-                                    check, "outcome", im_gate_outcome_name(outcome), "message",
+                                    check, "outcome", outcome_name(outcome), "message",
                                     im_json_from_text(message.data)));
     im_buffer_free(&message);
 }
@@ -306,16 +314,24 @@ static void judge_case(const im_gate *gate, const trial *t)
     }
 }
 
-/* So that a demand does not pass on the strength of the others. */
+/* So that a demand does not pass on the strength of the others, nor a bound while `compare` has
+ * left out a case of the new result. */
 static void check_applied(const im_demand *demand, const im_result *result, json_t *checks)
 {
     bool applied = false;
     for (im_case_cursor at = {0}; !applied && im_result_next_case(result, &at);) {
         applied = applies(demand, at.record, at.group);
     }
+    const json_t *new = json_object_get(json_object_get(result->details, "compare"), "new");
+    const char *unpaired = json_string_value(json_array_get(json_object_get(new, "unpaired"), 0));
     if (!applied) {
         note(&(trial){.checks = checks}, demand->metric->key, IM_GATE_UNDECIDED,
              "there is no case to judge %s on", im_metric_words(demand->metric));
+    } else if (unpaired && demand->kind != IM_NO_WORSE) {
+        note(&(trial){.checks = checks}, demand->metric->key, IM_GATE_UNDECIDED,
+             "%s is only in the new result, and was not judged; bound that file with `infermeter "
+             "report`",
+             unpaired);
     }
 }
 
@@ -336,9 +352,5 @@ im_gate_outcome im_gate_judge(const im_gate *gate, im_result *result)
     if (result->interrupted) {
         note(&(trial){.checks = checks}, "status", IM_GATE_UNDECIDED, "the run was interrupted");
     }
-    im_gate_outcome outcome = im_gate_outcome_of(checks);
-    json_object_set_new(
-        result->details, "gate",
-        json_pack("{ss so}", "outcome", im_gate_outcome_name(outcome), "checks", checks));
-    return outcome;
+    return im_gate_record(result, checks);
 }

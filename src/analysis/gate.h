@@ -29,4 +29,5 @@ im_gate_outcome im_gate_judge(const im_gate *gate, im_result *result);
 
 /* The worst outcome among the recorded checks. */
 im_gate_outcome im_gate_outcome_of(const json_t *checks);
-const char *im_gate_outcome_name(im_gate_outcome outcome);
+/* Makes the checks, which it takes over, those of the result's gate. */
+im_gate_outcome im_gate_record(im_result *result, json_t *checks);

@@ -98,11 +98,7 @@ double im_level_at_best(const im_case *record)
             *IM_PUSH(glances, count) = r->yardstick_ns[i];
         }
     }
-    if (count == 0) {
-        return NAN;
-    }
-    im_stats_sort(glances, count);
-    double best = log(im_stats_percentile(glances, count, CALMEST_SHARE));
+    double best = log(im_stats_select(glances, count, CALMEST_SHARE));
     free(glances);
     return best;
 }

@@ -1,5 +1,7 @@
 #include "base/jsonprint.h"
 
+#include "base/file.h"
+
 static void print_value(im_buffer *out, const json_t *value, int depth);
 
 static int append(const char *text, size_t size, void *out)
@@ -67,4 +69,13 @@ void im_json_print(im_buffer *out, const json_t *value)
 {
     print_value(out, value, 0);
     im_buffer_putc(out, '\n');
+}
+
+bool im_json_save(const char *path, const json_t *value, im_error *err)
+{
+    im_buffer text = {0};
+    im_json_print(&text, value);
+    bool ok = im_file_write(path, im_buffer_bytes(&text), err);
+    im_buffer_free(&text);
+    return ok;
 }

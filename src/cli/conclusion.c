@@ -1,7 +1,7 @@
 #include "cli/conclusion.h"
 
 #include "base/file.h"
-#include "report/documents.h"
+#include "report/report.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -31,12 +31,10 @@ bool im_publish(const im_spec *spec, const im_result *result, im_error *err)
 im_exit im_exit_of_cases(const im_result *result)
 {
     im_exit code = IM_EXIT_OK;
-    for (size_t i = 0; i < result->group_count; i++) {
-        const im_group *group = result->groups[i];
-        for (size_t j = group->relation == IM_APART; j < group->case_count; j++) {
-            im_status status = group->cases[j].status;
-            code = status == IM_STATUS_OK || status == IM_STATUS_SKIPPED ? code : IM_EXIT_FAILED;
-        }
+    for (im_case_cursor at = {0}; im_result_next_case(result, &at);) {
+        bool old = at.group->relation == IM_APART && at.record == at.group->cases;
+        im_status status = at.record->status;
+        code = old || status == IM_STATUS_OK || status == IM_STATUS_SKIPPED ? code : IM_EXIT_FAILED;
     }
     return code;
 }

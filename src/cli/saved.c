@@ -78,9 +78,7 @@ static void gather_gates(im_result *merged)
         json_object_del(source, "gate");
     }
     if (json_array_size(checks)) {
-        const char *outcome = im_gate_outcome_name(im_gate_outcome_of(checks));
-        json_object_set_new(merged->details, "gate",
-                            json_pack("{ss sO}", "outcome", outcome, "checks", checks));
+        im_gate_record(merged, json_incref(checks));
     }
     json_decref(checks);
 }

@@ -35,7 +35,7 @@ void im_cell_verdict(im_block *table, const char *heading, unsigned look, const 
                       im_status_name(record->status));
     } else if (record->comparison.made) {
         im_table_take(table, heading, look | im_verdict_style(record->comparison.verdict),
-                      im_phrase_short_verdict(&record->comparison));
+                      im_phrase_short_verdict(record, group));
     } else if (group->case_count > 1 && group->relation != IM_PARTS
                && record == im_group_reference(group)) {
         im_table_text(table, heading, look | IM_DIM, "reference");

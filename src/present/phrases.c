@@ -139,16 +139,18 @@ char *im_phrase_ratio(im_ratio r, const char *words, const char *lead)
 static im_ratio as_spoken(const im_comparison *comparison)
 {
     im_ratio r = comparison->estimate;
-    return comparison->verdict == IM_FASTER ? (im_ratio){1 / r.ratio, 1 / r.high, 1 / r.low} : r;
+    return comparison->verdict == IM_FASTER ? im_ratio_inverse(r) : r;
 }
 
-char *im_phrase_short_verdict(const im_comparison *comparison)
+char *im_phrase_short_verdict(const im_case *record, const im_group *group)
 {
     static const char *const words[] = {[IM_INCONCLUSIVE] = " the time, inconclusive",
                                         [IM_SAME] = " same",
                                         [IM_FASTER] = " faster",
                                         [IM_SLOWER] = " slower"};
-    return im_phrase_ratio(as_spoken(comparison), words[comparison->verdict], "");
+    /* The p50s stand beside it, and need not agree with a verdict about the mean. */
+    return im_phrase_ratio(as_spoken(&record->comparison), words[record->comparison.verdict],
+                           im_group_statistic(group) == IM_MEAN ? "per pass; " : "");
 }
 
 static void say_agreement(im_block *sentence, const im_agreement *agreement)

@@ -25,7 +25,7 @@ im_label im_phrase_percentile(const im_summary *summary, double share, double ns
  */
 char *im_phrase_ratio(im_ratio ratio, const char *words, const char *lead);
 /* The same, for a comparison of times. */
-char *im_phrase_short_verdict(const im_comparison *comparison);
+char *im_phrase_short_verdict(const im_case *record, const im_group *group);
 /* "b is 1.62x faster than a (95% interval 1.60 to 1.64); outputs agree within 0.04" */
 void im_say_verdict(im_block *sentence, const im_case *record, const im_group *group);
 

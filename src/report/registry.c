@@ -2,13 +2,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "report/csv/csv.h"
-#include "report/documents.h"
-#include "report/flat/graded.h"
-#include "report/flat/output.h"
-#include "report/flat/suite.h"
-#include "report/json/json.h"
-#include "report/manifest/manifest.h"
+#include "report/path.h"
 #include "workload/registry.h"
 
 /* A kernel's score is the last line of standard output, so its report comes last. */
@@ -57,30 +51,15 @@ void im_reports_add_options(const char *command, im_options *options)
     }
 }
 
-static bool check_destination(const im_spec *spec, size_t index, im_error *err)
-{
-    const char *path = destination(reports[index], spec);
-    for (size_t i = 0; i < index; i++) {
-        if (im_file_same(path, destination(reports[i], spec))) {
-            return im_fail(err, "two reports would go to %s; give each its own file", path);
-        }
-    }
-    for (size_t i = 0; i < json_array_size(spec->targets); i++) {
-        if (im_file_same(path, json_string_value(json_array_get(spec->targets, i)))) {
-            return im_fail(err, "a report would overwrite the input %s; name another file", path);
-        }
-    }
-    return !path || im_file_check_writable(path, err);
-}
-
 bool im_reports_check(const im_spec *spec, const im_result *result, im_error *err)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < IM_COUNT(reports); i++) {
+        const char *path = destination(reports[i], spec);
         if (serves(reports[i], spec->command)) {
             ok = check_origin(reports[i], spec, result, err)
-              && (reports[i]->check ? reports[i]->check(spec, result, err)
-                                    : check_destination(spec, i, err));
+              && (path ? im_report_check_path(spec, reports[i]->key, path, false, err)
+                       : !reports[i]->check || reports[i]->check(spec, result, err));
         }
     }
     return ok;

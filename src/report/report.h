@@ -1,7 +1,7 @@
 /* A report formats an analysed result. It computes nothing. */
 #pragma once
 
-#include "base/buffer.h"
+#include "document/terminal.h"
 #include "result/result.h"
 #include "spec/spec.h"
 
@@ -22,6 +22,15 @@ typedef struct {
     bool (*prints)(const im_spec *spec);
 } im_report;
 
+/* The options of a report that has only the one that asks for it. */
+#define IM_REPORT_OPTION(name, value, text)                                                        \
+    (&(const im_option_set){                                                                       \
+        "Reports", (const im_option[]){{name, value, IM_OPTION_TEXT, .help = (text)}, {0}}})
+
+extern const im_report im_json_report, im_csv_report, im_markdown_report, im_html_report,
+    im_output_report, im_suite_report, im_manifest_report, im_graded_report;
+
+void im_terminal_report(const im_result *result, im_terminal terminal, im_buffer *out);
 void im_reports_add_options(const char *command, im_options *options);
 bool im_reports_check(const im_spec *spec, const im_result *result, im_error *err);
 bool im_reports_print(const im_spec *spec);

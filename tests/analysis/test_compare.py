@@ -206,6 +206,15 @@ def test_cases_on_one_side_are_listed(compare, tmp_path):
     assert {("gone", "old.json"), ("added", "new.json")} <= {tuple(x.split()) for x in lines}
 
 
+def test_a_bound_does_not_pass_over_a_case_that_is_only_new(compare):
+    old, new = [case("both")], [case("both"), case("added", ns=1e9)]
+    checks = compare(old, new, "--limit=p50=10ms", code=4)["gate"]["checks"]
+    assert [check["outcome"] for check in checks] == ["passed", "undecided"]
+    assert "added is only in the new result" in checks[1]["message"]
+    compare(old, new, "--fail-if-slower=20%")
+    compare(new, old, "--limit=p50=10ms")
+
+
 def test_a_renamed_model_is_paired_unless_that_is_ambiguous(compare):
     assert compare([case("v1")], [case("v2")])["comparisons"][0]["reference"] == "v1 (old)"
     assert compare([case("a"), case("b")], [case("c")], "--limit=p50=1s", code=4)["cases"] == []

@@ -12,6 +12,7 @@ import string
 import graphs
 import markdown_it
 import models
+import numpy as np
 import pytest
 from saved import case, result, save
 from support import ROOT, infermeter, measure, refusal
@@ -336,3 +337,23 @@ def test_ten_million_samples_give_a_small_page(tmp_path):
     printed = infermeter("report", tmp_path / "r.json", "--export-html", tmp_path / "p.html").stdout
     assert "p50 1.50 µs" in printed and "10000000 calls" in printed
     assert (tmp_path / "p.html").stat().st_size < 100_000
+
+
+@pytest.mark.parametrize("report", ["--export-csv", "--output"])
+def test_no_report_replaces_a_file_that_an_option_reads(tmp_path, report):
+    model = models.unary(tmp_path / "m.onnx")
+    np.save(tmp_path / "x.npy", np.ones((1, 16), "f"))
+    np.savez(tmp_path / "x.npz", x=np.ones((1, 16), "f"))
+    for flag, file in (("--input=x=", "x.npy"), ("--inputs=", "x.npz")):
+        before = (tmp_path / file).read_bytes()
+        message = refusal(model, flag + file, report, f"./{file}", cwd=tmp_path)
+        assert "would overwrite the input" in message
+        assert (tmp_path / file).read_bytes() == before
+
+
+@pytest.mark.parametrize(("figure", "said"), [("mean", 4), ("p50", 0)])
+def test_a_table_says_when_its_verdicts_are_not_about_p50(tmp_path, figure, said):
+    saved = result(*(case(f"m{i}", seed=i, input_sets=5) for i in range(5)))
+    saved["groups"][0]["compared_by"] = figure
+    (tmp_path / "a.json").write_text(json.dumps(saved))
+    assert infermeter("report", tmp_path / "a.json").stdout.count("(per pass; ") == said

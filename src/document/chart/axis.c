@@ -154,7 +154,7 @@ double im_chart_legend(im_drawing *drawing, double top, const char *const *names
             at = (im_point){IM_CHART_MARGIN, at.y + 18};
         }
         im_drawing_box(drawing, (im_pen){.ink = im_ink_series(i)},
-                       (im_box){at.x, at.y - 5, at.x + 10, at.y + 5}, NULL);
+                       (im_box){at.x, at.y - 5, at.x + 10, at.y + 5});
         im_drawing_text(drawing, (im_pen){.ink = IM_INK_TEXT, .size = IM_CHART_FONT},
                         (im_point){at.x + 16, at.y}, width, names[i]);
         at.x += width + 32;

@@ -61,11 +61,9 @@ static void draw_bar(layout *page, const im_bar *bar, double y)
     im_drawing_text(page->drawing, words, (im_point){plot.left - 8, y}, WIDEST_NAME, bar->series);
 
     im_label value = (page->chart->format ? page->chart->format : im_units_number)(bar->value);
-    char *tip = im_str_format("%s, %s: %s", bar->series, bar->group, value.text);
     double end = im_scale_x(scale, plot, bar->value);
     im_pen fill = {.ink = im_ink_series(index_of(&page->series, &page->series_count, bar->series))};
-    im_drawing_box(page->drawing, fill, (im_box){plot.left, y - HALF_BAR, end, y + HALF_BAR}, tip);
-    free(tip);
+    im_drawing_box(page->drawing, fill, (im_box){plot.left, y - HALF_BAR, end, y + HALF_BAR});
 
     if (bar->spread > 0) {
         end = im_scale_x(scale, plot, bar->value + bar->spread);
@@ -87,7 +85,7 @@ void im_bars_lay_out(const im_bar_chart *chart, im_drawing *drawing)
     for (size_t group = 0; group < page.group_count; group++) {
         /* The grid is covered, so that a long heading can run across it. */
         im_drawing_box(drawing, (im_pen){.ink = IM_INK_PAPER},
-                       (im_box){0, y + (group ? 4 : 0), IM_CHART_WIDTH, y + GROUP_HEAD - 3}, NULL);
+                       (im_box){0, y + (group ? 4 : 0), IM_CHART_WIDTH, y + GROUP_HEAD - 3});
         im_drawing_text(drawing, (im_pen){.ink = IM_INK_TEXT, .size = 13, .bold = true},
                         (im_point){IM_CHART_MARGIN, y + 16}, IM_CHART_WIDTH * 0.85,
                         page.groups[group]);

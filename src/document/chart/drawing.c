@@ -54,11 +54,11 @@ void im_drawing_line(im_drawing *drawing, im_pen pen, im_point from, im_point to
     im_drawing_add(drawing, IM_MARK_LINE, pen, (im_point[]){from, to}, 2, NULL);
 }
 
-void im_drawing_box(im_drawing *drawing, im_pen pen, im_box box, const char *tip)
+void im_drawing_box(im_drawing *drawing, im_pen pen, im_box box)
 {
     const im_point corners[] = {
         {box.left, box.top}, {box.right, box.top}, {box.right, box.bottom}, {box.left, box.bottom}};
-    im_drawing_add(drawing, IM_MARK_POLYGON, pen, corners, IM_COUNT(corners), tip);
+    im_drawing_add(drawing, IM_MARK_POLYGON, pen, corners, IM_COUNT(corners), NULL);
 }
 
 /* Adds the width of the first character, in ems, and returns its length. */

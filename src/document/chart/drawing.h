@@ -58,7 +58,7 @@ typedef struct {
     im_pen pen;
     im_point *points;
     size_t point_count;
-    char *text; /* of any other mark, the tip that SVG shows under the pointer; may be NULL */
+    char *text; /* of IM_MARK_TEXT */
 } im_mark;
 
 typedef struct {
@@ -78,7 +78,7 @@ uint32_t im_ink_rgb(im_ink ink, bool dark);
 void im_drawing_add(im_drawing *drawing, im_mark_kind kind, im_pen pen, const im_point *points,
                     size_t count, const char *text);
 void im_drawing_line(im_drawing *drawing, im_pen pen, im_point from, im_point to);
-void im_drawing_box(im_drawing *drawing, im_pen pen, im_box box, const char *tip);
+void im_drawing_box(im_drawing *drawing, im_pen pen, im_box box);
 /* Text wider than `room` loses its middle, since names differ most at their ends. */
 void im_drawing_text(im_drawing *drawing, im_pen pen, im_point at, double room, const char *text);
 /* A generous estimate, since the reader's font is not known. */

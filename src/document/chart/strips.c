@@ -52,7 +52,7 @@ static void draw_marks(const im_strip_chart *chart, const im_strip *strip, im_bo
     im_pen pen = {.ink = im_ink_series(strip->series), .size = 3};
     im_point at = {im_scale_x(scale, box, strip->value), (box.top + box.bottom) / 2};
     if (chart->kind == IM_STRIP_BAR) {
-        im_drawing_box(drawing, pen, (im_box){box.left, box.top, at.x, box.bottom}, NULL);
+        im_drawing_box(drawing, pen, (im_box){box.left, box.top, at.x, box.bottom});
     } else if (chart->kind == IM_STRIP_INTERVAL) {
         im_drawing_line(drawing, pen, (im_point){im_scale_x(scale, box, strip->low), at.y},
                         (im_point){im_scale_x(scale, box, strip->high), at.y});
@@ -71,7 +71,7 @@ static void draw_name(const im_strip *strip, double top, im_drawing *drawing)
     double room = IM_NARROW_WIDTH - 2 * SIDE - im_drawing_text_width(strip->figure.text, pen.size);
     /* The grid is covered, so that the words can run across it. */
     im_drawing_box(drawing, (im_pen){.ink = IM_INK_PAPER},
-                   (im_box){0, top + 2, IM_NARROW_WIDTH, top + NAME_HEIGHT - 2}, NULL);
+                   (im_box){0, top + 2, IM_NARROW_WIDTH, top + NAME_HEIGHT - 2});
     im_drawing_text(drawing, pen, (im_point){SIDE, top + 10}, room, strip->name);
     pen.anchor = IM_ANCHOR_END;
     pen.bold = true;
@@ -93,8 +93,7 @@ void im_strips_lay_out(const im_strip_chart *chart, im_drawing *drawing)
     if (chart->band_high > chart->band_low) {
         im_drawing_box(drawing, (im_pen){.ink = IM_INK_MUTED, .faint = true},
                        (im_box){im_scale_x(&axis.scale, plot, chart->band_low), plot.top,
-                                im_scale_x(&axis.scale, plot, chart->band_high), plot.bottom},
-                       NULL);
+                                im_scale_x(&axis.scale, plot, chart->band_high), plot.bottom});
     }
     for (size_t i = 0; i < chart->count; i++) {
         double top = row * (double)i + NAME_HEIGHT;

@@ -76,13 +76,7 @@ static void add_shape(im_buffer *out, const im_mark *mark)
                          mark->pen.dashed ? " stroke-dasharray=\"4\"" : "");
     }
     add_paint(out, mark->kind == IM_MARK_LINE ? "stroke" : "fill", mark->pen);
-    if (mark->text) {
-        im_buffer_puts(out, "><title>");
-        im_markup_add_text(out, mark->text);
-        im_buffer_printf(out, "</title></%s>\n", elements[mark->kind]);
-    } else {
-        im_buffer_puts(out, "/>\n");
-    }
+    im_buffer_puts(out, "/>\n");
 }
 
 void im_drawing_svg(const im_drawing *drawing, im_buffer *out)

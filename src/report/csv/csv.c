@@ -1,7 +1,6 @@
-#include "report/csv/csv.h"
-
 #include "base/str.h"
 #include "report/csv/field.h"
+#include "report/report.h"
 
 #include <math.h>
 
@@ -176,12 +175,6 @@ static void format(const im_result *result, im_buffer *out)
     free(r.metrics);
 }
 
-static const im_option_set options = {
-    "Reports",
-    (const im_option[]){
-        {"export-csv", "FILE", IM_OPTION_TEXT, .help = "save a table with a row for each case"},
-        {0},
-    },
-};
-
-const im_report im_csv_report = {.options = &options, .key = "export_csv", .format = format};
+const im_report im_csv_report = {
+    IM_REPORT_OPTION("export-csv", "FILE", "save a table with a row for each case"),
+    .key = "export_csv", .format = format};

@@ -11,9 +11,9 @@ void im_csv_text(im_buffer *out, const char *text)
     im_str_add_printable_lines(&printable, text ? text : "", "");
     text = im_buffer_text(&printable);
     char lead = text[strspn(text, " ")];
-    bool formula = lead && strchr("=+-@\t\r\n", lead);
-    /* Semicolons and tabs separate fields in some locales. */
-    bool quoted = formula || strpbrk(text, ",;\t\"\r\n");
+    bool formula = lead && strchr("=+-@\n", lead);
+    /* Semicolons separate fields in some locales. */
+    bool quoted = formula || strpbrk(text, ",;\"\n");
     im_buffer_puts(out, formula ? "\"'" : quoted ? "\"" : "");
     for (; *text; text++) {
         im_buffer_add(out, "\"", *text == '"');

@@ -1,8 +1,7 @@
-#include "report/flat/graded.h"
-
-#include "base/file.h"
 #include "base/jsonprint.h"
 #include "base/str.h"
+#include "report/path.h"
+#include "report/report.h"
 #include "workload/kernel/score.h"
 
 #include <math.h>
@@ -20,31 +19,6 @@ static char *artifact_path(const char *report)
     return im_str_format("%.*s_artifact.json", (int)length, report);
 }
 
-static bool check_not_an_input(const im_spec *spec, const char *path, im_error *err)
-{
-    const char *key = NULL;
-    const json_t *value = NULL;
-    json_object_foreach (spec->values, key, value) {
-        bool names_a_file = im_str_starts(key, "export_") || im_str_equal(key, "spec_path");
-        if (names_a_file && im_file_same(json_string_value(value), path)) {
-            return im_fail(err, "%s is named twice; give each report its own file", path);
-        }
-    }
-    return !im_file_same(json_string_value(json_array_get(spec->targets, 0)), path)
-        || im_fail(err, "a report would overwrite the input %s; name another file", path);
-}
-
-static bool exports_to_standard_output(const im_spec *spec)
-{
-    bool does = false;
-    const char *key = NULL;
-    const json_t *value = NULL;
-    json_object_foreach (spec->values, key, value) {
-        does |= im_str_starts(key, "export_") && im_str_equal(json_string_value(value), "-");
-    }
-    return does;
-}
-
 static bool check(const im_spec *spec, const im_result *result, im_error *err)
 {
     const char *path = im_json_text(spec->values, "output_path", NULL);
@@ -55,20 +29,17 @@ static bool check(const im_spec *spec, const im_result *result, im_error *err)
         || json_array_size(json_object_get(result->details, "submissions")) > 1) {
         return im_fail(err, "--output-path holds one submission; use --export-json for several");
     }
-    if (json_object_get(spec->values, "solution_path") && exports_to_standard_output(spec)) {
+    if (json_object_get(spec->values, "solution_path") && im_is_exported_to(spec, "-", NULL)) {
         return im_fail(err, "standard output is for the score; export to a file instead");
     }
     if (im_str_equal(path, "-")) {
         return im_fail(err, "--output-path must be a file, since another goes beside it; use "
                             "--export-json - for standard output");
     }
-    char *folder = im_path_folder(path);
     char *artifact = artifact_path(path);
-    bool ok = check_not_an_input(spec, path, err) && check_not_an_input(spec, artifact, err)
-           && im_file_make_folders(folder, err) && im_file_check_writable(path, err)
-           && im_file_check_writable(artifact, err);
+    bool ok = im_report_check_path(spec, "output_path", path, true, err)
+           && im_report_check_path(spec, "output_path", artifact, false, err);
     free(artifact);
-    free(folder);
     return ok;
 }
 
@@ -152,15 +123,6 @@ static json_t *lay_out(const im_result *result, const char *artifact)
     return json;
 }
 
-static bool write_json(const char *path, const json_t *json, im_error *err)
-{
-    im_buffer text = {0};
-    im_json_print(&text, json);
-    bool ok = im_file_write(path, im_buffer_bytes(&text), err);
-    im_buffer_free(&text);
-    return ok;
-}
-
 static bool write_report(const im_spec *spec, const im_result *result, im_error *err)
 {
     const char *path = im_json_text(spec->values, "output_path", NULL);
@@ -169,13 +131,14 @@ static bool write_report(const im_spec *spec, const im_result *result, im_error 
     }
     char *artifact = artifact_path(path);
     json_t *report = lay_out(result, artifact);
-    bool ok = write_json(path, report, err)
+    bool ok = im_json_save(path, report, err)
            && (!im_score_has_verdict(result)
-               || write_json(artifact, json_object_get(submission_of(result), "artifact"), err));
+               || im_json_save(artifact, json_object_get(submission_of(result), "artifact"), err));
     if (json_object_get(spec->values, "solution_path")) {
         json_t *zero = json_integer(0);
         const json_t *score = json_object_get(report, "score");
-        ok = write_json("-", json_number_value(score) > 0 ? score : zero, ok ? err : &(im_error){0})
+        ok = im_json_save("-", json_number_value(score) > 0 ? score : zero,
+                          ok ? err : &(im_error){0})
           && ok;
         json_decref(zero);
     }
@@ -184,18 +147,8 @@ static bool write_report(const im_spec *spec, const im_result *result, im_error 
     return ok;
 }
 
-static const im_option_set options = {
-    "Reports",
-    (const im_option[]){
-        {"output-path", "FILE", IM_OPTION_TEXT,
-         .help = "save one submission's verdict as flat JSON (default with --solution-path: "
-                 "result.json)"},
-        {0},
-    },
-};
-
-const im_report im_graded_report = {.options = &options,
-                                    .command = "kernel",
-                                    .rebuilt = true,
-                                    .check = check,
-                                    .write = write_report};
+const im_report im_graded_report = {
+    IM_REPORT_OPTION(
+        "output-path", "FILE",
+        "save one submission's verdict as flat JSON (default with --solution-path: result.json)"),
+    .command = "kernel", .rebuilt = true, .check = check, .write = write_report};

@@ -1,11 +1,10 @@
-#include "report/flat/suite.h"
-
 #include "base/file.h"
 #include "base/jsonprint.h"
 #include "base/str.h"
 #include "document/chart/bars.h"
 #include "report/csv/field.h"
 #include "report/flat/suite_tables.h"
+#include "report/report.h"
 
 #include <stdio.h>
 
@@ -146,18 +145,8 @@ static bool write_folder(const im_spec *spec, const im_result *result, im_error 
     return ok;
 }
 
-static const im_option_set options = {
-    "Reports",
-    (const im_option[]){
-        {"out", "DIR", IM_OPTION_TEXT,
-         .help =
-             "a folder for tables and charts (with no tokenizer named: benchmark_results/TIME)"},
-        {0},
-    },
-};
-
-const im_report im_suite_report = {.options = &options,
-                                   .command = "tokenizers",
-                                   .rebuilt = true,
-                                   .check = check,
-                                   .write = write_folder};
+const im_report im_suite_report = {
+    IM_REPORT_OPTION(
+        "out", "DIR",
+        "a folder for tables and charts (with no tokenizer named: benchmark_results/TIME)"),
+    .command = "tokenizers", .rebuilt = true, .check = check, .write = write_folder};

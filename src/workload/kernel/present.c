@@ -28,16 +28,14 @@ static im_ratio over_naive(const im_case *record, const im_group *group)
     for (size_t i = 0; has_role(record, "library") && i < group->case_count; i++) {
         naive += has_role(&group->cases[i], "naive");
     }
-    im_ratio time = record->comparison.estimate;
     return naive == 1 && record->comparison.made && has_role(im_group_reference(group), "naive")
-             ? (im_ratio){1 / time.ratio, 1 / time.high, 1 / time.low}
+             ? im_ratio_inverse(record->comparison.estimate)
              : speedup_of(record, "speedup_over_naive");
 }
 
 static void add_speedup(im_block *table, const char *heading, im_ratio speedup, double threshold)
 {
-    im_verdict verdict = im_ratio_verdict(
-        (im_ratio){1 / speedup.ratio, 1 / speedup.high, 1 / speedup.low}, threshold);
+    im_verdict verdict = im_ratio_verdict(im_ratio_inverse(speedup), threshold);
     const char *words = verdict == IM_INCONCLUSIVE ? " inconclusive" : "";
     im_table_take(table, heading, im_verdict_style(verdict) | IM_WORDS,
                   isnan(speedup.ratio) ? NULL : im_phrase_ratio(speedup, words, ""));
