@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -24,7 +25,7 @@ KEPT = BUILD / "bench" / "tokenizers"
 TEXTS = {"code": tokenizing.python_sources, "prose": tokenizing.translations}
 TEXT_BYTES = 4 << 20
 # Repeats, and timed calls in each. The slow peers take a second for a call.
-COUNTS = {"gigatoken": (12, 5), "nanotoken": (12, 5), "tokenizers": (6, 1), "tiktoken": (6, 1)}
+COUNTS = {"gigatoken": (10, 4), "nanotoken": (10, 4), "tokenizers": (6, 1), "tiktoken": (6, 1)}
 
 
 class Race(NamedTuple):
@@ -85,7 +86,7 @@ def run_races(races: Iterable[Race], trials: int | None) -> Iterator[Figure]:
         for label, text in texts.items():
             whole = "".join(tokenizing.take(TEXTS[label](), TEXT_BYTES))
             # As infermeter reads it, since some peers read the file for themselves.
-            text.write_bytes(whole.replace("\r\n", "\n").replace("\r", "\n").encode())
+            text.write_bytes(re.sub("\r\n?", "\n", whole).replace("\ufeff", "").encode())
         for race in races:
             for label, text in texts.items():
                 yield from figures(race, label, measure(race, text, trials))
