@@ -1,4 +1,4 @@
-"""More races of the native tokenizer: larger vocabularies, and the libraries that define the ids."""
+"""More races of the native tokenizer: large vocabularies, and the libraries that define its ids."""
 
 from __future__ import annotations
 

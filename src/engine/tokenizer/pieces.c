@@ -129,13 +129,14 @@ static void encode_new_pieces(im_pieces *pieces, size_t count)
 /* Copies ids without their tags, and may read and write a scratch's slack beyond them. */
 IM_ALWAYS_INLINE uint32_t *put_ids(uint32_t *out, const void *ids, size_t count)
 {
-    typedef uint32_t line __attribute__((vector_size(IM_SCRATCH_SLACK), aligned(1), may_alias));
+    uint32_t line __attribute__((vector_size(IM_SCRATCH_SLACK)));
     size_t done = 0;
     do {
         __builtin_prefetch(out + done + WRITE_AHEAD, 1);
-        *(line *)(out + done) =
-            *(const line *)((const uint8_t *)ids + done * sizeof *out) & IM_NO_ID;
-        done += sizeof(line) / sizeof *out;
+        memcpy(&line, (const uint8_t *)ids + done * sizeof *out, sizeof line);
+        line &= IM_NO_ID;
+        memcpy(out + done, &line, sizeof line);
+        done += sizeof line / sizeof *out;
     } while (done < count);
     return out + count;
 }
