@@ -301,6 +301,10 @@ static void judge_case(const im_gate *gate, const trial *t)
         }
         return;
     }
+    if (im_case_has_warning(t->record, "not_a_timing")) {
+        note(t, "status", IM_GATE_UNDECIDED, "it was checked, but not timed");
+        return;
+    }
     if (rival && gate->most_ratio > 0) {
         judge_slowdown(t, gate->most_ratio);
     }

@@ -154,12 +154,31 @@ void im_case_fail(im_case *record, im_status status, const char *message)
     }
 }
 
+static size_t find_warning(const im_case *record, const char *code)
+{
+    size_t i = 0;
+    while (
+        i < json_array_size(record->warnings)
+        && !im_str_equal(im_json_text(json_array_get(record->warnings, i), "code", NULL), code)) {
+        i++;
+    }
+    return i;
+}
+
+bool im_case_has_warning(const im_case *record, const char *code)
+{
+    return find_warning(record, code) < json_array_size(record->warnings);
+}
+
+void im_case_drop_warning(im_case *record, const char *code)
+{
+    json_array_remove(record->warnings, find_warning(record, code));
+}
+
 void im_case_warn(im_case *record, const char *code, const char *format, ...)
 {
-    for (size_t i = 0; i < json_array_size(record->warnings); i++) {
-        if (im_str_equal(im_json_text(json_array_get(record->warnings, i), "code", NULL), code)) {
-            return;
-        }
+    if (im_case_has_warning(record, code)) {
+        return;
     }
     im_buffer message = {0};
     va_list args;

@@ -191,6 +191,8 @@ im_repeat *im_case_add_repeat(im_case *record);
 void im_case_fail(im_case *record, im_status status, const char *message);
 /* A code is stable, and is kept once. A message names a remedy. */
 void im_case_warn(im_case *record, const char *code, const char *format, ...) IM_PRINTF(3, 4);
+bool im_case_has_warning(const im_case *record, const char *code);
+void im_case_drop_warning(im_case *record, const char *code);
 /* Back to before it was measured. */
 void im_case_reset(im_case *record);
 

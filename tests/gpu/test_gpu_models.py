@@ -63,11 +63,11 @@ def test_the_gpu_gives_the_outputs_of_the_cpu(torch, monkeypatch, save, saved_on
     assert "tf32" not in codes(result["cases"][1])
 
 
-def test_tf32_is_named_where_it_changes_the_outputs(torch, monkeypatch):
+def test_tf32_is_named_where_the_gpu_has_it(torch, monkeypatch):
     monkeypatch.delenv("NVIDIA_TF32_OVERRIDE", raising=False)
     result = measure(*save_script(torch, "cpu"), "--device", "cpu,cuda", *HERE, *BRIEF)
-    rounded = result["comparisons"][0]["outputs"]["max_abs"] > 5e-6
-    assert ["tf32" in codes(entry) for entry in result["cases"]] == [False, rounded]
+    has_it = torch.cuda.get_device_capability() >= (8, 0)
+    assert ["tf32" in codes(entry) for entry in result["cases"]] == [False, has_it]
 
 
 SPINNERS = f"""

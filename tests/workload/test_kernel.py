@@ -160,6 +160,7 @@ def test_triton_passes_in_its_interpreter_and_is_not_a_timing(tmp_path, code):
     report = json.loads((tmp_path / "result.json").read_text())
     assert report["pass_all"] and report["not_a_timing"]
     assert report["results"][0]["custom_ms"] is None
+    infermeter("report", tmp_path / "all.json", "--limit", "max=999s", code=4)
 
 
 @pytest.mark.slow

@@ -80,7 +80,8 @@ im_bandwidth_limit im_bandwidth_limit_for(im_grading *grading, const im_program 
     bool host = !im_program_is_staged(program)
              || im_json_flag(json_object_get(record->details, "runtime"), "is_cpu");
     size_t cores = im_system_usable_cores("", grading->plan->limits.core_count);
-    im_program probe = {.language = IM_LANGUAGE_C, .builtin = "library", .device = "cpu"};
+    im_program probe = im_baseline_for(&(im_program){.language = IM_LANGUAGE_C, .device = "cpu"},
+                                       IM_ROLE_LIBRARY, false);
     im_bandwidth_limit limit = {NAN, host_cache_bytes(), CORE_GB_PER_SEC * (double)cores};
     if (!host) {
         probe = program->language == IM_LANGUAGE_OPENCL

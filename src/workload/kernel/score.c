@@ -163,6 +163,8 @@ void im_score_group(im_grading *grading, im_group *group, im_work work)
     for (size_t i = 0; i < group->case_count; i++) {
         const im_program *program = &grading->programs[i];
         reset_details(&group->cases[i], program);
+        /* The load and the memory are mostly the harness's, and no part of a score. */
+        im_case_drop_warning(&group->cases[i], "figures_disagree");
         if (program->interpreted) {
             im_case_warn(&group->cases[i], "not_a_timing",
                          "it ran in Triton's interpreter, which checks results and is not a "
