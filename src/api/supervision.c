@@ -2,7 +2,6 @@
 
 #include "analysis/figures.h"
 #include "base/file.h"
-#include "base/str.h"
 #include "host/platform.h"
 #include "host/process.h"
 #include "host/system.h"

@@ -1,7 +1,6 @@
 #include "cli/measuring.h"
 
 #include "base/file.h"
-#include "base/str.h"
 #include "cli/conclusion.h"
 #include "cli/progress.h"
 #include "host/clock.h"

@@ -1,7 +1,5 @@
 #include "document/markdown.h"
 
-#include "base/str.h"
-
 #include <ctype.h>
 #include <string.h>
 

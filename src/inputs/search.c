@@ -1,6 +1,5 @@
 #include "inputs/search.h"
 
-#include "base/str.h"
 #include "inputs/blame.h"
 #include "inputs/explain.h"
 

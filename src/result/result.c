@@ -283,28 +283,32 @@ const im_metric **im_result_metrics(const im_result *result)
     return metrics;
 }
 
-static void add_number(char **text, int64_t number)
-{
-    char *numbered = im_str_format("%s #%lld", *text, (long long)number);
-    free(*text);
-    *text = numbered;
-}
-
-/* Returns the number that it took, or 0 if the text was free. */
-static int64_t make_unique(char **text, json_t *uses)
+/* Numbers the text if `uses` has it, and adds it there. */
+static void make_unique(char **text, json_t *uses)
 {
     char *unique = im_str_copy(*text);
     int64_t number = im_json_int(uses, *text, 1);
     while (json_object_get(uses, unique)) {
         free(unique);
-        unique = im_str_copy(*text);
-        add_number(&unique, ++number);
+        unique = im_str_format("%s #%lld", *text, (long long)++number);
     }
     im_json_set_int(uses, unique, 1);
     im_json_set_int(uses, *text, number);
     free(*text);
     *text = unique;
-    return number > 1 ? number : 0;
+}
+
+void im_case_take_name(im_case *record, const char *words, json_t *taken)
+{
+    char *name = words && json_object_get(taken, record->name)
+                   ? im_str_format("%s (%s)", record->name, words)
+                   : im_str_copy(record->name);
+    make_unique(&name, taken);
+    char *subject = im_str_format("%s%s", record->subject, name + strlen(record->name));
+    free(record->subject);
+    free(record->name);
+    record->subject = subject;
+    record->name = name;
 }
 
 void im_result_number_cases(im_result *result)
@@ -314,11 +318,8 @@ void im_result_number_cases(im_result *result)
     for (size_t i = 0; i < result->group_count; i++) {
         for (size_t j = 0; j < result->groups[i]->case_count; j++) {
             im_case *record = &result->groups[i]->cases[j];
-            int64_t number = make_unique(&record->name, names);
+            im_case_take_name(record, NULL, names);
             make_unique(&record->id, ids);
-            if (number) {
-                add_number(&record->subject, number);
-            }
         }
     }
     json_decref(names);

@@ -110,7 +110,7 @@ typedef struct im_case {
     im_summary summary;
     double cpu_ns_per_call;
     double peak_bytes;
-    im_comparison comparison; /* the change of its group's leading statistic: see below */
+    im_comparison comparison; /* the change of its group's statistic: see im_group_statistic */
     im_figure *figures;       /* the statistics that were measured, then its workload's own */
     size_t figure_count;
 } im_case;
@@ -209,6 +209,9 @@ bool im_result_next_case(const im_result *result, im_case_cursor *at);
 /* Each metric that a case has a figure of, once, in order of first use. The caller frees the list,
  * which ends with NULL. */
 const im_metric **im_result_metrics(const im_result *result);
+/* If its name is a key of `taken`, puts after it the words, unless NULL, in brackets, and then a
+ * number if need be. Marks the name taken. */
+void im_case_take_name(im_case *record, const char *words, json_t *taken);
 /* Numbers the cases that have the same name, or the same id. */
 void im_result_number_cases(im_result *result);
 size_t im_result_case_count(const im_result *result);

@@ -1,9 +1,5 @@
 #include "result/sources.h"
 
-#include "base/str.h"
-
-#include <string.h>
-
 bool im_result_next_part(const im_result *result, size_t *next, im_result *part)
 {
     const json_t *sources = json_object_get(result->details, "sources");
@@ -32,22 +28,6 @@ bool im_result_next_part(const im_result *result, size_t *next, im_result *part)
 const char *im_result_part_file(const im_result *part)
 {
     return im_json_text(part->details, "file", NULL);
-}
-
-void im_case_take_name(im_case *record, const char *words, json_t *taken)
-{
-    char *name = im_str_copy(record->name);
-    for (int number = 1; json_object_get(taken, name); number++) {
-        free(name);
-        name = number == 1 ? im_str_format("%s (%s)", record->name, words)
-                           : im_str_format("%s (%s) #%d", record->name, words, number);
-    }
-    json_object_set_new(taken, name, json_true());
-    char *subject = im_str_format("%s%s", record->subject, name + strlen(record->name));
-    free(record->subject);
-    record->subject = subject;
-    free(record->name);
-    record->name = name;
 }
 
 json_t *im_result_names(const im_result *result)

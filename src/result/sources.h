@@ -16,5 +16,3 @@ const char *im_result_part_file(const im_result *part);
 
 /* An object with every case's name as a key. */
 json_t *im_result_names(const im_result *result);
-/* Makes a name free for `record` by putting the words after it in brackets, and marks it taken. */
-void im_case_take_name(im_case *record, const char *words, json_t *taken);

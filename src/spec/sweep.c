@@ -1,7 +1,5 @@
 #include "spec/sweep.h"
 
-#include "base/str.h"
-
 typedef struct {
     const char *key;
     const char *inner_key; /* for options typed as KEY=VALUE */

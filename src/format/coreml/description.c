@@ -1,7 +1,5 @@
 #include "format/coreml/description.h"
 
-#include "base/str.h"
-
 enum {
     MOST_SHAPES_SHOWN = 8
 };

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/sha256.h"
-#include "base/str.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,8 +4,6 @@
 #include "format/onnx/header.h"
 #include "format/onnx/weights.h"
 
-#include <string.h>
-
 enum {
     GRAPH_NODE = 1,
     GRAPH_INITIALIZER = 5,

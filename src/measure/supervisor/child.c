@@ -1,7 +1,6 @@
 #include "measure/supervisor/child.h"
 
 #include "base/file.h"
-#include "base/str.h"
 #include "base/units.h"
 #include "host/clock.h"
 #include "host/installation.h"
@@ -12,7 +11,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>

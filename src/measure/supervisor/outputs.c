@@ -1,6 +1,5 @@
 #include "measure/supervisor/outputs.h"
 
-#include "base/str.h"
 #include "format/tensor/agreement.h"
 
 #include <math.h>

@@ -1,6 +1,5 @@
 #include "measure/worker/chain.h"
 
-#include "base/str.h"
 #include "host/clock.h"
 #include "runtime/registry.h"
 

@@ -1,7 +1,6 @@
 #include "measure/worker/channel.h"
 
 #include "base/file.h"
-#include "base/str.h"
 #include "base/units.h"
 
 #include <errno.h>

@@ -1,6 +1,5 @@
 #include "runtime/coreml/coreml.h"
 
-#include "base/str.h"
 #include "format/coreml/coreml.h"
 #include "runtime/coreml/units.h"
 #include "runtime/python/host.h"

@@ -1,6 +1,5 @@
 #include "workload/model/denormals.h"
 
-#include "base/str.h"
 #include "base/units.h"
 #include "measure/supervisor/supervisor.h"
 

@@ -1,10 +1,7 @@
 #include "workload/model/saving.h"
 
 #include "base/file.h"
-#include "base/str.h"
 #include "inputs/sets.h"
-
-#include <string.h>
 
 const im_option_set im_saving_options = {
     "Saving inputs",

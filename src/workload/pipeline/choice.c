@@ -1,6 +1,5 @@
 #include "workload/pipeline/choice.h"
 
-#include "analysis/analysis.h"
 #include "base/str.h"
 #include "base/units.h"
 #include "stats/shape.h"
