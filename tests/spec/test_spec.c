@@ -112,8 +112,10 @@ TEST(sweeps_multiply_and_label_only_what_varies)
     assert_true(parse((const char *[]){"--dim", "a=1,2", "--dim", "b=7", "--shape", "x:1x2", NULL},
                       &spec, &err));
     json_t *points = im_sweep_points(&options, spec.values, IM_OPTION_SWEEPS, &err);
-    assert_json(points, "[{'params':{'dim':{'a':1,'b':7},'shape':{'x':[1,2]}},'label':'a=1'},"
-                        "{'params':{'dim':{'a':2,'b':7},'shape':{'x':[1,2]}},'label':'a=2'}]");
+    assert_json(
+        points,
+        "[{'params':{'dim':{'a':1,'b':7},'shape':{'x':[1,2]}},'label':'a=1','axes':{'a':1}},"
+        "{'params':{'dim':{'a':2,'b':7},'shape':{'x':[1,2]}},'label':'a=2','axes':{'a':2}}]");
     json_decref(points);
     im_spec_free(&spec);
 
