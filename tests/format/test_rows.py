@@ -51,6 +51,8 @@ def test_tables_of_one_column_or_without_a_header(rows):
 
 def test_comments_fences_and_totals_are_not_rows(rows):
     assert rows("a.tsv", "```\ntext\tn\n# note\na b\t1\nTotal\t1\n") == ["a b"]
+    assert rows("a.csv", "```csv\ntext\n# a b\n```") == ["# a b"]
+    assert rows("a.tsv", "```\n# of May\n1\ta b\n2\tc d\n```") == ["a b", "c d"]
     assert rows("a.jsonl", '```json\n// note\n{"text": "a b"},\n```') == ["a b"]
 
 
@@ -82,6 +84,129 @@ def test_json_in_its_usual_forms(rows):
 
 def test_plain_lines(rows):
     assert rows("a.txt", "text\r\n\r\n a, b \r\n \r\n{c}") == ["text", "a, b", "{c}"]
+
+
+SAID = ["play some jazz", "hi", "who won the cup", "ring my sister"]
+
+
+@pytest.mark.parametrize("gap", [[], [[]]])
+@pytest.mark.parametrize("label", ["query", "text", "Message"])
+@pytest.mark.parametrize("place", range(len(SAID)))
+def test_a_label_spelled_like_a_name_is_no_header(rows, gap, label, place):
+    records = [["said", "kind"]]
+    for i, text in enumerate(SAID):
+        records += [*gap, [text, label if i == place else f"kind{i}"]]
+    assert rows("a.csv", table(records)) == SAID
+    assert "no one field" in rows("a.csv", table(records), label)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "play some jazz,music\nwho won the cup,query\n",
+        "play some jazz,text\nwho won the cup,sport\n",
+        "pear\nquery\nplum\n",
+        "how are you\nmessage\nsee you soon\n",
+        "no label here\n" + "".join(f"row {i} of them,{i}\n" for i in range(9)),
+    ],
+)
+def test_a_first_row_that_may_be_a_header_is_left_to_the_user(rows, content):
+    assert "is the header; give --text-field" in rows("a.csv", content)
+    assert rows("a.csv", content, "1") == [line.split(",")[0] for line in content.splitlines()]
+
+
+def test_a_header_is_told_from_the_rows_below_it(rows):
+    for first, other in ("What Was Said,label", "x"), ("What Was Said,Stars", "4"):
+        assert rows("a.csv", first + "".join(f"\n{text},{other}" for text in SAID)) == SAID
+    for label in "text", "1":
+        assert rows("a.csv", table([text, label] for text in SAID)) == SAID
+        assert rows("a.csv", table([text, label] for text in SAID), "1") == SAID
+    assert rows("a.csv", "What Was Said,kind\nhi there,a\n", "what was said") == ["hi there"]
+    many = [[f"{text} {i}", "ab"[i // 2 % 2]] for i, text in enumerate(SAID * 8)]
+    for header in [], [["What Was Said", "Kind"]]:
+        assert rows("a.csv", table(header + many)) == [text for text, _ in many]
+    assert rows("a.csv", "key,text\na,pear\nb,plum\n") == ["pear", "plum"]
+    for above in "Export\n\n", "# Export\n":
+        assert rows("a.csv", above + table([text] for text in ["text", *SAID])) == SAID
+
+
+@pytest.mark.parametrize("empty", [None, ""])
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.csv"])
+def test_fields_are_judged_on_many_rows(rows, name, empty):
+    def read(key, texts):
+        objects = [{"sender": "Ann Lee", key: text} for text in [empty] * 300 + texts]
+        contents = {
+            "a.jsonl": "\n".join(map(json.dumps, objects)),
+            "a.json": json.dumps(objects),
+            "a.csv": table([objects[0], *(row.values() for row in objects)]),
+        }
+        return rows(name, contents[name])
+
+    assert read("body", SAID) == SAID
+    for key, texts in ("summary", SAID), ("query", ["boots", "hats"]), ("body", []):
+        assert f'--text-field one of these: "sender", "{key}"' in read(key, texts)
+
+
+def test_sentences_inside_a_row_leave_a_choice(rows):
+    lines = "\n".join(json.dumps({"set": "my chats", "turns": [{"say": t}]}) for t in SAID)
+    assert '--text-field one of these: "set", "turns"' in rows("a.jsonl", lines)
+    assert rows("a.jsonl", lines, "turns.0.say") == SAID
+
+
+def test_lists_inside_one_json_object(rows):
+    objects = [{"said": text} for text in SAID]
+    for whole in (
+        {"about": "a few lines", "kinds": ["a", "b"], "items": objects},
+        {"about": "a few lines", "items": SAID},
+        {"id": [1, 2, 3, 4], "said": SAID, "kind": list("abab")},
+        {"prompt": SAID, "reply": ["no idea"] * 4},
+    ):
+        assert rows("a.json", json.dumps(whole)) == SAID
+    assert rows("a.json", '{"version": 1, "items": ["pear", "plum"]}') == ["pear", "plum"]
+    assert rows("a.jsonl", '{"headline": "all is well", "tags": ["a", "b"]}') == ["all is well"]
+    splits = json.dumps({"train": objects, "test": objects[:1]})
+    assert '--text-field one of these: "train", "test"' in rows("a.json", splits)
+    assert rows("a.json", splits, "train") == SAID
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        '"n": -123456789012345678901234567890',
+        '"n": [1e999, -2.5E+400, 0.000001]',
+        '"n": [NaN, 99999999999999999999]',
+        r'"a\u0000": "\u0000\\u0000"',
+        r'"cut": "\ud83d", "low": "\uDE00\ud83d\ud83d"',
+        '"n": 1, "n": 2',
+        '"text": "the first of two"',
+    ],
+)
+def test_valid_json_is_read(rows, other):
+    texts = ['a "1234567" \\u0000 \\', "\U0001f600 1e999", "\\ud83d"]
+    lines = [f'{{{other}, "text": {json.dumps(text)}}}' for text in texts]
+    assert [json.loads(line)["text"] for line in lines] == texts
+    assert rows("a.jsonl", "\n".join(lines)) == texts
+    assert rows("a.json", "[" + ",\n".join(lines) + "]") == texts
+
+
+def test_what_utf8_text_cannot_hold_is_replaced(rows):
+    assert rows("a.jsonl", json.dumps({"text": "a\0b \ud83d c"})) == ["a\ufffdb \ufffd c"]
+
+
+def test_columns_are_found_whatever_the_extension(rows):
+    data = [[i, text, "yes"] for i, text in enumerate(SAID)]
+    for name, separator in ("said", "\t"), ("prompt", "\t"), ("prompt", ","):
+        content = table([["n", name, "ok"], *data], separator)
+        assert rows("a.txt", content, encoding="utf-16") == SAID
+    assert "--text-field" in rows("a.txt", table(data, "\t"))
+    assert rows("a.txt", table(data, "\t"), "2") == SAID
+    for lines in (
+        ["Yes, please", "No, thanks", "Well, maybe"],
+        ["\tint a;", "\tint b;", "\treturn a + b;"],
+        ["one\ttab", "and then", "no more"],
+        ["only\tline"],
+    ):
+        assert rows("a.txt", "\n".join(lines)) == [line.strip() for line in lines]
 
 
 @pytest.mark.parametrize(

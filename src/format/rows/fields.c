@@ -16,12 +16,12 @@ static int folded(char c)
 
 bool im_field_matches(const char *name, const char *wanted)
 {
-    im_bytes trimmed = im_rows_trim(name, strlen(name));
+    size_t length = im_rows_trim(&name, strlen(name));
     size_t same = 0;
-    while (same < trimmed.size && folded((char)trimmed.data[same]) == folded(wanted[same])) {
+    while (same < length && folded(name[same]) == folded(wanted[same])) {
         same++;
     }
-    return same == trimmed.size && !wanted[same];
+    return same == length && !wanted[same];
 }
 
 bool im_field_is_usual(const char *name)
@@ -37,7 +37,7 @@ bool im_field_is_usual(const char *name)
     return false;
 }
 
-bool im_field_has_words(const char *value)
+void im_field_count(im_field *field, const char *value)
 {
     bool letter = false;
     bool space = false;
@@ -45,86 +45,64 @@ bool im_field_has_words(const char *value)
         letter = letter || isalpha(*c) || *c >= 0xC3;
         space = space || *c == ' ' || *c >= 0xC3;
     }
-    return letter && space;
+    field->filled += *value != '\0';
+    field->wordy += letter && space;
+    field->numeric += *value && !value[strspn(value, "0123456789+-.,")];
 }
 
-static bool is_exactly(const im_field *field, const char *wanted)
+bool im_field_has_words(im_field field)
 {
-    return im_str_equal(field->name, wanted);
+    return field.wordy * 3 > field.filled;
 }
 
-static bool is_loosely(const im_field *field, const char *wanted)
+/* Sentences and a usual name count alike, so one field with each leaves a choice. */
+static int claim(im_field field, const char *wanted)
 {
-    return im_field_matches(field->name, wanted);
-}
-
-static bool is_wordy(const im_field *field, const char *wanted __attribute__((unused)))
-{
-    return field->has_words;
-}
-
-static bool is_usual(const im_field *field, const char *wanted __attribute__((unused)))
-{
-    return im_field_is_usual(field->name);
-}
-
-static bool cannot_choose(const im_field *fields, size_t count, const char *wanted, im_error *err)
-{
-    im_buffer names = {0};
-    for (size_t i = 0; i < IM_MIN(count, NAMES_LISTED); i++) {
-        im_buffer_separate(&names, ", ");
-        im_buffer_printf(&names, "\"%s\"", fields[i].name);
+    const char *name = wanted ? wanted : "text";
+    if (im_field_matches(field.name, name)) {
+        return 3 + im_str_equal(field.name, name);
     }
-    im_buffer_puts(&names, count > NAMES_LISTED ? " and more" : count ? "" : "none");
-    if (wanted) {
-        im_error_write(err, "no one field is \"%s\"; give --text-field one of these: %s", wanted,
-                       im_buffer_text(&names));
-    } else {
-        im_error_write(err,
-                       "cannot tell which field is the text; give --text-field one of these: %s",
-                       im_buffer_text(&names));
-    }
-    im_buffer_free(&names);
-    return false;
+    bool usual = im_field_is_usual(field.name) && field.numeric * 2 <= field.filled;
+    return wanted ? 0 : usual + im_field_has_words(field);
 }
 
 bool im_field_choose(const im_field *fields, size_t count, const char *wanted, size_t *chosen,
                      im_error *err)
 {
-    /* The first test that fits exactly one field decides. */
-    static bool (*const tests[])(const im_field *, const char *) = {is_exactly, is_loosely,
-                                                                    is_wordy, is_usual};
-    for (size_t test = 0; test < (wanted ? 2 : IM_COUNT(tests)); test++) {
-        size_t fitting = 0;
-        for (size_t i = 0; i < count; i++) {
-            if (tests[test](&fields[i], wanted ? wanted : "text")) {
-                *chosen = i;
-                fitting++;
-            }
-        }
-        if (fitting == 1) {
-            return true;
-        }
-    }
+    bool tied = false;
     *chosen = 0;
-    return (count == 1 && !wanted) || cannot_choose(fields, count, wanted, err);
+    for (size_t i = 1; i < count; i++) {
+        int lead = claim(fields[i], wanted) - claim(fields[*chosen], wanted);
+        *chosen = lead > 0 ? i : *chosen;
+        tied = lead == 0 || (tied && lead < 0);
+    }
+    if (!tied && (!wanted || claim(fields[*chosen], wanted))) {
+        return true;
+    }
+    im_buffer names = {0};
+    for (size_t i = 0; i < IM_MIN(count, NAMES_LISTED); i++) {
+        im_buffer_printf(&names, "%s\"%s\"", i ? ", " : "", fields[i].name);
+    }
+    im_buffer_puts(&names, count > NAMES_LISTED ? " and more" : "");
+    im_error_write(err, "give --text-field one of these: %s", im_buffer_text(&names));
+    im_buffer_free(&names);
+    return wanted ? im_fail(err, "no one field is \"%s\"; %s", wanted, err->message)
+                  : im_fail(err, "cannot tell which field is the text; %s", err->message);
 }
 
-im_bytes im_rows_trim(const char *text, size_t length)
+size_t im_rows_trim(const char **text, size_t length)
 {
-    while (length && isspace((unsigned char)text[length - 1])) {
+    while (length && isspace((unsigned char)(*text)[length - 1])) {
         length--;
     }
-    while (length && isspace((unsigned char)*text)) {
-        text++;
-        length--;
-    }
-    return (im_bytes){(const uint8_t *)text, length};
+    size_t before = length ? strspn(*text, " \t\n\v\f\r") : 0;
+    *text += before;
+    return length - before;
 }
 
-void im_rows_add(im_rows *rows, im_bytes text)
+void im_rows_add(im_rows *rows, const char *text, size_t length)
 {
-    if (im_rows_trim((const char *)text.data, text.size).size) {
-        *IM_PUSH(rows->texts, rows->count) = im_str_copy_n((const char *)text.data, text.size);
+    if (text && im_rows_trim(&(const char *){text}, length)) {
+        *IM_PUSH(rows->texts, rows->count) = im_str_copy_n(text, length);
     }
 }

@@ -10,25 +10,29 @@ typedef struct {
     const char *guess; /* as from im_textfile_decode */
 } im_rows;
 
+/* A key or column, and how many of its values are of each kind. */
 typedef struct {
     const char *name;
-    bool has_words; /* its values are text, and not numbers or one-word labels */
+    size_t filled, wordy, numeric;
 } im_field;
 
 /* Ignores letter case, and whether words are joined by a space, a hyphen or an underscore. */
 bool im_field_matches(const char *name, const char *wanted);
 /* Whether data sets commonly keep their text under this name. */
 bool im_field_is_usual(const char *name);
-/* Whether a value has a letter, and a space or a character beyond ASCII. */
-bool im_field_has_words(const char *value);
-/* `wanted` may be NULL. A failure lists the names. */
+void im_field_count(im_field *field, const char *value);
+/* Whether its values are sentences, and not numbers or one-word labels. */
+bool im_field_has_words(im_field field);
+/* Of one or more fields. `wanted` may be NULL. Fails, listing the names, if a choice is left. */
 bool im_field_choose(const im_field *fields, size_t count, const char *wanted, size_t *chosen,
                      im_error *err);
 
-/* Without the white space around it. */
-im_bytes im_rows_trim(const char *text, size_t length);
-/* Copies the text, unless it is blank. */
-void im_rows_add(im_rows *rows, im_bytes text);
+/* Moves `text` past leading white space, and returns its length without any around it. */
+size_t im_rows_trim(const char **text, size_t length);
+/* Copies the text, unless it is NULL or blank. */
+void im_rows_add(im_rows *rows, const char *text, size_t length);
 
 bool im_rows_from_json(const char *text, const char *field, im_rows *rows, im_error *err);
-bool im_rows_from_table(const char *text, const char *field, im_rows *rows, im_error *err);
+/* Unless the text is `known` to be a table, it is read as plain lines if it has no columns. */
+bool im_rows_from_table(const char *text, const char *field, bool known, im_rows *rows,
+                        im_error *err);

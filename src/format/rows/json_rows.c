@@ -4,17 +4,49 @@
 #include "base/jsonfile.h"
 #include "base/str.h"
 
+#include <ctype.h>
 #include <string.h>
+
+/* The code unit that an escape such as \u00e9 stands for, or -1 if there is none. */
+static long escaped(const char *at)
+{
+    bool is_one = im_str_starts(at, "\\u") && strspn(at + 2, "0123456789abcdefABCDEF") >= 4;
+    return is_one ? strtol((char[]){at[2], at[3], at[4], at[5], '\0'}, NULL, 16) : -1;
+}
+
+/* Overwrites what is valid JSON but beyond jansson: long numbers, whose values do not matter here,
+ * and NUL and lone surrogates, which become U+FFFD. */
+static void make_readable(char *text)
+{
+    for (bool quoted = false; *text; text += *text == '\\' && text[1] ? 2 : 1) {
+        long unit = escaped(text);
+        size_t number = !quoted && isdigit((uint8_t)*text) ? strspn(text, "0123456789.eE+-") : 0;
+        if (number >= strlen("1e999")) {
+            memset(text + 1, ' ', number - 1);
+        } else if ((unit & ~0x3FF) == 0xD800 && (escaped(text + 6) & ~0x3FF) == 0xDC00) {
+            text += 6;
+        } else if ((unit & ~0x7FF) == 0xD800 || unit == 0) {
+            memcpy(text + 2, (char[]){'f', 'f', 'f', 'd'}, 4);
+        }
+        quoted = *text != '\n' && quoted != (*text == '"');
+    }
+}
+
+/* Of a key given twice the last counts, as in Python. */
+static bool parse(const char *text, size_t size, size_t line, json_t **json, im_error *err)
+{
+    *json = json_loadb(text, size, JSON_DECODE_ANY, NULL);
+    return *json || im_jsonfile_parse((im_bytes){(const uint8_t *)text, size}, line, json, err);
+}
 
 static json_t *member(json_t *value, const char *name)
 {
-    char *end = NULL;
-    size_t index = strtoul(name, &end, 10);
-    json_t *found = *name && !*end && json_is_array(value) ? json_array_get(value, index)
-                                                           : json_object_get(value, name);
+    bool is_index = json_is_array(value) && *name && !name[strspn(name, "0123456789")];
+    json_t *found =
+        is_index ? json_array_get(value, strtoul(name, NULL, 10)) : json_object_get(value, name);
     for (void *at = json_object_iter(value); at && !found; at = json_object_iter_next(value, at)) {
-        found =
-            im_field_matches(json_object_iter_key(at), name) ? json_object_iter_value(at) : NULL;
+        const char *key = json_object_iter_key(at);
+        found = im_field_matches(key, name) ? json_object_iter_value(at) : NULL;
     }
     return found;
 }
@@ -32,123 +64,125 @@ static json_t *follow(json_t *value, const char *path)
     return found;
 }
 
-static bool choose_key(json_t *row, const char *wanted, im_rows *rows, im_error *err)
+/* A list or an object counts as its JSON, which has words if a string in it has. */
+static void count_value(im_field *field, json_t *value)
 {
-    if (wanted && follow(row, wanted)) {
-        rows->field = im_str_copy(wanted);
-        return true;
-    }
-    im_field *fields = im_alloc(json_object_size(row), sizeof *fields);
+    const char *text = json_is_null(value) ? "" : json_string_value(value);
+    char *dumped = text ? NULL : json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    im_field_count(field, dumped ? dumped : text ? text : "");
+    free(dumped);
+}
+
+static bool choose_key(json_t *list, const char *wanted, im_rows *rows, im_error *err)
+{
+    json_t *places = json_object();
+    im_field *fields = NULL;
     size_t count = 0;
-    size_t chosen = 0;
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach (row, key, value) {
-        const char *text = json_string_value(value);
-        fields[count++] = (im_field){key, text && im_field_has_words(text)};
+    bool found = false;
+    for (size_t i = 0; !found && i < json_array_size(list); i++) {
+        json_t *row = json_array_get(list, i);
+        const char *key = NULL;
+        json_t *value = NULL;
+        found = wanted && follow(row, wanted);
+        json_object_foreach (row, key, value) {
+            if (!json_object_get(places, key)) {
+                im_json_set_int(places, key, (int64_t)count);
+                *IM_PUSH(fields, count) = (im_field){.name = key};
+            }
+            count_value(&fields[im_json_int(places, key, 0)], value);
+        }
     }
-    bool ok = im_field_choose(fields, count, wanted, &chosen, err);
-    rows->field = ok ? im_str_copy(fields[chosen].name) : NULL;
+    size_t chosen = 0;
+    bool ok = found || !count || im_field_choose(fields, count, wanted, &chosen, err);
+    rows->field = im_str_copy(found || !count ? wanted : fields[chosen].name);
+    json_decref(places);
     free(fields);
     return ok;
 }
 
-static bool add_row(json_t *row, const char *wanted, im_rows *rows, im_error *err)
+static bool add_row(json_t *row, im_rows *rows, im_error *err)
 {
-    json_t *value = row;
-    if (json_is_null(row) || (json_is_object(row) && !json_object_size(row))) {
-        return true;
-    }
-    if (!json_is_string(row)) {
-        if (!json_is_object(row) && !wanted) {
-            return im_fail(err, "is neither an object nor a string; keep one of those in each row");
-        }
-        if (!rows->field && !choose_key(row, wanted, rows, err)) {
-            return false;
-        }
-        value = follow(row, rows->field);
-    }
+    bool has_fields = rows->field && (json_object_size(row) || json_is_array(row));
+    json_t *value = has_fields ? follow(row, rows->field) : row;
     if (!value) {
         return im_fail(err, "has no \"%s\"; add it, or give another --text-field", rows->field);
     }
-    if (json_is_string(value)) {
-        im_rows_add(
-            rows, (im_bytes){(const uint8_t *)json_string_value(value), json_string_length(value)});
-    }
-    return json_is_string(value) || json_is_null(value)
-        || im_fail(err,
-                   "\"%s\" is not a string; give --text-field a path to one, such as "
-                   "messages.0.content",
-                   rows->field);
+    im_rows_add(rows, json_string_value(value), json_string_length(value));
+    return json_is_string(value) || json_is_null(value) || (json_is_object(row) && !has_fields)
+        || im_fail(err, "its text is not a string; give --text-field a path to one, such as "
+                        "messages.0.content");
 }
 
-static bool from_lines(const char *text, const char *wanted, im_rows *rows, im_error *err)
+static bool from_list(json_t *list, const char *item, const char *wanted, im_rows *rows,
+                      im_error *err)
 {
-    bool ok = true;
-    for (size_t number = 1; ok && *text; number++) {
-        size_t length = strcspn(text, "\n");
-        im_bytes line = im_rows_trim(text, length);
-        const char *start = (const char *)line.data;
-        if (line.size && *start != '#' && !im_str_starts(start, "//")
-            && !im_str_starts(start, "```")) {
-            json_t *row = NULL;
-            size_t end = (size_t)(start - text) + line.size - (start[line.size - 1] == ',');
-            ok = im_jsonfile_parse((im_bytes){(const uint8_t *)text, end}, number, &row, err)
-              && (add_row(row, wanted, rows, err) || im_error_context(err, "line %zu", number));
-            json_decref(row);
-        }
-        text += length + (text[length] == '\n');
+    bool ok = choose_key(list, wanted, rows, err);
+    /* The field of a lone row may be a whole column. */
+    json_t *column = rows->field ? follow(json_array_get(list, 0), rows->field) : NULL;
+    if (ok && json_array_size(list) == 1 && json_is_array(column)) {
+        free(rows->field);
+        return from_list(column, "item", NULL, rows, err);
+    }
+    for (size_t i = 0; ok && i < json_array_size(list); i++) {
+        ok = add_row(json_array_get(list, i), rows, err)
+          || im_error_context(err, "%s %zu", item, i + 1);
     }
     return ok;
 }
 
-/* The list itself, or the only list in an object such as {"data": [...]} that is no row. */
+/* Adds a value for every line, null where it holds none. A fault before the first value leaves
+ * `err` alone, since the text is then one value that spans lines. */
+static bool parse_lines(char *text, json_t *list, im_error *err)
+{
+    bool ok = true;
+    im_error *fault = &(im_error){0};
+    for (const char *line = strsep(&text, "\n"); ok && line; line = strsep(&text, "\n")) {
+        const char *start = line;
+        size_t length = im_rows_trim(&start, strlen(line));
+        json_t *row = json_null();
+        if (length && !strchr("#`", *start) && !im_str_starts(start, "//")) {
+            size_t end = (size_t)(start - line) + length - (start[length - 1] == ',');
+            ok = parse(line, end, json_array_size(list) + 1, &row, fault);
+            fault = err;
+        }
+        json_array_append_new(list, row);
+    }
+    return ok;
+}
+
+/* The only list in an object such as {"data": [...]} that is no row. Beside sentences, a list of
+ * labels does not count. */
 static json_t *list_in(json_t *whole, const char *wanted)
 {
-    json_t *list = json_is_array(whole) ? whole : NULL;
-    size_t lists = list != NULL;
+    json_t *list = NULL;
+    size_t lists = 0;
+    bool is_row = wanted && follow(whole, wanted);
+    im_field all = {0};
+    count_value(&all, whole);
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (whole, key, value) {
-        if (json_is_string(value) && im_field_is_usual(key)) {
-            return NULL;
-        }
-        list = json_is_array(value) ? value : list;
-        lists += json_is_array(value);
+        im_field field = {0};
+        count_value(&field, value);
+        is_row |= im_field_is_usual(key) && field.filled > field.numeric;
+        bool may_be = field.wordy == all.wordy || json_is_object(json_array_get(value, 0));
+        list = json_is_array(value) && may_be ? value : list;
+        lists += list == value;
     }
-    json_t *named = wanted && json_is_object(whole) ? follow(whole, wanted) : NULL;
-    if (named) {
-        return json_is_array(named) ? named : NULL;
-    }
-    return lists == 1 ? list : NULL;
-}
-
-static bool from_whole(json_t *whole, const char *wanted, im_rows *rows, im_error *err)
-{
-    json_t *list = list_in(whole, wanted);
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        if (!add_row(json_array_get(list, i), wanted, rows, err)) {
-            return im_error_context(err, "item %zu", i + 1);
-        }
-    }
-    return list || add_row(whole, wanted, rows, err);
-}
-
-/* Whether the first line opens a value and does not close it. */
-static bool spans_lines(const char *text)
-{
-    text += strspn(text, " \t\n");
-    im_bytes line = im_rows_trim(text, strcspn(text, "\n"));
-    return line.size && (line.data[line.size - 1] == '[' || line.data[line.size - 1] == '{');
+    return lists == 1 && !is_row ? list : NULL;
 }
 
 bool im_rows_from_json(const char *text, const char *field, im_rows *rows, im_error *err)
 {
+    char *copy = im_str_copy_n(text, strlen(text));
+    make_readable(copy);
     json_t *whole = NULL;
-    if (!im_jsonfile_parse((im_bytes){(const uint8_t *)text, strlen(text)}, 1, &whole, err)) {
-        return !spans_lines(text) && from_lines(text, field, rows, err);
-    }
-    bool ok = from_whole(whole, field, rows, err);
-    json_decref(whole);
+    json_t *values = json_array();
+    bool ok = parse(copy, strlen(copy), 1, &whole, err) || parse_lines(copy, values, err);
+    json_t *list = json_is_array(whole) ? whole : list_in(whole, field);
+    json_array_append_new(values, whole);
+    ok = ok && from_list(list ? list : values, whole ? "item" : "line", field, rows, err);
+    json_decref(values);
+    free(copy);
     return ok;
 }

@@ -2,18 +2,8 @@
 
 #include "base/str.h"
 #include "base/textfile.h"
-#include "format/rows/fields.h"
 
 #include <string.h>
-
-static void from_lines(const char *text, im_rows *rows)
-{
-    while (*text) {
-        size_t length = strcspn(text, "\n");
-        im_rows_add(rows, im_rows_trim(text, length));
-        text += length + (text[length] == '\n');
-    }
-}
 
 static bool looks_like_json(const char *text)
 {
@@ -24,18 +14,13 @@ static bool looks_like_json(const char *text)
 bool im_rows_parse(const char *text, const char *name, const char *field, im_rows *rows,
                    im_error *err)
 {
-    bool ok = true;
+    bool is_json = im_str_ends(name, ".jsonl") || im_str_ends(name, ".ndjson")
+                || im_str_ends(name, ".json") || looks_like_json(text);
     bool is_table =
         im_str_ends(name, ".csv") || im_str_ends(name, ".tsv") || im_str_ends(name, ".tab");
     *rows = (im_rows){0};
-    if (im_str_ends(name, ".jsonl") || im_str_ends(name, ".ndjson") || im_str_ends(name, ".json")
-        || looks_like_json(text)) {
-        ok = im_rows_from_json(text, field, rows, err);
-    } else if (is_table || field) {
-        ok = im_rows_from_table(text, field, rows, err);
-    } else {
-        from_lines(text, rows);
-    }
+    bool ok = is_json ? im_rows_from_json(text, field, rows, err)
+                      : im_rows_from_table(text, field, is_table || field, rows, err);
     ok = ok && (rows->count || im_fail(err, "has no text in any row; check the file"));
     if (!ok) {
         im_rows_free(rows);

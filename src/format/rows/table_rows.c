@@ -1,17 +1,17 @@
-/* Rows from one column of CSV or TSV, whatever the separator and whatever stands above the header.
- */
+/* Rows from one column of CSV or TSV, whatever its separator and titles, or from plain lines. */
 #include "format/rows/fields.h"
 
+#include "base/json.h"
 #include "base/str.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum {
-    SAMPLE_RECORDS = 100,
+    SAMPLE_RECORDS = 1000,
     TITLE_RECORDS = 20,
     LONGEST_NAME = 40,
-    ONE_COLUMN = '\n', /* as a separator */
+    LABEL_REPEATS = 10, /* of the cell above, that show a column to hold labels */
+    ONE_COLUMN = '\n',  /* as a separator */
 };
 
 typedef struct {
@@ -21,12 +21,10 @@ typedef struct {
 } cursor;
 
 typedef struct {
-    char **cells;
-    size_t count;
-    size_t filled; /* cells that are not empty */
-    size_t width;  /* up to the last of those */
+    json_t *cells;
+    size_t count, width; /* of all cells, and up to the last that is not empty */
     cursor start;
-    bool open_quote;
+    bool after_gap, has_hole, open_quote;
 } record;
 
 /* One way to read the file. */
@@ -34,17 +32,14 @@ typedef struct {
     record sample[SAMPLE_RECORDS]; /* the first that are not empty */
     size_t count;
     size_t top;     /* the header, or the first data if there is none */
-    bool named;     /* the header has the field that we look for */
     size_t fitting; /* how many records from `top` on have its number of cells */
+    bool named;     /* the header has the field that we look for */
+    bool header, doubtful;
 } reading;
 
-static void free_record(record *row)
+static const char *cell_at(const record *row, size_t column)
 {
-    for (size_t i = 0; i < row->count; i++) {
-        free(row->cells[i]);
-    }
-    free(row->cells);
-    *row = (record){0};
+    return column < row->count ? json_string_value(json_array_get(row->cells, column)) : "";
 }
 
 /* Where the cell that opens with this quote ends, or NULL if the quote is only text. */
@@ -65,135 +60,130 @@ static const char *quoted_end(const char *quote, char separator, im_buffer *cell
     return NULL;
 }
 
-static char *read_cell(cursor *at, record *row)
+static void read_cell(cursor *at, record *row)
 {
-    im_buffer cell = {0};
+    im_buffer quoted = {0};
     const char *start = at->next + strspn(at->next, " ");
-    const char *end = *start == '"' ? quoted_end(start, at->separator, &cell) : NULL;
-    if (!end) {
-        end = start + strcspn(start, (char[]){at->separator, '\n', '\0'});
-        im_bytes plain = im_rows_trim(start, (size_t)(end - start));
-        bool unclosed = *start == '"' && !memchr(start + 1, '"', plain.size - 1);
-        row->open_quote |= unclosed && at->separator != '\t';
-        im_buffer_free(&cell);
-        im_buffer_add(&cell, plain.data, plain.size);
-    }
-    for (; start < end; start++) {
+    const char *end = *start == '"' ? quoted_end(start, at->separator, &quoted) : NULL;
+    const char *text = end ? im_buffer_text(&quoted) : start;
+    at->next = end ? end : start + strcspn(start, (char[]){at->separator, '\n', '\0'});
+    size_t length = im_rows_trim(&text, end ? quoted.size : (size_t)(at->next - start));
+    row->open_quote |=
+        !end && *start == '"' && at->separator != '\t' && !memchr(text + 1, '"', length - 1);
+    for (; start < at->next; start++) {
         at->line += *start == '\n';
     }
-    at->next = end;
-    return im_buffer_take(&cell);
+    json_array_append_new(row->cells, json_stringn_nocheck(text, length));
+    row->has_hole |= length && row->count > IM_MAX(row->width, 1);
+    row->width = length ? row->count + 1 : row->width;
+    row->count++;
+    im_buffer_free(&quoted);
 }
 
-/* Replaces the record with the next that is not empty. False at the end. */
+/* Replaces the record with the next that is no blank, comment or Markdown fence. False at the end.
+ */
 static bool read_record(cursor *at, record *row)
 {
-    do {
-        free_record(row);
-        if (!*at->next) {
-            return false;
-        }
-        row->start = *at;
-        for (bool more = true; more;) {
-            char *cell = read_cell(at, row);
-            *IM_PUSH(row->cells, row->count) = cell;
-            row->filled += *cell != '\0';
-            row->width = *cell ? row->count : row->width;
+    for (bool gap = false; *at->next; gap = true) {
+        json_decref(row->cells);
+        *row = (record){.cells = json_array(), .start = *at, .after_gap = gap};
+        for (bool more = true; more; at->next += *at->next != '\0') {
+            read_cell(at, row);
             more = *at->next && *at->next != '\n';
-            at->next += *at->next != '\0';
         }
         at->line++;
-    } while (!row->filled);
-    return true;
-}
-
-static bool names_field(const record *row, const char *wanted)
-{
-    for (size_t i = 0; i < row->count; i++) {
-        if (wanted ? im_field_matches(row->cells[i], wanted) : im_field_is_usual(row->cells[i])) {
+        bool fence = im_str_starts(row->start.next, "```") && !strchr(cell_at(row, 0), ' ');
+        bool comment = *row->start.next == '#' && at->separator != ONE_COLUMN;
+        if (row->width && (row->count > 1 || !(fence || comment))) {
             return true;
         }
     }
     return false;
 }
 
-/* Names are short, and are neither numbers nor sentences. */
-static bool could_be_header(const record *row)
+static im_field field_below(const reading *way, size_t top, size_t column)
 {
-    size_t unlike = 0;
-    for (size_t i = 0; i < row->count; i++) {
-        const char *cell = row->cells[i];
-        size_t length = strlen(cell);
-        unlike += length
-               && (length > LONGEST_NAME || strspn(cell, "0123456789+-.,") == length
-                   || strchr(".!?", cell[length - 1]));
+    im_field field = {.name = cell_at(&way->sample[top], column)};
+    for (size_t i = top + 1; i < way->count; i++) {
+        im_field_count(&field, cell_at(&way->sample[i], column));
     }
-    return unlike == 0;
+    return field;
 }
 
-static size_t count_alike(const reading *way, size_t first)
+/* A label may be spelled like a name, so a name counts only above sentences. */
+static bool names_field(const reading *way, size_t top, const char *wanted)
 {
-    size_t alike = 0;
-    for (size_t i = first; i < way->count; i++) {
-        alike += way->sample[i].count == way->sample[first].count;
+    bool names = false;
+    for (size_t i = 0; !names && i < way->sample[top].count; i++) {
+        const char *cell = cell_at(&way->sample[top], i);
+        names = (wanted ? im_field_matches(cell, wanted) : im_field_is_usual(cell))
+             && im_field_has_words(field_below(way, top, i));
     }
-    return alike;
+    return names;
 }
 
-/* A spreadsheet pads a title with empty cells, while a header lacks at most its first. */
-static bool is_full(const record *row)
-{
-    return row->filled + !*row->cells[0] == row->width && (row->width > 1 || row->count == 1);
-}
-
-/* The header is the widest record near the top that names the field. Failing that, the table
- * starts at the first full record of the commonest shape. */
+/* The header is the widest record near the top that names the field and is no part of a table
+ * above it. Failing that, the table starts at the first full record of the commonest shape. */
 static void find_top(reading *way, const char *wanted)
 {
+    size_t widest = 0;
     for (size_t i = 0; i < way->count; i++) {
         const record *row = &way->sample[i];
-        size_t alike = count_alike(way, i);
-        bool names = i < TITLE_RECORDS && names_field(row, wanted)
-                  && (wanted || i == 0 || could_be_header(row));
-        if (names ? !way->named || row->width > way->sample[way->top].width
-                  : !way->named && is_full(row) && alike > way->fitting) {
-            way->named = names;
+        size_t alike = 0;
+        for (size_t below = i; below < way->count; below++) {
+            alike += way->sample[below].count == row->count;
+        }
+        bool names = i < TITLE_RECORDS && names_field(way, i, wanted);
+        bool heads = names && (wanted || row->width > widest || row->after_gap > row[1].after_gap);
+        bool full = !row->has_hole && (row->width > 1 || row->count == 1);
+        if (heads ? !way->named || row->width > way->sample[way->top].width
+                  : !way->named && full && alike > way->fitting) {
+            way->named = heads;
             way->top = i;
             way->fitting = alike;
         }
+        way->doubtful |= names;
+        widest = full && *row->start.next != '#' ? IM_MAX(widest, row->width) : widest;
     }
 }
 
-static void try_reading(cursor at, const char *wanted, reading *way)
-{
-    while (way->count < SAMPLE_RECORDS && read_record(&at, &way->sample[way->count])) {
-        way->count++;
-    }
-    find_top(way, wanted);
-}
-
-static bool has_header(const reading *way)
+/* A name is unlike the cells below it; data is a number, a sentence, or a label that recurs. */
+static void judge_top(reading *way, const char *wanted)
 {
     const record *top = &way->sample[way->top];
-    return way->named
-        || (could_be_header(top) && (top->count > 1 || !im_field_has_words(top->cells[0])));
+    bool sure = false, likely = false, usual = false, words = false, data = false;
+    for (size_t i = 0; i < top->width; i++) {
+        im_field below = field_below(way, way->top, i), own = {0};
+        const char *cell = below.name;
+        size_t length = strlen(cell), repeats = 0;
+        im_field_count(&own, cell);
+        data |= own.numeric || length > LONGEST_NAME || (length && strchr(".!?", cell[length - 1]));
+        for (const record *row = top + 1; length && !data && row < way->sample + way->count;
+             row++) {
+            data = im_str_equal(cell_at(row, i), cell) && !json_equal(row->cells, top->cells);
+            repeats += *cell_at(row, i) && im_str_equal(cell_at(row, i), cell_at(row - 1, i));
+        }
+        way->header |= way->named || (wanted && !own.numeric && im_field_matches(cell, wanted));
+        sure |= length && !own.numeric
+             && (below.numeric * 2 > below.filled || im_field_matches(cell, "label"));
+        likely |= (!own.wordy && im_field_has_words(below)) || repeats >= LABEL_REPEATS;
+        usual |= im_field_is_usual(cell);
+        words |= own.wordy > 0;
+    }
+    data |= top->count == 1 && words;
+    way->header |= !data && (sure || likely || (usual && !words));
+    bool cut_off = way->top && !top->after_gap && !way->header;
+    way->doubtful = !way->named && (way->doubtful || cut_off || (data ? sure : !way->header));
 }
 
 /* Higher is likelier. Commas in prose also split lines, but not alike on every line. */
 static size_t merit(const reading *way)
 {
-    if (!way->count) {
-        return 0;
-    }
     const record *top = &way->sample[way->top];
     bool even = way->fitting * 4 > way->count * 3
-             || (has_header(way) && way->fitting > 1 && way->fitting * 2 > way->count - way->top);
-    size_t rank = top->count > 1 ? (way->named ? 4
-                                    : even     ? 2
-                                               : 0)
-                                 : (top->start.separator != ONE_COLUMN ? 0
-                                    : way->named                       ? 3
-                                                                       : 1);
+             || (way->header && way->fitting > 1 && way->fitting * 2 > way->count - way->top);
+    bool possible = top->count > 1 ? way->named || even : top->start.separator == ONE_COLUMN;
+    size_t rank = possible ? 1 + (top->count > 1) + 2 * way->named : 0;
     return rank * (SAMPLE_RECORDS + 1) + way->fitting;
 }
 
@@ -201,57 +191,39 @@ static bool choose_column(const reading *way, const char *wanted, size_t *column
                           im_error *err)
 {
     const record *top = &way->sample[way->top];
-    bool header = has_header(way);
     im_field *fields = im_alloc(top->count, sizeof *fields);
     char (*numbers)[24] = im_alloc(top->count, sizeof *numbers);
     for (size_t i = 0; i < top->count; i++) {
-        size_t wordy = 0;
-        for (size_t row = way->top + header; row < way->count; row++) {
-            wordy += i < way->sample[row].count && im_field_has_words(way->sample[row].cells[i]);
-        }
+        fields[i] = field_below(way, way->top, i);
         snprintf(numbers[i], sizeof numbers[i], "%zu", i + 1);
-        fields[i] = (im_field){header && *top->cells[i] ? top->cells[i] : numbers[i],
-                               wordy * 3 > way->count - way->top - header};
+        im_field_count(&fields[i], way->header ? "" : fields[i].name);
+        bool by_number = !way->named && im_str_equal(numbers[i], wanted);
+        fields[i].name = way->header && *fields[i].name && !by_number ? fields[i].name : numbers[i];
     }
     bool ok = im_field_choose(fields, top->count, wanted, column, err);
-    for (size_t i = 0; !ok && i < top->count; i++) {
-        ok = im_str_equal(numbers[i], wanted);
-        *column = i;
-    }
-    rows->field = ok ? im_str_copy(fields[*column].name) : NULL;
+    const char *name = way->header ? cell_at(top, *column) : "";
+    rows->field = im_str_copy(*name ? name : numbers[*column]);
     free(fields);
     free(numbers);
     return ok;
 }
 
-static bool repeats_header(const record *row, const record *header)
-{
-    bool same = row->count == header->count;
-    for (size_t i = 0; same && i < row->count; i++) {
-        same = im_str_equal(row->cells[i], header->cells[i]);
-    }
-    return same;
-}
-
-/* A comment, a Markdown fence, or a spreadsheet's closing total. */
+/* A spreadsheet's closing total, or a comment that holds the separator. */
 static bool is_margin(const record *row, const record *top, cursor after)
 {
-    const char *first = row->cells[0];
-    if (im_field_matches(first, "total")) {
-        return top->count > 1 && !after.next[strspn(after.next, " \t\n,;|")];
-    }
-    return row->count != top->count && (*first == '#' || im_str_starts(first, "```"));
+    bool total = top->count > 1 && im_field_matches(cell_at(row, 0), "total");
+    return total ? !after.next[strspn(after.next, " \t\n,;|")]
+                 : row->count != top->count && *row->start.next == '#';
 }
 
 static bool read_column(const reading *way, size_t column, im_rows *rows, im_error *err)
 {
     const record *top = &way->sample[way->top];
-    bool header = has_header(way);
-    cursor at = top->start;
+    cursor at = way->sample[way->doubtful && !way->header ? 0 : way->top].start;
     record row = {0};
     bool ok = true;
     while (ok && read_record(&at, &row)) {
-        if (is_margin(&row, top, at) || (header && repeats_header(&row, top))) {
+        if (is_margin(&row, top, at) || (way->header && json_equal(row.cells, top->cells))) {
             continue;
         }
         if (row.open_quote) {
@@ -264,16 +236,31 @@ static bool read_column(const reading *way, size_t column, im_rows *rows, im_err
                          "line %zu has %zu cells where line %zu has %zu; put quotes around "
                          "text that holds the separator",
                          row.start.line, row.count, top->start.line, top->count);
-        } else if (column < row.count) {
-            const char *cell = row.cells[column];
-            im_rows_add(rows, im_rows_trim(cell, strlen(cell)));
         }
+        im_rows_add(rows, cell_at(&row, column), strlen(cell_at(&row, column)));
     }
-    free_record(&row);
+    json_decref(row.cells);
     return ok;
 }
 
-bool im_rows_from_table(const char *text, const char *field, im_rows *rows, im_error *err)
+/* Prose has commas and code is indented, so most lines must be split, by tabs or under a name. */
+static bool has_columns(const reading *way)
+{
+    const record *top = &way->sample[way->top];
+    bool tabs = top->start.separator == '\t' && field_below(way, 0, 0).filled * 2 >= way->count;
+    return top->width > 1 && way->fitting * 2 > IM_MAX(way->count, 2) && (way->named || tabs);
+}
+
+static void read_lines(const char *text, im_rows *rows)
+{
+    for (; *(text += strspn(text, "\n")); text += strcspn(text, "\n")) {
+        size_t length = im_rows_trim(&text, strcspn(text, "\n"));
+        im_rows_add(rows, text, length);
+    }
+}
+
+bool im_rows_from_table(const char *text, const char *field, bool known, im_rows *rows,
+                        im_error *err)
 {
     char separators[] = {'\t', ',', ';', '|', ONE_COLUMN, '\0'};
     cursor start = {.next = text, .line = 1};
@@ -285,17 +272,29 @@ bool im_rows_from_table(const char *text, const char *field, im_rows *rows, im_e
     size_t count = strlen(separators);
     reading *ways = im_alloc(count, sizeof *ways);
     const reading *best = ways;
-    for (size_t i = 0; i < count; i++) {
-        start.separator = separators[i];
-        try_reading(start, field, &ways[i]);
-        best = merit(&ways[i]) > merit(best) ? &ways[i] : best;
+    for (reading *way = ways; way < ways + count; way++) {
+        cursor at = {start.next, separators[way - ways], start.line};
+        while (way->count < SAMPLE_RECORDS && read_record(&at, &way->sample[way->count])) {
+            way->count++;
+        }
+        find_top(way, field);
+        judge_top(way, field);
+        best = merit(way) > merit(best) ? way : best;
     }
+    bool ok = true;
     size_t column = 0;
-    bool ok =
-        !best->count
-        || (choose_column(best, field, &column, rows, err) && read_column(best, column, rows, err));
+    if (!best->count || !(known || has_columns(best))) {
+        read_lines(text, rows);
+    } else if (!field && (best->doubtful || !(known || best->header))) {
+        ok = im_fail(err,
+                     "cannot tell whether line %zu is the header; give --text-field the name of "
+                     "the column, or its number if there is no header",
+                     best->sample[best->top].start.line);
+    } else {
+        ok = choose_column(best, field, &column, rows, err) && read_column(best, column, rows, err);
+    }
     for (size_t i = 0; i < count * SAMPLE_RECORDS; i++) {
-        free_record(&ways[i / SAMPLE_RECORDS].sample[i % SAMPLE_RECORDS]);
+        json_decref(ways[i / SAMPLE_RECORDS].sample[i % SAMPLE_RECORDS].cells);
     }
     free(ways);
     return ok;
