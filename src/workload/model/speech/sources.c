@@ -75,7 +75,8 @@ static bool read_preprocessor(const im_model *model, im_speech_setup *setup, im_
         }
         const im_metadata *found = &setup->metadata;
         if (found->kind != IM_METADATA_PREPROCESSOR
-            || (setup->variant && found->variant && setup->variant != found->variant)) {
+            || (setup->variant && found->variant
+                && !im_str_equal(setup->variant, found->variant))) {
             forget_metadata(setup);
         }
     }
