@@ -66,18 +66,10 @@ def test_uses_never_point_back(uses, folder, order):
     assert [f"{user} uses {used}" for user, used in within if place(used) > place(user)] == []
 
 
-# What is left to undo. (The start of a module's name, the module that it points back at.)
-KNOWN_CIRCLES = [
-    ("runtime/kernel/", "runtime/kernel/harness"),
-    ("workload/kernel/rules", "workload/kernel/grading"),
-]
-
-
 def test_no_modules_form_a_circle(uses):
     graph = defaultdict(set)
     for user, used in uses:
-        if not any(user.startswith(start) and used == end for start, end in KNOWN_CIRCLES):
-            graph[user].add(used)
+        graph[user].add(used)
     graphlib.TopologicalSorter(graph).prepare()
 
 

@@ -174,3 +174,9 @@ def add(x, y):
     faults = list(map(int, (tmp_path / "faults").read_text().split()))
     assert len(faults) > 20
     assert min(faults) >= 0.9 * sorted(faults)[len(faults) // 2] > 0
+
+
+def test_a_bound_on_bandwidth_judges_the_submission_alone(tmp_path):
+    path = write(tmp_path, "a.c", "ADD { sum(x, y, out, n); }")
+    result = grade(path, "--size", 9999, "--at-least", "bandwidth_gb_per_second=1e-9", *BRIEF)
+    assert [check["case"] for check in result["gate"]["checks"]] == ["a.c"]

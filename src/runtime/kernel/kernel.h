@@ -15,15 +15,11 @@
  *   {"do": "verify"}                     compares those with what they were when the call returned,
  *                                        and adds the remarks
  *   {"do": "remark"}                     also after a failure; "interpreted" if Triton's
- * interpreter ran */
+ *                                        interpreter ran
+ */
 #pragma once
 
 #include "runtime/runtime.h"
-
-enum {
-    /* The builtin "copy" queues this many, so that the time to launch them hardly counts. */
-    IM_DEVICE_COPIES = 16
-};
 
 extern const im_runtime im_kernel;
 extern const im_runtime im_python_kernel;

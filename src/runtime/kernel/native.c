@@ -1,8 +1,7 @@
 /* Kernels that are functions with C's calling convention: in a shared library, or our own. */
 #include "base/str.h"
 #include "engine/add/add.h"
-#include "runtime/kernel/harness.h"
-#include "runtime/kernel/kernel.h"
+#include "runtime/kernel/backend.h"
 
 #include <dlfcn.h>
 

@@ -3,7 +3,7 @@
 #include "base/str.h"
 #include "base/textfile.h"
 #include "engine/checker/directive.h"
-#include "runtime/kernel/harness.h"
+#include "runtime/kernel/backend.h"
 #include "runtime/kernel/opencl_api.h"
 
 #include <string.h>

@@ -1,8 +1,6 @@
 /* Kernels that are Python functions, by way of the host and its adapter python_kernel.py. */
-#include "host/confinement.h"
 #include "host/pages.h"
-#include "runtime/kernel/harness.h"
-#include "runtime/kernel/kernel.h"
+#include "runtime/kernel/backend.h"
 #include "runtime/python/host.h"
 
 enum {
@@ -62,20 +60,3 @@ static bool add_remarks(im_harness *h, json_t *reply, im_error *err)
 
 const im_backend im_python_backend = {
     "python", start, load, describe, .bind = bind, .run = run, .add_remarks = add_remarks};
-
-static bool start_solution(const json_t *stage, void **session, im_error *err)
-{
-    im_confinement_enter();
-    return im_python_start(stage, session, err);
-}
-
-const im_runtime im_python_solution = {
-    .name = "python-solution",
-    .plan = im_python_plan,
-    .start = start_solution,
-    .load = im_python_load,
-    .describe = im_python_describe,
-    .bind = im_python_bind,
-    .run = im_python_run,
-    .outputs = im_python_outputs,
-};

@@ -4,7 +4,7 @@
 #include "host/capacity.h"
 #include "host/machine.h"
 #include "host/system.h"
-#include "runtime/kernel/kernel.h"
+#include "runtime/kernel/backend.h"
 #include "workload/kernel/arena.h"
 #include "workload/kernel/baselines.h"
 

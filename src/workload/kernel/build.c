@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "host/clock.h"
 #include "host/process.h"
-#include "measure/supervisor/worker.h"
+#include "measure/supervisor/throwaway.h"
 #include "runtime/kernel/kernel.h"
 
 #include <string.h>
@@ -203,19 +203,14 @@ static bool solve(building *b, im_error *err)
     json_t *params = im_program_params(b->program, b->tools);
     json_t *stage = im_program_stage(b->program, b->tools);
     im_job job = {0};
-    im_worker *worker = NULL;
+    im_answer answer = {.status = IM_STATUS_FAILED};
     im_json_set_text(stage, "spec_path", b->tools->spec_path);
     bool ok =
         im_job_add_stage(&job, &im_python_solution, "solve", b->program->path, params, stage, err)
-        && im_worker_open(&job, b->limits, &worker, err);
-    if (ok) {
-        const json_t *loaded = json_object_get(im_worker_loaded(worker), "stages");
-        const json_t *facts = json_object_get(json_array_get(loaded, 0), "facts");
-        ok = adopt_artifact(b, json_object_get(facts, "artifact"), err);
-    } else if (worker) {
-        b->program->status = im_worker_status(worker);
-    }
-    im_worker_close(worker);
+        && im_ask(&job, 0, IM_ASK_FACTS, b->limits, &answer, err)
+        && adopt_artifact(b, json_object_get(answer.facts, "artifact"), err);
+    b->program->status = answer.status;
+    im_answer_free(&answer);
     im_job_free(&job);
     json_decref(stage);
     json_decref(params);

@@ -168,6 +168,12 @@ static void build_programs(im_grading *g)
     }
 }
 
+static bool write_rules(im_grading *g, im_error *err)
+{
+    g->tools.spec_path = im_path_join(g->tools.scratch.path, "submission_spec.json");
+    return im_rules_write(g->tools.spec_path, g->problem.json, g->plan->result, &g->limits, err);
+}
+
 bool im_grading_build(im_grading *grading, im_error *err)
 {
     if (grading->built) {
@@ -176,7 +182,7 @@ bool im_grading_build(im_grading *grading, im_error *err)
     grading->limits.interrupted = grading->plan->limits.interrupted;
     grading->built =
         (grading->tools.scratch.path || im_temporary_make(&grading->tools.scratch, err))
-        && (grading->tools.spec_path || im_rules_write(grading, err));
+        && (grading->tools.spec_path || write_rules(grading, err));
     if (grading->built) {
         build_programs(grading);
     }

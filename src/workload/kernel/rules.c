@@ -44,28 +44,27 @@ static bool apply(const im_spec *spec, const json_t *json, im_limits *limits, bo
     return ok;
 }
 
-bool im_rules_read(const im_spec *spec, im_grading *grading, bool *gpu_required, im_error *err)
+bool im_rules_read(const im_spec *spec, im_limits *limits, bool *gpu_required, char **found,
+                   im_error *err)
 {
     const char *path = im_json_text(spec->values, "spec_path", NULL);
     path = path ? path : im_file_exists(USUAL_PATH) ? USUAL_PATH : NULL;
-    grading->limits = grading->plan->limits;
     *gpu_required = false;
     if (!path) {
         return true;
     }
     json_t *json = NULL;
     bool ok = im_jsonfile_load(path, &json, err)
-           && (apply(spec, json, &grading->limits, gpu_required, err)
-               || im_error_context(err, "%s", path));
-    grading->tools.spec_path = realpath(path, NULL);
+           && (apply(spec, json, limits, gpu_required, err) || im_error_context(err, "%s", path));
+    *found = realpath(path, NULL);
     json_decref(json);
     return ok;
 }
 
-bool im_rules_write(im_grading *grading, im_error *err)
+bool im_rules_write(const char *path, const json_t *description, const im_result *result,
+                    const im_limits *limits, im_error *err)
 {
-    const im_result *result = grading->plan->result;
-    json_t *problem = json_deep_copy(grading->problem.json);
+    json_t *problem = json_deep_copy(description);
     json_t *sizes = json_array();
     for (size_t i = 0; i < result->group_count; i++) {
         json_array_append(sizes, json_object_get(result->groups[i]->details, "size"));
@@ -73,12 +72,10 @@ bool im_rules_write(im_grading *grading, im_error *err)
     json_object_set_new(problem, "sizes", sizes);
     json_t *json =
         json_pack("{so s{sb} s{sf sI}}", "problem", problem, "requirements", "gpu_required", false,
-                  "evaluation", "timeout_seconds", grading->limits.timeout_ns / 1e9,
-                  "memory_limit_mb", (json_int_t)((double)grading->limits.max_bytes / MEGABYTE));
+                  "evaluation", "timeout_seconds", limits->timeout_ns / 1e9, "memory_limit_mb",
+                  (json_int_t)((double)limits->max_bytes / MEGABYTE));
     char *text = json_dumps(json, JSON_INDENT(2));
-    grading->tools.spec_path = im_path_join(grading->tools.scratch.path, "submission_spec.json");
-    bool ok =
-        im_file_write(grading->tools.spec_path, (im_bytes){(uint8_t *)text, strlen(text)}, err);
+    bool ok = im_file_write(path, (im_bytes){(uint8_t *)text, strlen(text)}, err);
     free(text);
     json_decref(json);
     return ok;

@@ -2,11 +2,13 @@
  */
 #pragma once
 
-#include "workload/kernel/grading.h"
+#include "measure/plan/plan.h"
 
-/* Reads --spec-path, else the usual file if there is one, into the submissions' limits and the
- * toolchain. A flag outranks the file. */
-bool im_rules_read(const im_spec *spec, im_grading *grading, bool *gpu_required, im_error *err);
+/* Reads --spec-path, else the usual file if there is one, into the submissions' limits. A flag
+ * outranks the file. `found` gets its full path, which the caller frees. */
+bool im_rules_read(const im_spec *spec, im_limits *limits, bool *gpu_required, char **found,
+                   im_error *err);
 
-/* Writes one that describes the run, into the scratch folder. */
-bool im_rules_write(im_grading *grading, im_error *err);
+/* Writes one that describes the run, with the problem's description. */
+bool im_rules_write(const char *path, const json_t *description, const im_result *result,
+                    const im_limits *limits, im_error *err);

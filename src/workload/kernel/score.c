@@ -20,21 +20,24 @@ static const im_metric bandwidth = {.key = "bandwidth_gb_per_second",
                                     .better = IM_HIGHER_IS_BETTER,
                                     .form = IM_RATE,
                                     .statistic = IM_P50,
-                                    .alias = "bandwidth_gb_per_sec"};
+                                    .alias = "bandwidth_gb_per_sec",
+                                    .applies = is_submission};
 static const im_metric bandwidth_share = {.key = "bandwidth_share",
                                           .heading = "of memory",
                                           .unit = &im_unit_share,
                                           .better = IM_HIGHER_IS_BETTER,
                                           .form = IM_RATE,
                                           .statistic = IM_P50,
-                                          .alias = "bandwidth_share"};
+                                          .alias = "bandwidth_share",
+                                          .applies = is_submission};
 static const im_metric gflops = {.key = "gflops",
                                  .heading = "GFLOP/s",
                                  .unit = &im_unit_number,
                                  .better = IM_HIGHER_IS_BETTER,
                                  .form = IM_RATE,
                                  .statistic = IM_P50,
-                                 .alias = "gflops"};
+                                 .alias = "gflops",
+                                 .applies = is_submission};
 static const im_metric over_naive = {.key = "speedup_over_naive",
                                      .heading = "speed-up over naive",
                                      .unit = &im_unit_number,

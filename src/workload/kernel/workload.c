@@ -119,7 +119,8 @@ static bool enrol(const im_spec *spec, im_grading *g, im_error *err)
 {
     bool gpu_required = false;
     char *device = NULL;
-    bool ok = im_rules_read(spec, g, &gpu_required, err)
+    g->limits = g->plan->limits;
+    bool ok = im_rules_read(spec, &g->limits, &gpu_required, &g->tools.spec_path, err)
            && choose_device(spec, gpu_required, &device, err)
            && im_sweep_check_count(json_array_size(spec->targets) * g->problem.size_count, err);
     bool scripted = json_object_get(spec->values, "solution_path") != NULL;

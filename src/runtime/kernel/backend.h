@@ -5,6 +5,11 @@
 #include "host/cuda.h"
 #include "host/shared.h"
 
+enum {
+    /* The builtin "copy" queues this many, so that the time to launch them hardly counts. */
+    IM_DEVICE_COPIES = 16
+};
+
 typedef struct im_harness im_harness;
 
 /* Those from `bind` on may be NULL, except `run`. */
@@ -38,7 +43,11 @@ struct im_harness {
 };
 
 /* The operand's first byte in the shared memory. */
-uint8_t *im_harness_host(const im_harness *h, size_t operand);
+static inline uint8_t *im_harness_host(const im_harness *h, size_t operand)
+{
+    const im_shared *area = operand < h->layout.input_count ? &h->inputs : &h->outputs;
+    return area->data + h->layout.operands[operand].offset;
+}
 
 extern const im_backend im_native_backend;
 extern const im_backend im_opencl_backend;

@@ -1,9 +1,9 @@
-#include "runtime/kernel/harness.h"
+#include "runtime/kernel/kernel.h"
 
 #include "base/random.h"
 #include "base/str.h"
 #include "host/confinement.h"
-#include "runtime/kernel/kernel.h"
+#include "runtime/kernel/backend.h"
 #include "runtime/python/host.h"
 
 #include <signal.h>
@@ -33,12 +33,6 @@ typedef struct {
     spot spots[SPOTS];
     size_t spot_count;
 } kernel_session;
-
-uint8_t *im_harness_host(const im_harness *h, size_t operand)
-{
-    const im_shared *area = operand < h->layout.input_count ? &h->inputs : &h->outputs;
-    return area->data + h->layout.operands[operand].offset;
-}
 
 static size_t width_of(const im_harness *h, size_t operand)
 {
@@ -293,3 +287,20 @@ static bool no_outputs(void *session, const im_tensors **outputs, im_error *err)
 
 const im_runtime im_kernel = {.name = "kernel", HARNESS};
 const im_runtime im_python_kernel = {.name = "python-kernel", .plan = im_python_plan, HARNESS};
+
+static bool start_solution(const json_t *stage, void **session, im_error *err)
+{
+    im_confinement_enter();
+    return im_python_start(stage, session, err);
+}
+
+const im_runtime im_python_solution = {
+    .name = "python-solution",
+    .plan = im_python_plan,
+    .start = start_solution,
+    .load = im_python_load,
+    .describe = im_python_describe,
+    .bind = im_python_bind,
+    .run = im_python_run,
+    .outputs = im_python_outputs,
+};
