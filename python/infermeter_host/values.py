@@ -84,7 +84,7 @@ def as_tensor(name: str, value: Any) -> Tensor | None:
     if type(value) is list and len(set(map(type, value))) == 1 and type(value[0]) in NUMBERS:
         return from_numbers(name, (len(value),), value)
     # CuPy refuses to leave the GPU unless it is asked to.
-    if isinstance(value, getattr(sys.modules.get("cupy"), "ndarray", ())):
+    if "cupy" in sys.modules and isinstance(value, sys.modules["cupy"].ndarray):
         return from_numpy(name, value.get())
     if hasattr(value, "__array__") and "numpy" in sys.modules:
         return from_numpy(name, sys.modules["numpy"].asarray(value))

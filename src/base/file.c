@@ -217,8 +217,10 @@ static bool is_special(const char *path)
 static int descriptor_named(const char *path)
 {
     const char *number = im_path_name(path);
-    bool numbered = (im_str_starts(path, "/dev/fd/") || im_str_starts(path, "/proc/self/fd/"))
-                 && *number && !number[strspn(number, "0123456789")] && strlen(number) < 9;
+    char *folder = im_path_folder(path);
+    bool numbered = *number && !number[strspn(number, "0123456789")] && strlen(number) < 9
+                 && im_file_same(folder, "/dev/fd");
+    free(folder);
     return im_str_equal(path, "-") || im_str_equal(path, "/dev/stdout") ? STDOUT_FILENO
          : im_str_equal(path, "/dev/stderr")                            ? STDERR_FILENO
          : numbered ? (int)strtol(number, NULL, 10)

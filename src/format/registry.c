@@ -7,6 +7,7 @@
 #include "format/onnxruntime/onnxruntime.h"
 #include "format/python/python.h"
 #include "format/pytorch/pytorch.h"
+#include "host/platform.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -117,16 +118,13 @@ bool im_format_find(const char *target, const im_format **format, im_error *err)
     return ok;
 }
 
-#if defined(__APPLE__)
-#define st_mtim st_mtimespec
-#endif
-
 static uint64_t stamp_of(const char *path)
 {
     struct stat status = {0};
     stat(path, &status);
-    const uint64_t marks[] = {status.st_ino, (uint64_t)status.st_size,
-                              (uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec};
+    const struct timespec modified = im_platform_modified(&status);
+    const uint64_t marks[] = {status.st_ino, (uint64_t)status.st_size, (uint64_t)modified.tv_sec,
+                              (uint64_t)modified.tv_nsec};
     uint64_t stamp = 0;
     for (size_t i = 0; i < IM_COUNT(marks); i++) {
         stamp = (stamp + marks[i]) * 0x9E3779B97F4A7C15U;

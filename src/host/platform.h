@@ -1,10 +1,11 @@
-/* The calls on processes that each operating system spells differently. */
+/* The calls on processes and files that each operating system spells differently. */
 #pragma once
 
 #include "base/error.h"
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 typedef struct {
@@ -14,6 +15,8 @@ typedef struct {
 
 /* May be zeros once the process has ended. */
 im_memory_use im_platform_memory_use(pid_t pid);
+
+struct timespec im_platform_modified(const struct stat *file);
 
 /* The running program's file. The caller frees it. */
 char *im_platform_executable(void);

@@ -56,7 +56,7 @@ CUDA_KERNELS = {
 }
 TORCH_KERNELS = {
     "stream": (
-        "side = torch.cuda.Stream()\ndef add(x, y):\n    with torch.cuda.stream(side): return x + y",
+        "s = torch.cuda.Stream()\ndef add(x, y):\n    with torch.cuda.stream(s): return x + y",
         "ok",
         "",
     ),

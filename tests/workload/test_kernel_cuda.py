@@ -25,7 +25,7 @@ int cuCtxPushCurrent_v2(void *context) { return 0; }
 int cuCtxPopCurrent_v2(void **context) { return 0; }
 int cuCtxSetCurrent(void *context) { return 0; }
 int cuCtxResetPersistingL2Cache(void) { return 0; }
-int cuMemAlloc_v2(void **place, size_t size) { return (*place = size > MEMORY ? 0 : malloc(size)) ? 0 : 2; }
+int cuMemAlloc_v2(void **at, size_t size) { return size <= MEMORY && (*at = malloc(size)) ? 0 : 2; }
 int cuMemsetD8_v2(void *to, unsigned char byte, size_t size) { return !memset(to, byte, size); }
 int cuMemcpyHtoD_v2(void *to, void *from, size_t size) { return !memcpy(to, from, size); }
 int cuMemcpyDtoH_v2(void *to, void *from, size_t size) { return !memcpy(to, from, size); }

@@ -51,7 +51,7 @@ def by_process():
     return lambda text: [os.getpid()]
 
 def lazy():
-    return lambda text: map(ord, text)
+    return lambda text: map(lambda number: time.sleep(0.01) or number, range(3))
 
 def words():
     return str.split
@@ -166,7 +166,6 @@ def test_ids_that_change_or_are_not_ids_do_not_count(here):
     expected = {
         "stale_cache": ("wrong", "when it was replayed"),
         "by_process": ("wrong", "in a fresh process"),
-        "lazy": ("failed", "no list or array of ids"),
         "words": ("failed", "no list or array of ids"),
         "raises": ("failed", "ZeroDivisionError"),
     }
@@ -175,6 +174,12 @@ def test_ids_that_change_or_are_not_ids_do_not_count(here):
     assert good["status"] == "ok"
     for case, (status, words) in zip(bad, expected.values(), strict=True):
         assert case["status"] == status and words in case["error"]
+
+
+def test_lazy_ids_are_made_on_the_clock(here):
+    (case,) = suite("python:mine:lazy").values()
+    assert case["tokens_produced"] == 3
+    assert case["warm_latency_ms"]["min"] >= 30
 
 
 def test_crayon_runs_and_is_never_on_the_cpu_under_another_label(here):

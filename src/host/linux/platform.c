@@ -22,6 +22,11 @@ im_memory_use im_platform_memory_use(pid_t pid)
     return use;
 }
 
+struct timespec im_platform_modified(const struct stat *file)
+{
+    return file->st_mtim;
+}
+
 char *im_platform_executable(void)
 {
     return realpath("/proc/self/exe", NULL);

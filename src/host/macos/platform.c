@@ -22,6 +22,11 @@ im_memory_use im_platform_memory_use(pid_t pid)
                            IM_MAX(use.ri_phys_footprint, use.ri_lifetime_max_phys_footprint)};
 }
 
+struct timespec im_platform_modified(const struct stat *file)
+{
+    return file->st_mtimespec;
+}
+
 char *im_platform_executable(void)
 {
     char path[PROC_PIDPATHINFO_MAXSIZE];
