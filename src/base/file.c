@@ -84,14 +84,17 @@ bool im_file_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-bool im_file_same(const char *a, const char *b)
+static bool same_entry(const char *a, const char *b, mode_t type)
 {
     struct stat first;
     struct stat second;
-    return a && b
-        && (im_str_equal(a, b)
-            || (stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode)
-                && first.st_dev == second.st_dev && first.st_ino == second.st_ino));
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && (first.st_mode & S_IFMT) == type
+        && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool im_file_same(const char *a, const char *b)
+{
+    return a && b && (im_str_equal(a, b) || same_entry(a, b, S_IFREG));
 }
 
 bool im_file_make_folders(const char *path, im_error *err)
@@ -219,7 +222,7 @@ static int descriptor_named(const char *path)
     const char *number = im_path_name(path);
     char *folder = im_path_folder(path);
     bool numbered = *number && !number[strspn(number, "0123456789")] && strlen(number) < 9
-                 && im_file_same(folder, "/dev/fd");
+                 && same_entry(folder, "/dev/fd", S_IFDIR);
     free(folder);
     return im_str_equal(path, "-") || im_str_equal(path, "/dev/stdout") ? STDOUT_FILENO
          : im_str_equal(path, "/dev/stderr")                            ? STDERR_FILENO

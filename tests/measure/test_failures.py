@@ -204,7 +204,8 @@ def make():
 
 
 @pytest.mark.parametrize(
-    ("name", "redirection"), [("/dev/stdout", ""), ("/dev/stderr", "2>&1"), ("/dev/fd/7", "7>&1")]
+    ("name", "redirection"),
+    [("/dev/stdout", ""), ("/dev/stderr", "2>&1"), ("/dev/fd/7", "7>&1"), ("/proc/self/fd/1", "")],
 )
 def test_an_export_to_a_stream_by_name_keeps_what_is_around_it(tmp_path, relu, name, redirection):
     script = f'(echo before; "$@" {redirection}; echo after) > log'
