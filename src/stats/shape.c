@@ -60,8 +60,9 @@ double im_stats_drift(const double *values, size_t count)
     quartiles parts[3];
     for (size_t i = 0; i < 3; i++) {
         double *part = im_memdup(values + i * third, third * sizeof *values);
-        im_stats_sort(part, third);
-        parts[i] = quartiles_of(part, third);
+        parts[i].low = im_stats_select(part, third, 0.25);
+        parts[i].middle = im_stats_select(part, third, 0.5);
+        parts[i].high = im_stats_select(part, third, 0.75);
         free(part);
     }
     bool rises = parts[0].high < parts[2].low && parts[0].low <= parts[1].middle
