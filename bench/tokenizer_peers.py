@@ -16,6 +16,8 @@ Encode = Callable[[str], Any]
 VOCABULARY, FILE = os.environ["PEER_VOCABULARY"], os.environ["PEER_FILE"]
 DATA = Path(os.environ["PEER_TEXT"]).read_bytes()
 LIBRARY = importlib.import_module(os.environ["PEER_LIBRARY"])
+# Some peers would import it within their first pass.
+importlib.import_module("numpy")
 
 
 def gigatoken() -> Encode:
