@@ -21,23 +21,14 @@ typedef struct {
     im_modes modes;
 } candidate;
 
-static bool has_warning(const im_case *record, const char *code)
-{
-    bool has = false;
-    for (size_t i = 0; i < json_array_size(record->warnings); i++) {
-        has |= im_str_equal(im_json_text(json_array_get(record->warnings, i), "code", ""), code);
-    }
-    return has;
-}
-
 static candidate weigh(const im_group *group, size_t index)
 {
     const im_case *record = &group->cases[index];
     const im_case *reference = im_group_reference(group);
     candidate c = {index, INFINITY, INFINITY, false, {0, 0, 0}};
     if (record->status != IM_STATUS_OK
-        || (has_warning(record, "nonfinite_outputs")
-            && !has_warning(reference, "nonfinite_outputs"))) {
+        || (im_case_has_warning(record, "nonfinite_outputs")
+            && !im_case_has_warning(reference, "nonfinite_outputs"))) {
         return c;
     }
     size_t count = 0;
@@ -52,7 +43,8 @@ static candidate weigh(const im_group *group, size_t index)
         c.modes = (im_modes){summary->p50_ns, summary->p90_ns, 0.1};
     }
     /* The paired ratio is free of the machine's drift, but says little of a mix of two modes. */
-    bool paired = record->comparison.made && !c.unsteady && !has_warning(reference, "two_modes");
+    bool paired =
+        record->comparison.made && !c.unsteady && !im_case_has_warning(reference, "two_modes");
     c.typical_ns = c.unsteady ? c.modes.fast
                  : paired     ? record->comparison.estimate.ratio * reference->summary.p50_ns
                               : record->summary.p50_ns;
