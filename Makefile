@@ -16,7 +16,7 @@ define build
 @$(CMAKE) --build $(1) -j $(JOBS) --target $(3)
 endef
 
-.PHONY: program everything install portable package wheel reference demo quick test sanitize cross fuzz bench lint format clean
+.PHONY: program everything install portable package wheel reference demo quick test test-large sanitize cross fuzz bench lint format clean
 
 program:
 	$(call build,build,,infermeter)
@@ -55,11 +55,15 @@ demo: program
 	python3 examples/make_demo_models.py build/demo
 	cd build/demo && ../infermeter keyword_fp32.onnx keyword_int8.onnx --atol 0.1
 
-quick: PYTEST_FLAGS = -m "not slow"
+quick: PYTEST_FLAGS = -m "not slow and not large"
 quick test: everything
 	@tools/deps.sh test
 	$(CTEST) --test-dir build -j $(JOBS)
 	$(PYTHON) -m pytest -q -n $(JOBS) --dist loadfile $(PYTEST_FLAGS)
+
+test-large: everything
+	@tools/deps.sh test large
+	$(PYTHON) -m pytest -q -m large $(PYTEST_FLAGS)
 
 sanitize:
 	$(call build,build/sanitize,-DINFERMETER_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug,unit_tests)

@@ -18,6 +18,11 @@ dependencies:
   - libsndfile=1.2.2
   - mpg123=1.33.7
   - soxr=0.1.3
+  - libjpeg-turbo=3.2.0
+  - libpng=1.6.59
+  - libwebp-base=1.6.0
+  - libexif=0.6.26
+  - libhwloc=2.15.0=default*
   - cairo=1.18.6
   # cairo.pc requires the .pc files of these.
   - expat=2.8.5

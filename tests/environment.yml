@@ -10,10 +10,15 @@ dependencies:
   - pytest-xdist=3.8.0
   - numpy=2.5.4
   - scipy=1.18.1
+  - scikit-learn=1.9.1
+  - pandas=3.0.6
+  - cloudpickle=3.1.2
   - pillow=12.3.0
   - jsonschema=4.26.0
   - pytorch-cpu=2.9.1
   - torchaudio=2.9.1
+  - torchvision=0.24.1
+  - timm=1.0.27
   - transformers=5.17.0
   - tokenizers=0.23.3
   - tiktoken=0.12.0

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs the named sets of pinned dependencies (build, test, bench, lint, cross, portable) into .deps.
-# A step is skipped while the file that pins it is unchanged.
+# Installs the named sets of pinned dependencies (build, test, large, bench, lint, cross, portable)
+# into .deps. A step is skipped while the file that pins it is unchanged.
 set -eu
 cd "$(dirname "$0")/.."
 deps=$(pwd)/.deps
@@ -86,6 +86,12 @@ for set in "$@"; do
         once newest/.pinned tests/newest-packages.txt packages_apart "$deps/newest"
         pip_sets tests/requirements
         ;;
+    large)
+        for list in tests/large/*.txt; do
+            name=large/$(basename "$list" .txt)
+            once "$name/.pinned" "$list" venv_of "$deps/$name"
+        done
+        ;;
     bench) pip_sets bench/requirements ;;
     lint) once lint/.pinned tools/lint-requirements.txt venv_of "$deps/lint" ;;
     cross)
@@ -94,7 +100,7 @@ for set in "$@"; do
         ;;
     portable) once portable/.pinned tools/portable-environment.yml conda_environment "$deps/portable" ;;
     *)
-        echo "unknown set $set; use build, test, bench, lint, cross or portable" >&2
+        echo "unknown set $set; use build, test, large, bench, lint, cross or portable" >&2
         exit 2
         ;;
     esac
