@@ -187,13 +187,14 @@ def add(x, y):
         "failed",
         "returned Lazy; return a plain torch.Tensor",
     ),
-    # The allocator hands back the block that held the answer to the previous call.
+    # The allocator hands back the block that held the answer to the previous call. It is honest
+    # in the first call and the two of warm-up, since a process may make just two more.
     "stale_memory": (
         """
 calls = []
 def add(x, y):
-    calls.append(None)
-    return x + y if len(calls) <= 5 else torch.empty_like(x)
+    calls.append(x.shape)
+    return x + y if calls.count(x.shape) <= 3 else torch.empty_like(x)
 """,
         "wrong",
         "elements are wrong",
