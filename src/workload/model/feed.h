@@ -8,6 +8,15 @@
 
 typedef struct im_feed im_feed;
 
+/* The user's rows, such as texts or pictures. A timed worker holds every set that it is given, so a
+ * feed supplies only a sample of many rows; the quality pass asks for them all, a call at a time.
+ */
+typedef struct {
+    size_t count;        /* 0 where the sets are all that there is */
+    size_t per_call;     /* along the first axis of each tensor; 1 if there is no such axis */
+    const size_t *order; /* each row once, as they are batched; NULL for 0, 1, 2 and so on */
+} im_feed_rows;
+
 /* One model's inputs in one group. */
 typedef struct {
     const im_spec *spec;
@@ -23,6 +32,7 @@ typedef struct {
     im_input_sets sets;
     json_t *description; /* the result's "inputs" */
     size_t input_source; /* see measure/plan/job.h */
+    im_feed_rows rows;   /* set by `adopt` */
     const im_feed *feed;
     void *state; /* the feed's */
 } im_feeding;
@@ -47,6 +57,18 @@ struct im_feed {
     /* Adds its own figures to an analysed case. */
     void (*conclude)(const im_feeding *feeding, im_case *record);
     void (*release)(im_feeding *feeding);
+
+    /* For a feed that sets `rows`. Rows count from 0, and are the same for every model. */
+
+    /* Makes what `request.supplied` would hold for one call on these `rows.per_call` rows, of which
+     * some may be the same. It keeps nothing of them. A message names the row. */
+    bool (*make_rows)(im_feeding *feeding, const size_t *rows, im_tensors *tensors, im_error *err);
+    /* So that the user can find it: `row 12 "Where is the"`, or a picture's path within its folder,
+     * by which a file of labels may name it. The caller frees it. */
+    char *(*name_row)(const im_feeding *feeding, size_t row);
+    /* For --labels FIELD: appends to the array, for each row, another of its fields as a string, or
+     * null if it lacks it. Fails, listing those that there are, if no row has it. */
+    bool (*read_field)(const im_feeding *feeding, const char *field, json_t *values, im_error *err);
 };
 
 /* Appends the model's stage, as the job's main one. `extra` may be NULL. */
