@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/format.h"
+#include "runtime/decoder.h"
 #include "runtime/suspect.h"
 #include "spec/spec.h"
 
@@ -9,6 +10,8 @@
  *   "name", "runtime", "target"
  *   "params"   the case's, by option key
  *   "outputs"  the names of the outputs wanted; all of them if absent
+ *   "in_place" for each of "outputs", null or the input whose memory it is to be written into;
+ *              only for a runtime that `writes_in_place`
  * and whatever else its workload and its runtime agree on.
  *
  * A session lives as long as its worker, which is killed rather than asked to leave. */
@@ -23,6 +26,7 @@ typedef struct {
     const char *usual_device;   /* where a pipeline puts it if nothing says; else the CPU */
     bool sets_own_threads;      /* --threads means nothing to it */
     bool converts_numbers;      /* it takes floats of any precision, and integers likewise */
+    bool writes_in_place;       /* it honours "in_place"; `outputs` need not fill those in */
     const char *setting_prefix; /* --set keys that start so are meant for it alone */
     const char *opt_out;        /* the variable that, at 1, keeps it from reporting its use */
     const char *flush_setting;  /* the --set key that, at 1, treats subnormal numbers as zero */
@@ -75,6 +79,8 @@ typedef struct {
     /* Takes a set of inputs without copying them; they outlive the binding. Sets are first bound
      * in rising order. A stage that is fed by another is bound anew within every timed call. */
     bool (*bind)(void *session, size_t set, const im_tensors *inputs, im_error *err);
+    /* Precedes each sample, off the clock. May be NULL. */
+    bool (*ready)(void *session, size_t set, im_error *err);
     /* The timed call. Returns once the device has finished. */
     bool (*run)(void *session, size_t set, im_error *err);
     /* Calls nothing, by the path that `run` takes, so that its cost is on record. May be NULL. */
@@ -84,8 +90,13 @@ typedef struct {
     /* What the last call gave; the session keeps it until the next. Also called within the timed
      * call when it feeds another stage. */
     bool (*outputs)(void *session, const im_tensors **outputs, im_error *err);
+    /* Keeps the data of one of those that `outputs` has given until that output of a later call is
+     * held, so that it can be an input meanwhile. May be NULL; it is then copied. */
+    void (*hold)(void *session, size_t output);
     /* Serves a workload's own request, between slices. May be NULL. */
     bool (*control)(void *session, const json_t *request, json_t *reply, im_error *err);
+    /* For one that keeps a language model's cache itself. NULL if it only executes tensors. */
+    const im_decoder *decoder;
 } im_runtime;
 
 /* What a throwaway worker is asked of its one stage, in place of being timed. */

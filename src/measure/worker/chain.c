@@ -1,6 +1,7 @@
 #include "measure/worker/chain.h"
 
 #include "host/clock.h"
+#include "measure/worker/carry.h"
 #include "runtime/registry.h"
 
 static bool blame(const im_chain *chain, const im_chain_stage *stage, im_error *err)
@@ -64,6 +65,12 @@ static bool load_stage(im_chain_stage *stage, im_question question, json_t *entr
     return ok && describe(stage, facts, err);
 }
 
+/* The steps of an episode go through a table that stands in for the stage's runtime. */
+static const im_runtime *stand_in_for(const im_chain_stage *stage)
+{
+    return json_object_get(stage->spec, "carries") ? &im_carrying : stage->runtime;
+}
+
 bool im_chain_load(im_chain *chain, json_t *stages, json_t *loaded, im_error *err)
 {
     chain->spec = json_incref(stages);
@@ -85,8 +92,11 @@ bool im_chain_load(im_chain *chain, json_t *stages, json_t *loaded, im_error *er
     for (int hosted = 0; hosted < 2; hosted++) {
         for (size_t i = 0; i < chain->stage_count; i++) {
             im_chain_stage *stage = &chain->stages[i];
-            if ((stage->runtime->host_options != NULL) == hosted
-                && !load_stage(stage, chain->question, json_array_get(loaded, i), err)) {
+            if ((stage->runtime->host_options != NULL) != hosted) {
+                continue;
+            }
+            stage->runtime = chain->question ? stage->runtime : stand_in_for(stage);
+            if (!load_stage(stage, chain->question, json_array_get(loaded, i), err)) {
                 return blame(chain, stage, err);
             }
         }
@@ -160,6 +170,17 @@ static bool feed(im_chain *chain, im_chain_stage *stage, size_t set, im_error *e
         }
     }
     return stage->runtime->bind(stage->session, 0, &stage->fed, err);
+}
+
+bool im_chain_ready(im_chain *chain, size_t set, im_error *err)
+{
+    for (im_chain_stage *stage = chain->stages; stage < chain->stages + chain->stage_count;
+         stage++) {
+        if (stage->runtime->ready && !stage->runtime->ready(stage->session, set, err)) {
+            return blame(chain, stage, err);
+        }
+    }
+    return true;
 }
 
 bool im_chain_run(im_chain *chain, size_t index, size_t set, im_error *err)

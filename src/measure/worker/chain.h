@@ -1,7 +1,8 @@
 /* What a worker calls: one or more stages, each a runtime's session, the later fed by the earlier.
  *
  * Besides the keys of runtime.h, a stage may have "wires": [{"input": NAME, "stage": INDEX,
- * "output": NAME or INDEX}]. A wire replaces the stage's own input of that name, or adds one. */
+ * "output": NAME or INDEX}]. A wire replaces the stage's own input of that name, or adds one.
+ * It may have "carries" too; see carry.h. */
 #pragma once
 
 #include "runtime/runtime.h"
@@ -31,5 +32,7 @@ bool im_chain_load(im_chain *chain, json_t *stages, json_t *loaded, im_error *er
 /* Takes over `sets`, which holds stage_count arrays of set_count, in place of any it had. */
 bool im_chain_bind(im_chain *chain, im_tensors **sets, size_t set_count, im_error *err);
 
+/* What must precede a call, off the clock. */
+bool im_chain_ready(im_chain *chain, size_t set, im_error *err);
 /* One stage's part of a call. */
 bool im_chain_run(im_chain *chain, size_t index, size_t set, im_error *err);

@@ -6,6 +6,9 @@
 static bool take_sample(im_chain *chain, size_t set, size_t calls, int64_t *elapsed_ns,
                         im_error *err)
 {
+    if (!im_chain_ready(chain, set, err)) {
+        return false;
+    }
     int64_t before = im_clock_ns();
     for (size_t stage = 0; stage < chain->stage_count; stage++) {
         for (size_t call = 0; call < calls; call++) {

@@ -35,6 +35,7 @@ typedef struct {
     char **output_names;
     size_t output_count;
     OrtValue **output_values;
+    OrtValue **held_values; /* those of an earlier call */
     im_tensors outputs;
 } ort_session;
 
@@ -101,6 +102,7 @@ static bool choose_outputs(ort_session *s, im_error *err)
     bool ok = wanted || CALL(SessionGetOutputCount, s->session, &s->output_count);
     s->output_names = im_alloc(s->output_count, sizeof *s->output_names);
     s->output_values = im_alloc(s->output_count, sizeof(OrtValue *));
+    s->held_values = im_alloc(s->output_count, sizeof(OrtValue *));
     s->outputs = (im_tensors){im_alloc(s->output_count, sizeof(im_tensor)), s->output_count};
     for (size_t i = 0; ok && i < s->output_count; i++) {
         if (wanted) {
@@ -248,6 +250,16 @@ static bool outputs(void *session, const im_tensors **tensors, im_error *err)
     return ok;
 }
 
+static void hold(void *session, size_t output)
+{
+    ort_session *s = session;
+    if (s->output_values[output]) {
+        s->ort.api->ReleaseValue(s->held_values[output]);
+        s->held_values[output] = s->output_values[output];
+        s->output_values[output] = NULL;
+    }
+}
+
 /* The one request: to end the profile that the stage's "profile" began, and name its file. */
 static bool control(void *session, const json_t *request, json_t *reply, im_error *err)
 {
@@ -297,5 +309,6 @@ const im_runtime im_onnxruntime = {
     .bind = bind_inputs,
     .run = run,
     .outputs = outputs,
+    .hold = hold,
     .control = control,
 };
