@@ -89,6 +89,8 @@ static bool parse_bound(const char *text, im_demand *demand, im_error *err)
     const im_unit *unit = demand->metric->unit;
     bool is_share = im_str_equal(unit->name, im_unit_share.name);
     bool plain = unit->typed == IM_OPTION_NUMBER;
+    bool negative = demand->metric->is_signed && *text == '-';
+    text += negative;
     const char *suffix = unit == &im_unit_per_second ? "/s" : unit->name;
     char *number = im_str_copy_n(
         text, strlen(text) - (plain && im_str_ends(text, suffix) ? strlen(suffix) : 0));
@@ -97,7 +99,7 @@ static bool parse_bound(const char *text, im_demand *demand, im_error *err)
                               .least = !plain,
                               .most = is_share};
     bool ok = parse_number(option, number, &demand->bound, err);
-    demand->bound /= unit->size;
+    demand->bound /= negative ? -unit->size : unit->size;
     free(number);
     return ok;
 }

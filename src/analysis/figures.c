@@ -74,6 +74,9 @@ static im_comparison change_of(const im_figure *ours, const im_case *record,
     const im_figure *theirs = im_case_figure(reference, metric->key);
     const im_figure *basis = basis_of(record, metric);
     const im_figure *their_basis = basis_of(reference, metric);
+    const im_figure *paired = metric->difference && group->relation != IM_APART
+                                ? im_case_figure(record, metric->difference)
+                                : NULL;
     im_comparison change = {0};
     if (theirs && metric->form == IM_STATISTIC) {
         change = group->relation == IM_APART
@@ -86,6 +89,12 @@ static im_comparison change_of(const im_figure *ours, const im_case *record,
         change = basis->change;
         change.estimate =
             following(metric, amounts * pow(change.estimate.ratio, power), change.estimate);
+    } else if (theirs && paired) {
+        change = (im_comparison){
+            .made = true,
+            .estimate = {ours->value / theirs->value,
+                         paired->low < -theirs->value ? 0 : 1 + paired->low / theirs->value,
+                         1 + paired->high / theirs->value}};
     } else if (theirs) {
         change = (im_comparison){.made = true, .estimate = given_ratio(ours, theirs, group)};
     }

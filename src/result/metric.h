@@ -58,6 +58,9 @@ typedef struct {
     /* For one that only some cases are meant to have, so that a gate passes over the rest; or NULL.
      */
     bool (*applies)(const struct im_case *record);
+    /* The key of a figure that holds its paired difference from the reference's; or NULL. */
+    const char *difference;
+    bool is_signed; /* it may be below 0, and so may a bound on it */
 } im_metric;
 
 /* Any workload has these without declaring them. */

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "measure/diagnosis/diagnosis.h"
+#include "quality/metrics.h"
 #include "runtime/registry.h"
 #include "spec/sweep.h"
 #include "workload/model/feeding.h"
@@ -153,7 +154,7 @@ const im_workload im_model_workload = {
                 },
                 add_options},
     .kinds = (const char *const[]){"model", NULL},
-    .metrics = (const im_metric *const[]){&im_real_time_factor, NULL},
+    .metrics = (const im_metric *const[]){&im_real_time_factor, IM_QUALITY_METRICS, NULL},
     .plan = make_plan,
     .complete = complete,
 };
