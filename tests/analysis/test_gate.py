@@ -55,7 +55,7 @@ def test_too_few_calls_can_fail_a_percentile_but_not_pass_it(tmp_path):
         (["--fail-if-worse", "5%"], "such as p99=10%"),
         (["--fail-if-worse", "peak=5MB"], "percentage"),
         (["--fail-if-worse", "examples_per_second=100%"], "cannot fall"),
-        (["--at-least", "tokens_per_second=5"], "examples_per_second or real_time_factor"),
+        (["--at-least", "tokens_per_second=5"], "examples_per_second, real_time_factor"),
         (["--at-least", "examples_per_second=5ms"], "not a number"),
         (["--limit", ",".join(["p50=1s"] * 33)], "at most 32"),
     ],
