@@ -3,8 +3,10 @@
 
 #include "engine/tokenizer/engine.h"
 #include "engine/tokenizer/tokenizer.h"
+#include "engine/tokenizer/utf8.h"
 
-/* Whatever loads gives ids within its vocabulary, and the same ones from its cache. */
+/* Whatever loads gives ids within its vocabulary, and the same ones from its cache. They
+ * decode to UTF-8, or are refused. */
 static inline void check_tokenizer(im_bytes file, const im_encoding *encoding, im_bytes text)
 {
     im_error err = {0};
@@ -21,9 +23,13 @@ static inline void check_tokenizer(im_bytes file, const im_encoding *encoding, i
         for (size_t i = 0; ok && i < count; i++) {
             ok = first[i] == out.ids[i] && first[i] < im_tokenizer_vocabulary_size(tokenizer);
         }
-        if (!ok) {
+        im_buffer back = {0};
+        if (!ok
+            || (im_tokenizer_decode(tokenizer, out, &back, &err)
+                && !im_utf8_valid(im_buffer_bytes(&back)))) {
             abort();
         }
+        im_buffer_free(&back);
         free(first);
     } else if (!err.message[0]) {
         abort();

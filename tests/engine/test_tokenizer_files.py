@@ -47,7 +47,6 @@ def changed(tmp_path, name, changes):
     [
         ("bpe", {"normalizer": {"type": "Nmt"}}, "normalizer Nmt"),
         ("bpe", {"pre_tokenizer": {"type": "UnicodeScripts"}}, "pre-tokenizer UnicodeScripts"),
-        ("bpe", {"pre_tokenizer": None}, "BPE without a ByteLevel"),
         ("bpe", {"pre_tokenizer": steps(byte_level(), split("a"))}, "Split after ByteLevel"),
         ("bpe", {"post_processor": {"type": "Future"}}, "post-processor Future"),
         ("bpe", {"model": {"dropout": 0.1}}, "dropout"),
@@ -83,6 +82,7 @@ def test_what_is_lacking_is_named(tmp_path, name, changes, named):
         ("bpe", {"model": {"vocab": {"a": -1}}}, "line 1, column"),
         ("bpe", {"model": {"vocab": {"\ud800": 1}}}, "line 1, column"),
         ("bpe", {"model": {"type": "Unigram"}}, "not of the form"),
+        ("bpe", {"pre_tokenizer": None, "model": {"unk_token": "absent"}}, "unk_token"),
         ("bpe", {"added_tokens": [{"id": 1}]}, "added token 1"),
         ("bpe", {"normalizer": {}}, "no type"),
         ("wordpiece", {"model": {"unk_token": "absent"}}, "unk_token"),

@@ -152,6 +152,8 @@ static bool sort_tokens(const json_t *descriptions, reading *r, im_normalizer *n
         } else {
             add_token(&added->normalized, &r->normalized, content, token);
         }
+        im_vocabulary_add(im_json_flag(description, "special") ? &added->special : &added->plain,
+                          content, token.id);
     }
     im_vocabulary_index(&r->normalized);
     return r->normalized.distinct == r->normalized.count
@@ -187,4 +189,6 @@ void im_added_free(im_added_tokens *added)
 {
     free_set(&added->raw);
     free_set(&added->normalized);
+    im_vocabulary_free(&added->plain);
+    im_vocabulary_free(&added->special);
 }

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     im_added_set raw, normalized;
     size_t id_limit;
+    im_vocabulary plain, special; /* their contents and ids, for decoding */
 } im_added_tokens;
 
 /* As in the reference, a token has its id in the vocabulary, which is indexed and counts `size`

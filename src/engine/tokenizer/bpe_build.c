@@ -1,5 +1,6 @@
 #include "engine/tokenizer/bpe_build.h"
 
+#include "engine/tokenizer/spellings.h"
 #include "engine/tokenizer/utf8.h"
 
 enum {
@@ -123,46 +124,21 @@ bool im_bpe_build_from_ranks(const im_vocabulary *tokens, im_simd tier, im_piece
     return true;
 }
 
-enum {
-    SPELLINGS = 0x144
-};
-
-/* Printable Latin-1 spells itself, and the other bytes take the characters from U+0100 on. */
-static void list_spellings(uint32_t spellings[256])
-{
-    for (uint32_t byte = 0, next = 0x100; byte < 256; byte++) {
-        bool printable = (byte > ' ' && byte < 0x7F) || (byte > 0xA0 && byte != 0xAD);
-        spellings[byte] = printable ? byte : next++;
-    }
-}
-
 /* Leaves out the tokens that spell no bytes, which no piece can be. */
-static void unspell(const im_vocabulary *spelled, const uint32_t spellings[256],
+static void unspell(const im_vocabulary *spelled, const im_spellings *spellings,
                     im_vocabulary *tokens)
 {
-    uint16_t bytes[SPELLINGS + 1] = {0};
-    for (uint16_t byte = 0; byte < 256; byte++) {
-        bytes[spellings[byte]] = byte | 0x100;
-    }
     for (size_t i = 0; i < spelled->count; i++) {
         im_bytes token = im_vocabulary_token(spelled, i);
         uint32_t id = spelled->entries[i].id;
-        uint8_t *out = im_scratch_room(&tokens->text, token.size);
-        int valid = token.size ? 0x100 : 0;
-        for (const uint8_t *at = token.data; at < token.data + token.size; out++) {
-            uint32_t code = im_utf8_next(&at);
-            valid &= bytes[IM_MIN(code, SPELLINGS)];
-            *out = (uint8_t)bytes[IM_MIN(code, SPELLINGS)];
-        }
-        if (valid
-            && (spelled->distinct == spelled->count || im_vocabulary_find(spelled, token) == id)) {
-            im_scratch_end_at(&tokens->text, out);
+        if ((spelled->distinct == spelled->count || im_vocabulary_find(spelled, token) == id)
+            && im_spellings_read(spellings, token, &tokens->text)) {
             im_vocabulary_end_entry(tokens, id);
         }
     }
 }
 
-static bool add_merges(im_bpe_description description, im_bpe *bpe, im_loading *loading)
+bool im_bpe_add_merges(im_bpe_description description, im_bpe *bpe, im_loading *loading)
 {
     size_t count = description.merges->count / 2;
     bpe->merged_ids = im_alloc(count, sizeof *bpe->merged_ids);
@@ -179,11 +155,15 @@ static bool add_merges(im_bpe_description description, im_bpe *bpe, im_loading *
         }
         im_pairs_set(&bpe->pairs, im_pair(left_id, right_id), (uint32_t)rank);
     }
+    return true;
+}
+
+static void rank_byte_pairs(im_bpe *bpe)
+{
     for (size_t both = 0; both < 1 << 16; both++) {
         uint64_t pair = im_pair(bpe->byte_ids[both >> 8], bpe->byte_ids[both & 0xFF]);
         bpe->byte_pair_ranks[both] = im_pairs_rank(&bpe->pairs, pair);
     }
-    return true;
 }
 
 /* Takes the ids from the entries that, as pieces, would not give them. */
@@ -206,12 +186,11 @@ static void check_tokens(trial *t, bool ignore_merges, im_vocabulary_entry *entr
 bool im_bpe_build_from_merges(im_bpe_description description, im_simd tier, im_pieces *pieces,
                               im_loading *loading)
 {
-    uint32_t spellings[256];
+    im_spellings spellings = im_spellings_list();
     uint32_t byte_ids[256];
-    list_spellings(spellings);
     for (size_t byte = 0; byte < 256; byte++) {
         uint8_t text[4];
-        im_bytes spelled = im_bytes_between(text, im_utf8_put(text, spellings[byte]));
+        im_bytes spelled = im_bytes_between(text, im_utf8_put(text, spellings.characters[byte]));
         byte_ids[byte] = im_vocabulary_find(description.tokens, spelled);
         bool occurs = byte != 0xC0 && byte != 0xC1 && byte < 0xF5;
         if (byte_ids[byte] == IM_NO_ID && occurs && description.replaces_unknown) {
@@ -220,11 +199,12 @@ bool im_bpe_build_from_merges(im_bpe_description description, im_simd tier, im_p
     }
     size_t merges = description.merges->count / 2;
     trial t = {.pieces = pieces, .bpe = im_bpe_open(byte_ids, merges, tier, &pieces->model)};
-    if (!add_merges(description, t.bpe, loading)) {
+    if (!im_bpe_add_merges(description, t.bpe, loading)) {
         return false;
     }
+    rank_byte_pairs(t.bpe);
     im_vocabulary tokens = {0};
-    unspell(description.tokens, spellings, &tokens);
+    unspell(description.tokens, &spellings, &tokens);
     for (size_t i = 0; i < tokens.count; i++) {
         add_to_trial(&t, &tokens, i);
         if (t.count == TRIAL || i + 1 == tokens.count) {

@@ -60,16 +60,18 @@ static void merge_at(merging *m, uint32_t at)
     rank_pair(m, at);
 }
 
-void im_bpe_merge_long(const im_bpe *bpe, im_bytes piece, im_scratch *work, im_scratch *ids)
+/* The symbols are `first_ids`, or with a piece, the entries of that table for its bytes. */
+IM_ALWAYS_INLINE void merge(const im_bpe *bpe, const uint32_t *first_ids, const uint8_t *piece,
+                            size_t count, im_scratch *work, im_scratch *ids)
 {
     /* A merge takes one entry from the heap and adds two at most. */
-    size_t cells = piece.size + 2;
+    size_t cells = count + 2;
     symbol *symbols = im_scratch_room(work, cells * (sizeof(symbol) + 2 * sizeof(uint64_t)));
     merging m = {bpe, symbols, (uint64_t *)(symbols + cells), 0};
     uint32_t end = 1;
     symbols[0] = (symbol){IM_NO_ID, IM_NO_ID, 0, 1};
-    for (size_t i = 0; i < piece.size; i++) {
-        symbols[end] = (symbol){bpe->byte_ids[piece.data[i]], IM_NO_ID, end - 1, end + 1};
+    for (size_t i = 0; i < count; i++) {
+        symbols[end] = (symbol){first_ids[piece ? piece[i] : i], IM_NO_ID, end - 1, end + 1};
         end += symbols[end].id != IM_NO_ID;
     }
     symbols[end] = (symbol){IM_NO_ID, IM_NO_ID, end - 1, end};
@@ -85,4 +87,15 @@ void im_bpe_merge_long(const im_bpe *bpe, im_bytes piece, im_scratch *work, im_s
     for (uint32_t at = 1; at < end; at = symbols[at].after) {
         im_scratch_add_id(ids, symbols[at].id);
     }
+}
+
+void im_bpe_merge_long(const im_bpe *bpe, im_bytes piece, im_scratch *work, im_scratch *ids)
+{
+    merge(bpe, bpe->byte_ids, piece.data, piece.size, work, ids);
+}
+
+void im_bpe_merge_ids(const im_bpe *bpe, const uint32_t *symbols, size_t count, im_scratch *work,
+                      im_scratch *ids)
+{
+    merge(bpe, symbols, NULL, count, work, ids);
 }

@@ -1,4 +1,4 @@
-/* The merges of a byte-level BPE, as tables. */
+/* The merges of a BPE model, as tables. */
 #pragma once
 
 #include "base/simd.h"

@@ -4,6 +4,7 @@
 
 #include "engine/tokenizer/added.h"
 #include "engine/tokenizer/bpe.h"
+#include "engine/tokenizer/detokenizer.h"
 #include "engine/tokenizer/encodings.h"
 #include "engine/tokenizer/splitter.h"
 
@@ -16,6 +17,7 @@ typedef struct im_tokenizer {
     im_pieces pieces;
     im_scratch ids_before, ids_after; /* the template */
     size_t vocabulary_size;
+    im_detokenizer detokenizer;
 } im_tokenizer;
 
 /* im_tokenizer_open for a file's contents, with the instruction set to use. */

@@ -42,20 +42,6 @@ static im_bytes strip(const step *s, im_bytes text)
     return im_bytes_between(start, end);
 }
 
-static bool replace(const step *s, im_bytes text, size_t limit, im_scratch *out, im_error *err)
-{
-    im_matches matches = {.text = text};
-    do {
-        size_t done = matches.end;
-        if (!im_regex_next(s->regex, &matches, err)) {
-            return false;
-        }
-        im_scratch_add(out, text.data + done, (matches.found ? matches.start : text.size) - done);
-        im_scratch_add(out, s->content.data, matches.found ? s->content.size : 0);
-    } while (matches.found && out->size <= limit);
-    return true;
-}
-
 static bool apply_step(step *s, im_bytes *text, size_t limit, im_scratch *out, im_error *err)
 {
     bool ok = true;
@@ -63,7 +49,9 @@ static bool apply_step(step *s, im_bytes *text, size_t limit, im_scratch *out, i
     case STRIP: *text = strip(s, *text); return true;
     case NORMAL_FORM: *text = im_normal_form_apply(&s->form, *text, out); return true;
     case CHARACTERS: im_characters_apply(&s->characters, *text, limit, out); break;
-    case REPLACE: ok = replace(s, *text, limit, out, err); break;
+    case REPLACE:
+        ok = im_regex_replace(s->regex, *text, im_scratch_bytes(&s->content), limit, out, err);
+        break;
     case PREPEND:
         im_scratch_add(out, s->content.data, s->content.size);
         im_scratch_add(out, text->data, text->size);

@@ -2,12 +2,28 @@
 #include "engine/tokenizer/engine.h"
 
 #include "base/str.h"
-#include "engine/tokenizer/bpe_build.h"
+#include "engine/tokenizer/bpe_characters.h"
 #include "engine/tokenizer/document.h"
 
 static bool is_set(const json_t *object, const char *key)
 {
     return json_string_length(json_object_get(object, key)) > 0;
+}
+
+static bool open_character_bpe(im_bpe_description description, const json_t *model,
+                               im_tokenizer *tokenizer, im_loading *loading)
+{
+    const json_t *unknown = json_object_get(model, "unk_token");
+    im_bpe_fallback fallback = {IM_NO_ID, im_json_flag(model, "fuse_unk"),
+                                im_json_flag(model, "byte_fallback")};
+    if (json_is_string(unknown)) {
+        fallback.unknown_id = im_vocabulary_find(description.tokens, im_json_bytes(unknown));
+        if (fallback.unknown_id == IM_NO_ID) {
+            return im_damaged(loading, "its unk_token is not in the vocabulary");
+        }
+    }
+    return im_bpe_characters_open(description, fallback, &tokenizer->splitter,
+                                  &tokenizer->pieces.model, loading);
 }
 
 static bool open_bpe(const im_tokenizer_document *document, const json_t *model,
@@ -16,9 +32,6 @@ static bool open_bpe(const im_tokenizer_document *document, const json_t *model,
     static const char *const affixes[] = {"continuing_subword_prefix", "end_of_word_suffix"};
     if (!json_object_get(model, "merges")) {
         return im_damaged(loading, "its BPE model has no merges");
-    }
-    if (!tokenizer->splitter.byte_level) {
-        return im_lacks(loading, "BPE without a ByteLevel pre-tokenizer");
     }
     if (im_json_number(model, "dropout", 0) != 0) {
         return im_lacks(loading, "BPE with dropout");
@@ -35,7 +48,9 @@ static bool open_bpe(const im_tokenizer_document *document, const json_t *model,
         .replaces_unknown = json_is_string(json_object_get(model, "unk_token"))
                          || im_json_flag(model, "byte_fallback"),
     };
-    return im_bpe_build_from_merges(description, tokenizer->tier, &tokenizer->pieces, loading);
+    return tokenizer->splitter.byte_level
+             ? im_bpe_build_from_merges(description, tokenizer->tier, &tokenizer->pieces, loading)
+             : open_character_bpe(description, model, tokenizer, loading);
 }
 
 static bool open_wordpiece(const im_tokenizer_document *document, const json_t *model,
@@ -99,7 +114,7 @@ static bool open_model(const im_tokenizer_document *document, const json_t *mode
     if (!bpe && tokenizer->splitter.byte_level) {
         return im_lacks(loading, "%s with a ByteLevel pre-tokenizer", type);
     }
-    if (!unigram && tokenizer->splitter.metaspace.used) {
+    if (!bpe && !unigram && tokenizer->splitter.metaspace.used) {
         return im_lacks(loading, "%s with a Metaspace pre-tokenizer", type);
     }
     im_pieces_init(&tokenizer->pieces, document->tokens.count, tokenizer->tier);
@@ -213,6 +228,9 @@ bool im_tokenizer_read_json(im_bytes contents, im_tokenizer *tokenizer, im_loadi
     im_tokenizer_document document = {0};
     bool ok = im_tokenizer_document_parse(contents, &document, loading)
            && assemble(&document, tokenizer, loading);
+    tokenizer->detokenizer.description = json_incref(json_object_get(document.root, "decoder"));
+    tokenizer->detokenizer.tokens = document.tokens;
+    document.tokens = (im_vocabulary){0};
     im_tokenizer_document_free(&document);
     return ok;
 }

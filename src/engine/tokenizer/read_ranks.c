@@ -80,6 +80,7 @@ bool im_tokenizer_read_ranks(im_bytes contents, const im_encoding *encoding,
         im_pieces_init(&tokenizer->pieces, tokens.count, tokenizer->tier);
         ok = im_bpe_build_from_ranks(&tokens, tokenizer->tier, &tokenizer->pieces, loading);
     }
-    im_vocabulary_free(&tokens);
+    tokenizer->detokenizer.tokens = tokens;
+    tokenizer->detokenizer.description = json_pack("{ss}", "type", "Fuse");
     return ok;
 }

@@ -234,3 +234,18 @@ bool im_regex_next(im_regex *regex, im_matches *matches, im_error *err)
         || im_fail(err, "the tokenizer's regular expression backtracks too much on this text; "
                         "use shorter texts");
 }
+
+bool im_regex_replace(im_regex *regex, im_bytes text, im_bytes content, size_t limit,
+                      im_scratch *out, im_error *err)
+{
+    im_matches matches = {.text = text};
+    do {
+        size_t done = matches.end;
+        if (!im_regex_next(regex, &matches, err)) {
+            return false;
+        }
+        im_scratch_add(out, text.data + done, (matches.found ? matches.start : text.size) - done);
+        im_scratch_add(out, content.data, matches.found ? content.size : 0);
+    } while (matches.found && out->size <= limit);
+    return true;
+}

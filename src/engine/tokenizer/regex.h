@@ -21,6 +21,9 @@ typedef struct {
 
 /* Goes to the next match, or clears `found` if there is none. It fails when PCRE2 gives up. */
 bool im_regex_next(im_regex *regex, im_matches *matches, im_error *err);
+/* Adds the text with `content` for each match. It stops once `out` is longer than the limit. */
+bool im_regex_replace(im_regex *regex, im_bytes text, im_bytes content, size_t limit,
+                      im_scratch *out, im_error *err);
 
 /* The bytes of a JSON string, which may hold NULs; none for another value. */
 static inline im_bytes im_json_bytes(const json_t *string)

@@ -86,6 +86,24 @@ static bool split_by_regex(const splitting *s, size_t number, im_bytes text)
     return ok && ((step->behavior == IM_MATCH_REMOVED && j.matched) || pass_on(s, number, j.piece));
 }
 
+static bool split_words(const splitting *s, size_t number, im_bytes text)
+{
+    const uint8_t *classes = s->splitter->steps[number].scanner.classes;
+    const uint8_t *start = text.data;
+    const uint8_t *end = start + text.size;
+    uint8_t before = IM_WORD_JOINS;
+    bool ok = true;
+    for (const uint8_t *at = start, *next = start; ok && at < end; at = next) {
+        uint8_t class = classes[im_utf8_next(&next)];
+        if (class & IM_WORD_STARTS && !(before & IM_WORD_JOINS)) {
+            ok = pass_on(s, number, im_bytes_between(start, at));
+            start = at;
+        }
+        before = class;
+    }
+    return ok && pass_on(s, number, im_bytes_between(start, end));
+}
+
 static bool add_leading_space(const splitting *s, size_t number, im_bytes text)
 {
     bool marked = !s->is_first || im_utf8_peek(text.data) == s->splitter->metaspace.mark;
@@ -106,6 +124,7 @@ static bool run_step(const splitting *s, size_t number, im_bytes text)
     switch (s->splitter->steps[number].kind) {
     case IM_SPLIT_SCAN: return split_by_scan(s, number, text);
     case IM_SPLIT_REGEX: return split_by_regex(s, number, text);
+    case IM_SPLIT_WORDS: return split_words(s, number, text);
     default: return add_leading_space(s, number, text);
     }
 }

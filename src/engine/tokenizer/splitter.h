@@ -9,7 +9,15 @@ typedef enum {
     IM_SPLIT_SCAN,
     IM_SPLIT_REGEX,
     IM_SPLIT_LEADING_SPACE, /* adds one where there is none */
+    IM_SPLIT_WORDS,
 } im_split_kind;
+
+/* The bits in a table for cutting words: before a character that starts, unless after one that
+ * joins. */
+enum {
+    IM_WORD_STARTS = 1 << 0,
+    IM_WORD_JOINS = 1 << 1,
+};
 
 /* What becomes of the matches of a regex. */
 typedef enum {
@@ -41,6 +49,8 @@ typedef struct {
 } im_splitter;
 
 void im_splitter_add_scan(im_splitter *splitter, const im_split_pattern *pattern);
+/* Returns the step's table by code point, for the caller to fill in. */
+uint8_t *im_splitter_add_words(im_splitter *splitter);
 /* Adds the steps of a description, which may be null. */
 bool im_splitter_read(const json_t *description, im_splitter *splitter, im_loading *loading);
 void im_splitter_free(im_splitter *splitter);

@@ -31,6 +31,11 @@ void im_splitter_add_scan(im_splitter *splitter, const im_split_pattern *pattern
     add_scanner(splitter, (im_scanner){pattern, im_pattern_classes(), splitter->tier});
 }
 
+uint8_t *im_splitter_add_words(im_splitter *splitter)
+{
+    return add_step(splitter, IM_SPLIT_WORDS)->scanner.classes = im_unicode_table();
+}
+
 static bool read_behavior(const json_t *description, const char *fallback,
                           im_match_behavior *behavior, im_loading *loading)
 {

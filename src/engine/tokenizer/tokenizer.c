@@ -72,6 +72,7 @@ void im_tokenizer_close(im_tokenizer *tokenizer)
         im_pieces_free(&tokenizer->pieces);
         im_scratch_free(&tokenizer->ids_before);
         im_scratch_free(&tokenizer->ids_after);
+        im_detokenizer_free(&tokenizer->detokenizer);
         free(tokenizer);
     }
 }
@@ -153,6 +154,12 @@ bool im_tokenizer_encode(im_tokenizer *tokenizer, im_bytes text, im_encode_optio
     im_scratch_add(ids, tokenizer->ids_after.data, after);
     *out = (im_token_ids){(const uint32_t *)ids->data, ids->size / sizeof(uint32_t)};
     return true;
+}
+
+bool im_tokenizer_decode(im_tokenizer *tokenizer, im_token_ids ids, im_buffer *text, im_error *err)
+{
+    return im_detokenizer_run(&tokenizer->detokenizer, &tokenizer->added, ids.ids, ids.count, text,
+                              &(im_loading){err, false});
 }
 
 size_t im_tokenizer_vocabulary_size(const im_tokenizer *tokenizer)

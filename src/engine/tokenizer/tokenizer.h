@@ -1,7 +1,7 @@
-/* Turns text into the very ids that tiktoken or Hugging Face's tokenizers give. */
+/* Turns text into the very ids that tiktoken or Hugging Face's tokenizers give, and back. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/buffer.h"
 
 /* Holds a cache and its output, so one thread uses it at a time. */
 typedef struct im_tokenizer im_tokenizer;
@@ -32,6 +32,10 @@ void im_tokenizer_close(im_tokenizer *tokenizer);
  * tokens of a tokenizer.json are recognised. Encoding a text again allocates nothing. */
 bool im_tokenizer_encode(im_tokenizer *tokenizer, im_bytes text, im_encode_options options,
                          im_token_ids *out, im_error *err);
+
+/* Appends the UTF-8 that the reference's `decode` gives: special tokens and unknown ids are left
+ * out. Many files drop the space before the first token. It fails for a decoder that we lack. */
+bool im_tokenizer_decode(im_tokenizer *tokenizer, im_token_ids ids, im_buffer *text, im_error *err);
 
 /* One more than the largest id, special and added tokens included. */
 size_t im_tokenizer_vocabulary_size(const im_tokenizer *tokenizer);

@@ -3,6 +3,7 @@
  *   tokenize encode NAME [TIER [TEMPLATE [MAX_LENGTH]]] < texts > ids
  *       A text is its size and its bytes; its ids are their number and themselves; all numbers have
  *       32 bits. The vocabulary's size comes first.
+ *   tokenize decode NAME < ids > texts   the reverse, without the vocabulary's size
  *   tokenize locate NAME               prints the path and the encoding
  *   tokenize fetch URL SHA256          prints the path
  *
@@ -60,6 +61,24 @@ static int encode(const im_tokenizer_file *where, char **args, im_error *err)
     return ok ? 0 : 2 + loading.unsupported;
 }
 
+static bool decode(const im_tokenizer_file *where, im_error *err)
+{
+    im_tokenizer *tokenizer = NULL;
+    bool ok = im_tokenizer_open(where->path, where->encoding, &tokenizer, NULL, err);
+    for (uint32_t count = 0; ok && fread(&count, sizeof count, 1, stdin) == 1;) {
+        uint32_t *ids = im_alloc(count, sizeof *ids);
+        im_buffer text = {0};
+        ok = fread(ids, sizeof *ids, count, stdin) == count
+          && im_tokenizer_decode(tokenizer, (im_token_ids){ids, count}, &text, err)
+          && fwrite(&(uint32_t){(uint32_t)text.size}, sizeof count, 1, stdout) == 1
+          && fwrite(im_buffer_text(&text), 1, text.size, stdout) == text.size;
+        im_buffer_free(&text);
+        free(ids);
+    }
+    im_tokenizer_close(tokenizer);
+    return ok;
+}
+
 static int run(const char *command, const char *name, char **args, im_error *err)
 {
     im_tokenizer_file where = {0};
@@ -69,6 +88,8 @@ static int run(const char *command, const char *name, char **args, im_error *err
     int status = found ? 0 : 2;
     if (found && im_str_equal(command, "encode")) {
         status = encode(&where, args, err);
+    } else if (found && im_str_equal(command, "decode")) {
+        status = decode(&where, err) ? 0 : 2;
     } else if (found) {
         printf("%s\n%s\n", where.path, where.encoding ? where.encoding : "");
     }
