@@ -26,6 +26,9 @@ static const im_runtime *const runtimes[] = {
 const im_option_set im_runtime_options = {
     "Runtime",
     (const im_option[]){
+        {"runtime", "LIST", IM_OPTION_TEXT, IM_OPTION_LIST,
+         .help = "what runs the model: onnxruntime, openvino, litert, llama.cpp, executorch, torch "
+                 "or torch-compile (default: by its format)"},
         {"threads", "LIST", IM_OPTION_INTEGER, IM_OPTION_LIST | IM_OPTION_COMPARES,
          "threads that one call may use", .fallback = "1", .least = 1, .most = 4096},
         {"device", "LIST", IM_OPTION_TEXT, IM_OPTION_LIST | IM_OPTION_COMPARES,
@@ -52,13 +55,20 @@ const im_runtime *im_runtime_named(const char *name)
     return NULL;
 }
 
+bool im_runtime_runs(const im_runtime *runtime, const im_format *format)
+{
+    bool runs = false;
+    for (const im_format *const *each = runtime->formats; each && *each; each++) {
+        runs |= *each == format;
+    }
+    return runs;
+}
+
 const im_runtime *im_runtime_for(const im_format *format)
 {
     for (size_t i = 0; i < IM_COUNT(runtimes); i++) {
-        for (const im_format *const *runs = runtimes[i]->formats; runs && *runs; runs++) {
-            if (*runs == format) {
-                return runtimes[i];
-            }
+        if (im_runtime_runs(runtimes[i], format)) {
+            return runtimes[i];
         }
     }
     return NULL;

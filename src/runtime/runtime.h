@@ -17,23 +17,25 @@
  * A session lives as long as its worker, which is killed rather than asked to leave. */
 typedef struct {
     const char *name;
+    const char *alias; /* what --runtime calls it, if not that */
     const im_option_set *options;
     const im_option_set *host_options; /* shared by the runtimes that live in one kind of worker */
     /* Those whose models it runs, up to a NULL. NULL if only a workload of its own uses it. */
     const im_format *const *formats;
 
     /* Its ways. Any may be NULL. */
-    const char *usual_device;   /* where a pipeline puts it if nothing says; else the CPU */
-    bool sets_own_threads;      /* --threads means nothing to it */
-    bool converts_numbers;      /* it takes floats of any precision, and integers likewise */
-    bool writes_in_place;       /* it honours "in_place"; `outputs` need not fill those in */
-    const char *setting_prefix; /* --set keys that start so are meant for it alone */
-    const char *opt_out;        /* the variable that, at 1, keeps it from reporting its use */
-    const char *flush_setting;  /* the --set key that, at 1, treats subnormal numbers as zero */
-    const char *spin_setting;   /* the one that, at 0, lets its threads sleep between calls */
+    const char *usual_device;  /* where a pipeline puts it if nothing says; else the CPU */
+    bool sets_own_threads;     /* --threads means nothing to it */
+    bool converts_numbers;     /* it takes floats of any precision, and integers likewise */
+    bool writes_in_place;      /* it honours "in_place"; `outputs` need not fill those in */
+    const char *opt_out;       /* the variable that, at 1, keeps it from reporting its use */
+    const char *flush_setting; /* the --set key that, at 1, treats subnormal numbers as zero */
+    const char *spin_setting;  /* the one that, at 0, lets its threads sleep between calls */
 
     /* In the supervisor, which must load no runtime and no user code. Any may be NULL. */
 
+    /* Whether a key of --set is meant for it, so that runtimes that it runs beside are spared. */
+    bool (*owns_setting)(const char *key);
     /* Refuses values of its own options that would be wrong for every model. */
     bool (*check_options)(const json_t *params, im_error *err);
     bool (*check_device)(const char *device, im_error *err);
@@ -68,6 +70,9 @@ typedef struct {
 
     /* In any worker. */
 
+    /* Off the clock, before `start` or `survey`: adds to the stage where its library is. May be
+     * NULL. */
+    bool (*locate)(json_t *stage, im_error *err);
     /* Brings in the library; timed as the import. The stage outlives the session. */
     bool (*start)(const json_t *stage, void **session, im_error *err);
     /* Timed as the load. */

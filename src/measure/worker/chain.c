@@ -49,6 +49,9 @@ static bool describe(const im_chain_stage *stage, json_t *facts, im_error *err)
 static bool load_stage(im_chain_stage *stage, im_question question, json_t *entry, im_error *err)
 {
     json_t *facts = im_json_child_object(entry, "facts");
+    if (stage->runtime->locate && !stage->runtime->locate(stage->spec, err)) {
+        return false;
+    }
     if (question == IM_ASK_SURVEY) {
         return survey(stage, facts, err);
     }

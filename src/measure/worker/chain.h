@@ -8,7 +8,7 @@
 #include "runtime/runtime.h"
 
 typedef struct {
-    const json_t *spec;
+    json_t *spec;
     const im_runtime *runtime;
     void *session;
     const json_t *wires;

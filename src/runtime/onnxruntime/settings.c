@@ -32,6 +32,12 @@ static setting setting_of(const char *key)
     return which;
 }
 
+bool im_ort_owns_setting(const char *key)
+{
+    return im_str_starts(key, "session.") || im_str_starts(key, "ep.")
+        || setting_of(key) != CONFIG_ENTRY;
+}
+
 static OrtStatus *apply_named(const OrtApi *api, setting which, const json_t *value,
                               OrtSessionOptions *options)
 {

@@ -11,3 +11,5 @@ bool im_ort_configure(const im_ort *ort, const im_ort_device *device, const json
  * with itself. Adds a warning for a --set key that the library's file nowhere mentions. */
 void im_ort_check_keys(const im_ort *ort, const im_ort_device *device, const json_t *params,
                        json_t *warnings);
+
+bool im_ort_owns_setting(const char *key);

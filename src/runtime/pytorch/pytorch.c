@@ -18,6 +18,11 @@ static bool knows_inputs(const char *target, const json_t *params)
     return im_str_ends(target, ".pt2") || json_object_get(params, "loader");
 }
 
+static bool owns_setting(const char *key)
+{
+    return im_str_equal(key, "flush_denormal") || im_str_equal(key, "inter_op_num_threads");
+}
+
 static char *spell(const char *key, const char *value)
 {
     return im_str_equal(key, "threads") ? im_str_format("torch.set_num_threads(%s)", value)
@@ -37,9 +42,11 @@ static const im_option_set options = {
 
 const im_runtime im_pytorch = {
     .name = "pytorch",
+    .alias = "torch",
     .options = &options,
     .formats = (const im_format *const[]){&im_pytorch_format, NULL},
     .flush_setting = "flush_denormal",
+    .owns_setting = owns_setting,
     .plan = plan,
     .knows_inputs = knows_inputs,
     .spell = spell,

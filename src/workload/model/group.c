@@ -1,7 +1,6 @@
 #include "workload/model/group.h"
 
 #include "analysis/figures.h"
-#include "base/file.h"
 #include "base/str.h"
 #include "inputs/explain.h"
 #include "inputs/search.h"
@@ -16,8 +15,8 @@ typedef struct {
     json_t *point;
     im_feeding *feedings; /* one for each model */
     size_t count;
-    size_t *owners; /* for each case, its model */
-    size_t case_count;
+    size_t *owners;    /* for each case, its model */
+    size_t case_count; /* those of models that were refused follow, and have no owner */
     bool lent_back;
 } model_group;
 
@@ -29,7 +28,8 @@ static im_feeding *feeding_of(const im_experiment *experiment, size_t index)
 
 static void publish_inputs(im_experiment *experiment)
 {
-    for (size_t i = 0; i < experiment->group->case_count; i++) {
+    const model_group *g = experiment->context;
+    for (size_t i = 0; i < g->case_count; i++) {
         const im_feeding *feeding = feeding_of(experiment, i);
         experiment->jobs[i].input_source = feeding->input_source;
         json_object_set(experiment->group->cases[i].details, "inputs", feeding->description);
@@ -139,7 +139,7 @@ static void conclude(im_experiment *experiment)
 {
     const model_group *g = experiment->context;
     const im_feeding *checked = NULL;
-    for (size_t i = 0; i < experiment->group->case_count; i++) {
+    for (size_t i = 0; i < g->case_count; i++) {
         im_case *record = &experiment->group->cases[i];
         const im_feeding *feeding = feeding_of(experiment, i);
         const im_feeding *maker = &g->feedings[feeding->input_source - 1];
@@ -175,22 +175,9 @@ static bool add_case(im_experiment *experiment, size_t owner, const json_t *sett
 {
     model_group *g = experiment->context;
     im_feeding *feeding = &g->feedings[owner];
-    im_buffer name = {0};
-    im_buffer_puts(&name, feeding->model->name);
-    const char *labels[] = {im_json_text(setting, "label", ""), experiment->group->label};
-    for (size_t i = 0; i < IM_COUNT(labels); i++) {
-        im_buffer_printf(&name, "%s%s", *labels[i] ? " " : "", labels[i]);
-    }
     im_case *record = NULL;
-    im_job *job = im_experiment_add_case(experiment, name.data, "model",
-                                         json_object_get(setting, "params"), &record);
-    im_buffer_free(&name);
-    const char *typed = json_string_value(json_array_get(feeding->spec->targets, owner));
-    im_case_identify(record, experiment->group, feeding->model->name,
-                     *im_path_name(typed) ? im_path_name(typed) : typed,
-                     json_object_get(setting, "axes"));
+    im_job *job = im_models_add_case(feeding->model, setting, "model", experiment, &record);
     json_object_update(record->params, g->point);
-    json_object_set(record->details, "artifact", feeding->model->artifact);
     *IM_PUSH(g->owners, g->case_count) = owner;
     return feeding->feed && feeding->feed->build
              ? feeding->feed->build(feeding, record->params, job, err)
@@ -232,5 +219,6 @@ bool im_model_add_group(const im_spec *spec, const im_models *models, json_t *po
             ok = add_case(experiment, i, json_array_get(models->settings[i], j), err);
         }
     }
+    im_models_add_refused(models, "model", experiment);
     return ok && check_request_used(g, err);
 }

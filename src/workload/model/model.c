@@ -5,18 +5,35 @@
 #include "base/str.h"
 #include "format/hub/hub.h"
 #include "format/registry.h"
-#include "runtime/registry.h"
+#include "runtime/choice.h"
 
 bool im_model_open(const char *typed, im_model *model, im_error *err)
 {
     const im_format *format = NULL;
-    *model = (im_model){.target = im_hub_is_url(typed) ? NULL : im_str_copy(typed)};
+    *model = (im_model){.typed = im_str_copy(typed),
+                        .target = im_hub_is_url(typed) ? NULL : im_str_copy(typed)};
     bool ok = (model->target || im_hub_fetch(typed, &model->target, err))
            && im_format_find(model->target, &format, err)
            && im_model_file_open(format, model->target, &model->file, err);
     model->runtime = im_runtime_for(format);
     model->signature = model->file.declares ? &model->file.signature : NULL;
     return ok;
+}
+
+bool im_model_assign(im_model *model, const char *runtime, im_error *err)
+{
+    const im_runtime *chosen = im_runtime_chosen(runtime, err);
+    if (!chosen || !im_runtime_check_runs(chosen, model->file.format, err)) {
+        return false;
+    }
+    model->runtime = chosen;
+    return true;
+}
+
+const im_runtime *im_model_runtime(const im_model *model, const json_t *params)
+{
+    const char *name = im_json_text(params, "runtime", NULL);
+    return name ? im_runtime_chosen(name, &(im_error){0}) : model->runtime;
 }
 
 bool im_model_ask(im_model *model, const json_t *params, const im_limits *limits, im_error *err)
@@ -59,7 +76,8 @@ bool im_model_has_graph(const im_model *model)
 bool im_model_add_stage(const im_model *model, const char *name, const json_t *params,
                         const json_t *extra, im_job *job, im_error *err)
 {
-    bool ok = im_job_add_stage(job, model->runtime, name, model->target, params, extra, err);
+    bool ok = im_job_add_stage(job, im_model_runtime(model, params), name, model->target, params,
+                               extra, err);
     job->stages[job->stage_count - 1].file = &model->file;
     return ok;
 }
@@ -67,6 +85,7 @@ bool im_model_add_stage(const im_model *model, const char *name, const json_t *p
 void im_model_close(im_model *model)
 {
     free(model->name);
+    free(model->typed);
     free(model->target);
     im_model_file_close(&model->file);
     im_answer_free(&model->answer);

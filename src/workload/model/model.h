@@ -5,6 +5,7 @@
 
 typedef struct {
     char *name;
+    char *typed;
     char *target; /* what its runtime opens */
     const im_runtime *runtime;
     im_model_file file;
@@ -16,6 +17,10 @@ typedef struct {
 
 /* Finds the model's format and runtime, and reads its file. Close it even if this fails. */
 bool im_model_open(const char *typed, im_model *model, im_error *err);
+/* Gives it to the runtime of that name, in place of its usual one, if that can run it. */
+bool im_model_assign(im_model *model, const char *runtime, im_error *err);
+/* That which `params` name, else the model's own. */
+const im_runtime *im_model_runtime(const im_model *model, const json_t *params);
 /* Has a worker load it, if that tells more of its inputs. `params` are those of one of its cases.
  * A model that will not load is not refused here: its cases will fail, and the others go on. */
 bool im_model_ask(im_model *model, const json_t *params, const im_limits *limits, im_error *err);

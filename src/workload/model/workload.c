@@ -1,7 +1,5 @@
 #include "workload/model/workload.h"
 
-#include "base/file.h"
-#include "base/str.h"
 #include "measure/diagnosis/diagnosis.h"
 #include "quality/metrics.h"
 #include "runtime/registry.h"
@@ -11,18 +9,9 @@
 #include "workload/model/saving.h"
 #include "workload/model/speech/speech.h"
 
-static const im_option_set naming_options = {
-    "Models",
-    (const im_option[]){
-        {"name", "NAME", IM_OPTION_TEXT, IM_OPTION_REPEATS, .letter = 'n',
-         .help = "what to call a model in the reports; give one for each, in order"},
-        {0},
-    },
-};
-
 static void add_workload_options(im_options *options)
 {
-    im_options_add(options, &naming_options);
+    im_options_add(options, &im_naming_options);
     im_options_add(options, &im_input_options);
     im_options_add(options, &im_saving_options);
     for (size_t i = 0; im_feed_at(i); i++) {
@@ -39,73 +28,17 @@ static void add_options(im_options *options)
 
 static void release_models(void *context)
 {
-    im_models *models = context;
-    for (size_t i = 0; i < models->count; i++) {
-        im_model_close(&models->models[i]);
-        json_decref(models->settings[i]);
-    }
-    free(models->models);
-    free(models->settings);
-    free(models);
-}
-
-/* The file's name, unless that would not tell it from another target. */
-static const char *name_for(const im_spec *spec, size_t index)
-{
-    const char *given =
-        json_string_value(json_array_get(json_object_get(spec->values, "name"), index));
-    const char *typed = json_string_value(json_array_get(spec->targets, index));
-    const char *name = *im_path_name(typed) ? im_path_name(typed) : typed;
-    for (size_t i = 0; i < json_array_size(spec->targets); i++) {
-        const char *other = json_string_value(json_array_get(spec->targets, i));
-        if (!im_str_equal(other, typed) && im_str_equal(im_path_name(other), name)) {
-            name = typed;
-        }
-    }
-    return given ? given : name;
-}
-
-/* A runtime's own lists multiply only the cases that it runs. */
-static bool open_model(const im_spec *spec, const im_limits *limits, im_models *models,
-                       size_t index, im_error *err)
-{
-    im_model *model = &models->models[index];
-    if (!im_model_open(json_string_value(json_array_get(spec->targets, index)), model, err)) {
-        return false;
-    }
-    model->name = im_str_copy(name_for(spec, index));
-    im_options options = {{&im_runtime_options}, 1};
-    im_runtime_add_own_options(&options, model->runtime);
-    add_workload_options(&options);
-    json_t *settings = im_sweep_points(&options, spec->values, IM_OPTION_COMPARES, err);
-    models->settings[index] = settings;
-    return settings
-        && im_model_ask(model, json_object_get(json_array_get(settings, 0), "params"), limits, err)
-        && im_model_hash(model, err);
+    im_models_free(context);
+    free(context);
 }
 
 static bool open_models(const im_spec *spec, im_plan *plan, im_error *err)
 {
-    size_t count = json_array_size(spec->targets);
-    if (count == 0) {
-        return im_fail(err, "no model was named; try `infermeter MODEL`, or --help");
-    }
-    if (json_array_size(json_object_get(spec->values, "name")) > count) {
-        return im_fail(err, "there are more of --name than models; give one for each");
-    }
-    if (!im_sweep_check_count(count, err)) {
-        return false;
-    }
-    im_models *models = im_alloc(1, sizeof *models);
-    *models =
-        (im_models){im_alloc(count, sizeof(im_model)), im_alloc(count, sizeof(json_t *)), count};
-    plan->context = models;
+    im_options options = {0};
+    add_workload_options(&options);
+    plan->context = im_alloc(1, sizeof(im_models));
     plan->release = release_models;
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++) {
-        ok = open_model(spec, &plan->limits, models, i, err);
-    }
-    return ok;
+    return im_models_open(spec, &options, &plan->limits, plan->context, err);
 }
 
 static bool add_groups(const im_spec *spec, im_plan *plan, im_error *err)
@@ -147,6 +80,7 @@ const im_workload im_model_workload = {
                     {"model.onnx", "time one model"},
                     {"fp32.onnx int8.onnx", "compare two: speed and outputs"},
                     {"model.onnx --threads 1,2,4", "compare settings"},
+                    {"model.onnx --runtime onnxruntime,openvino", "compare runtimes"},
                     {"model.onnx --dim sequence=16-512x2", "sweep a dimension"},
                     {"model.onnx --interval 32ms", "one call every 32 ms, as in a stream"},
                     {"a.onnx b.onnx --export-json out.json", "keep every sample"},

@@ -58,7 +58,7 @@ static bool is_one_or_list(const json_t *value, bool (*is)(const json_t *), size
     return all || is(value);
 }
 
-static bool are_devices(const json_t *value)
+static bool are_names(const json_t *value)
 {
     return is_one_or_list(value, is_text, MOST_CHOICES);
 }
@@ -124,7 +124,8 @@ static const rule rules[] = {
     {"model", MODEL, false, is_text, "the path of a model"},
     {"frontend", FRONTEND, false, is_frontend, "a variant's name, or an object of settings"},
     {"tokenizer", TOKENIZER, false, is_text, "a tokenizer's name or file"},
-    {"device", ANY, false, are_devices, "a device's name, or a list of up to 64"},
+    {"runtime", MODEL, false, are_names, "a runtime's name, or a list of up to 64"},
+    {"device", ANY, false, are_names, "a device's name, or a list of up to 64"},
     {"threads", ANY, false, are_thread_counts, "a number from 1 to 4096, or a list of up to 64"},
     {"set", MODEL, true, is_setting, "text, a number, true or false"},
     {"dims", MODEL, true, is_size, "a whole number, or a formula such as \"2*F\""},

@@ -58,6 +58,8 @@ static char *placement_of(const im_case *record)
     const json_t *runtime = json_object_get(record->details, "runtime");
     int64_t threads = im_json_int(record->params, "threads", 1);
     im_buffer out = {0};
+    im_buffer_puts(&out, im_json_text(record->params, "runtime", ""));
+    im_buffer_separate(&out, ", ");
     im_buffer_puts(&out,
                    im_json_text(runtime, "device", im_json_text(record->params, "device", "")));
     im_phrase_nodes(&out, runtime);

@@ -118,7 +118,7 @@ static void move_paths(const im_pipeline *pipeline, json_t *stage, const char *f
 static void write_placement(const im_pipeline *pipeline, const im_pipeline_stage *stage,
                             json_t *json)
 {
-    static const char *const keys[] = {"device", "threads", "set"};
+    static const char *const keys[] = {"runtime", "device", "threads", "set"};
     json_t *params = im_pipeline_params(stage, stage->chosen, pipeline->spins);
     for (size_t i = 0; i < IM_COUNT(keys); i++) {
         json_t *value = json_object_get(params, keys[i]);

@@ -1,6 +1,6 @@
 #include "workload/pipeline/stage.h"
 
-#include "runtime/registry.h"
+#include "runtime/choice.h"
 #include "spec/sweep.h"
 #include "workload/model/feeding.h"
 #include "workload/pipeline/paths.h"
@@ -15,16 +15,6 @@ static json_t *setting_text(const json_t *value)
     return json_is_string(value) ? json_deep_copy(value)
          : json_is_number(value) ? json_sprintf("%.16g", json_number_value(value))
                                  : json_string(json_is_true(value) ? "1" : "0");
-}
-
-static bool is_meant_for_another(const char *key, const im_runtime *runtime)
-{
-    bool is = false;
-    for (size_t i = 0; im_runtime_at(i); i++) {
-        const char *prefix = im_runtime_at(i)->setting_prefix;
-        is = is || (im_runtime_at(i) != runtime && prefix && im_str_starts(key, prefix));
-    }
-    return is;
 }
 
 /* The command line's values, with the stage's own in place of those that were not given. */
@@ -51,7 +41,7 @@ static json_t *values_for(const im_spec *spec, const json_t *own, const im_runti
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (json_object_get(spec->values, "set"), key, value) {
-        if (is_meant_for_another(key, runtime)) {
+        if (im_runtime_disowns(runtime, key)) {
             json_object_del(json_object_get(values, "set"), key);
         }
     }
@@ -62,15 +52,59 @@ static json_t *values_for(const im_spec *spec, const json_t *own, const im_runti
     return values;
 }
 
-static bool list_placements(const im_spec *spec, im_pipeline_stage *stage,
-                            const im_runtime *runtime, im_error *err)
+/* Of the runtimes that the command line lists, or else the stage, those that run its model. The
+ * first of them becomes the model's own. A model that none of them runs is refused. */
+static bool choose_runtimes(const im_spec *spec, im_pipeline_stage *stage, json_t *able,
+                            im_error *err)
 {
-    im_options options = {{&im_runtime_options}, 1};
-    im_runtime_add_own_options(&options, runtime);
+    const json_t *given = json_object_get(spec->values, "runtime");
+    const json_t *wanted = given ? given : json_object_get(stage->plan->json, "runtime");
+    json_t *names = wanted ? as_list(wanted) : NULL;
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        if (json_array_size(able)
+                ? im_runtime_runs(im_runtime_chosen(name, err), stage->model.file.format)
+                : im_model_assign(&stage->model, name, err)) {
+            json_array_append(able, json_array_get(names, i));
+        }
+    }
+    json_decref(names);
+    return !wanted || json_array_size(able);
+}
+
+/* `name` is one of `names`, or NULL if no runtime was chosen. */
+static bool add_placements(const im_spec *spec, im_pipeline_stage *stage, json_t *names,
+                           const char *name, const im_runtime *runtime, im_error *err)
+{
     json_t *values = values_for(spec, stage->plan->json, runtime);
-    stage->placements = im_sweep_points(&options, values, IM_OPTION_COMPARES, err);
+    json_object_set(values, "runtime", names);
+    json_t *points = im_runtime_points(runtime, name, NULL, values, err);
+    bool ok = json_array_extend(stage->placements, points) == 0;
+    json_decref(points);
     json_decref(values);
-    return stage->placements;
+    return ok;
+}
+
+static bool list_placements(const im_spec *spec, im_pipeline_stage *stage, json_t *names,
+                            const im_runtime *usual, im_error *err)
+{
+    stage->placements = json_array();
+    bool ok = json_array_size(names) || add_placements(spec, stage, names, NULL, usual, err);
+    for (size_t i = 0; ok && i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        ok = add_placements(spec, stage, names, name, im_runtime_chosen(name, err), err);
+    }
+    return ok;
+}
+
+static bool check_runtimes(const im_manifest_stage *plan, im_error *err)
+{
+    json_t *names = json_object_get(plan->json, "runtime");
+    names = names ? as_list(names) : NULL;
+    bool ok = im_runtime_check_list(names, err)
+           || im_error_context(err, "stages[%zu].runtime", plan->position);
+    json_decref(names);
+    return ok;
 }
 
 static bool check_devices(const im_manifest_stage *plan, const im_runtime *runtime, im_error *err)
@@ -103,18 +137,24 @@ bool im_pipeline_open_stage(im_pipeline *pipeline, im_pipeline_stage *stage, im_
 {
     static const im_runtime unknown = {0};
     const char *typed = im_json_text(stage->plan->json, "model", "");
+    if (!check_runtimes(stage->plan, err)) {
+        return false;
+    }
     char *target = im_pipeline_locate(pipeline->model_folder, typed, false);
+    json_t *names = json_array();
     im_error failure = {0};
-    bool opened = im_model_open(target, &stage->model, &failure);
+    bool opened = im_model_open(target, &stage->model, &failure)
+               && choose_runtimes(pipeline->spec, stage, names, &failure);
     const im_runtime *runtime = stage->model.runtime ? stage->model.runtime : &unknown;
     bool ok = check_devices(stage->plan, runtime, err)
-           && list_placements(pipeline->spec, stage, runtime, err);
+           && list_placements(pipeline->spec, stage, names, runtime, err);
     if (ok
         && !(opened
              && im_model_ask(&stage->model, placement_of(stage, 0), pipeline->limits, &failure)
              && im_model_hash(&stage->model, &failure))) {
         im_pipeline_fail_stage(stage, IM_STATUS_FAILED, &failure);
     }
+    json_decref(names);
     free(target);
     return ok;
 }
@@ -150,7 +190,8 @@ const im_pipeline_stage *im_pipeline_failed_source(const im_pipeline *pipeline,
 /* NULL if there is none to change. A stage whose user has set it, either way, is left alone. */
 static const char *spin_setting(const im_pipeline_stage *stage, const json_t *params)
 {
-    const char *key = stage->model.runtime ? stage->model.runtime->spin_setting : NULL;
+    const im_runtime *runtime = im_model_runtime(&stage->model, params);
+    const char *key = runtime ? runtime->spin_setting : NULL;
     bool spins = key && im_pipeline_is_wired(stage) && im_json_int(params, "threads", 1) > 1
               && !json_object_get(json_object_get(params, "set"), key);
     return spins ? key : NULL;

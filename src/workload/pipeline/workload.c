@@ -1,7 +1,7 @@
 #include "workload/pipeline/workload.h"
 
 #include "base/file.h"
-#include "runtime/registry.h"
+#include "runtime/choice.h"
 #include "spec/sweep.h"
 #include "workload/pipeline/ends.h"
 #include "workload/pipeline/inputs.h"
@@ -78,7 +78,7 @@ static bool check_options(const im_spec *spec, const im_runtime *runtime, im_err
 static bool check_flags(const im_spec *spec, im_error *err)
 {
     const char *folder = im_json_text(spec->values, "save_outputs", NULL);
-    bool ok = true;
+    bool ok = im_runtime_check_list(json_object_get(spec->values, "runtime"), err);
     for (size_t i = 0; ok && im_runtime_at(i); i++) {
         ok = check_options(spec, im_runtime_at(i), err);
     }
