@@ -64,11 +64,9 @@ static bool hash(const im_models *models, im_model *model, im_error *err)
     return im_model_hash(model, err);
 }
 
-static bool keep(const opening *o, const im_model *opened, const json_t *runtime, im_error *err)
+static bool keep(const opening *o, im_model *model, const json_t *runtime, im_error *err)
 {
     im_models *models = o->models;
-    im_model *model = &models->models[models->count];
-    *model = *opened;
     json_t *settings =
         im_runtime_points(model->runtime, json_string_value(runtime), o->own, o->spec->values, err);
     models->settings[models->count++] = settings;
@@ -81,18 +79,18 @@ static bool keep(const opening *o, const im_model *opened, const json_t *runtime
 /* `runtime` is one of those listed, or NULL for the usual one. */
 static bool open_model(const opening *o, size_t target, const json_t *runtime, im_error *err)
 {
-    im_model model = {0};
+    im_model *model = &o->models->models[o->models->count];
     im_error refusal = {0};
     bool ok =
-        im_model_open(json_string_value(json_array_get(o->spec->targets, target)), &model, err);
-    model.name = im_str_copy(name_for(o->spec, target));
-    if (ok && (!runtime || im_model_assign(&model, json_string_value(runtime), &refusal))) {
-        return keep(o, &model, runtime, err);
+        im_model_open(json_string_value(json_array_get(o->spec->targets, target)), model, err);
+    model->name = im_str_copy(name_for(o->spec, target));
+    if (ok && (!runtime || im_model_assign(model, json_string_value(runtime), &refusal))) {
+        return keep(o, model, runtime, err);
     }
     if (ok) {
-        refuse(o, &model, runtime, refusal.message);
+        refuse(o, model, runtime, refusal.message);
     }
-    im_model_close(&model);
+    im_model_close(model);
     return ok;
 }
 
