@@ -41,8 +41,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     if (ok) {
         report(&copies[0]);
-        im_result_merge(&merged, &copies[0], "a");
-        im_result_merge(&merged, &copies[1], "b");
+        json_t *taken = json_object();
+        im_result_merge(&merged, &copies[0], "a", taken);
+        im_result_merge(&merged, &copies[1], "b", taken);
+        json_decref(taken);
         report(&merged);
         im_changes_between(&copies[2], &copies[3], (const char *[]){"a", "b"}, 0.05, &changes);
         report(&changes);

@@ -19,7 +19,7 @@ enum {
 typedef struct {
     im_case *record;
     const json_t *system;
-    double interval_ns;
+    const im_group *group;
     bool paired;
 } entry;
 
@@ -35,8 +35,8 @@ static side side_of(const im_result *result)
     for (size_t next = 0; im_result_next_part(result, &next, &part);) {
         for (size_t i = 0; i < part.group_count; i++) {
             for (size_t j = 0; j < part.groups[i]->case_count; j++) {
-                *IM_PUSH(found.entries, found.count) = (entry){
-                    &part.groups[i]->cases[j], part.system, part.groups[i]->interval_ns, false};
+                *IM_PUSH(found.entries, found.count) =
+                    (entry){&part.groups[i]->cases[j], part.system, part.groups[i], false};
             }
         }
     }
@@ -237,16 +237,20 @@ static im_group *pair(entry *old, entry *new, double threshold, json_t *taken)
                                 renamed ? new->record->name : "");
     im_group *group = im_group_create(label);
     free(label);
+    json_t *axes = im_axes_to_json(&new->group->axes);
+    im_axes_add_all(&group->axes, axes);
+    json_decref(axes);
     group->threshold = threshold;
     group->level = 0.95;
-    group->interval_ns = fmax(old->interval_ns, new->interval_ns);
+    group->interval_ns = fmax(old->group->interval_ns, new->group->interval_ns);
     move_case(group, old, "old", taken);
     move_case(group, new, "new", taken);
     group->relation = IM_APART;
     group->same_hardware = check_system(old, new, &group->cases[1]);
     json_object_set_new(group->details, "apart",
                         json_pack("{sb}", "same_hardware", group->same_hardware));
-    check_settings(&group->cases[0], &group->cases[1], old->interval_ns == new->interval_ns);
+    check_settings(&group->cases[0], &group->cases[1],
+                   old->group->interval_ns == new->group->interval_ns);
     im_analyse_group(group);
     if (group->cases[1].comparison.made) {
         group->cases[1].outputs = agreement_of(&group->cases[0], &group->cases[1]);
@@ -308,4 +312,23 @@ void im_changes_between(im_result *old, im_result *new, const char *const files[
                                   describe(new, &after, files[1])));
     free(before.entries);
     free(after.entries);
+}
+
+im_gate_outcome im_changes_judge(const im_gate *gate, im_result *result)
+{
+    im_gate_outcome outcome = im_gate_judge(gate, result);
+    const json_t *old = json_object_get(json_object_get(result->details, "compare"), "old");
+    const json_t *gone = json_object_get(old, "unpaired");
+    if (!im_gate_relative_option(gate) || !json_array_size(gone)) {
+        return outcome;
+    }
+    json_t *checks = json_object_get(json_object_get(result->details, "gate"), "checks");
+    for (size_t i = 0; i < json_array_size(gone); i++) {
+        json_array_append_new(
+            checks, json_pack("{sO ss ss ss}", "case", json_array_get(gone, i), "check", "status",
+                              "outcome", "undecided", "message",
+                              "it is missing from the new result; measure it too, or save a new "
+                              "baseline without it"));
+    }
+    return im_gate_record(result, json_incref(checks));
 }

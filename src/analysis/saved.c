@@ -2,6 +2,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/figures.h"
+#include "analysis/gate.h"
 
 #include <math.h>
 
@@ -78,4 +79,19 @@ void im_analyse_saved(im_group *group, const im_metric *const *declared,
         im_case_clear_figures(&saved[i]);
     }
     free(saved);
+}
+
+void im_gather_gates(im_result *merged)
+{
+    const json_t *sources = json_object_get(merged->details, "sources");
+    json_t *checks = json_array();
+    for (size_t i = 0; i < json_array_size(sources); i++) {
+        json_t *source = json_array_get(sources, i);
+        json_array_extend(checks, json_object_get(json_object_get(source, "gate"), "checks"));
+        json_object_del(source, "gate");
+    }
+    if (json_array_size(checks)) {
+        im_gate_record(merged, json_incref(checks));
+    }
+    json_decref(checks);
 }

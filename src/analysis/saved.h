@@ -1,4 +1,4 @@
-/* Analyses a group that was read from a file. */
+/* Analyses what was read from files. */
 #pragma once
 
 #include "result/result.h"
@@ -8,3 +8,6 @@
  * `declared` and `restore` are the workload's, and may be NULL. */
 void im_analyse_saved(im_group *group, const im_metric *const *declared,
                       void (*restore)(im_case *record));
+
+/* The checks of the gates of merged runs become those of one. */
+void im_gather_gates(im_result *merged);

@@ -1,6 +1,7 @@
 #include "cli/saved.h"
 
 #include "analysis/changes.h"
+#include "analysis/saved.h"
 #include "cli/conclusion.h"
 #include "report/report.h"
 #include "result/read.h"
@@ -56,7 +57,7 @@ static im_exit conclude(const im_spec *spec, const im_gate *gate, im_result *res
     if (!im_reports_check(spec, result, err)) {
         return IM_EXIT_USAGE;
     }
-    im_gate_outcome outcome = im_gate_judge(gate, result);
+    im_gate_outcome outcome = im_changes_judge(gate, result);
     im_exit code = im_gate_is_set(gate) ? im_exit_of_cases(result) : IM_EXIT_OK;
     return im_publish(spec, result, err) ? im_exit_after_gate(code, outcome) : IM_EXIT_USAGE;
 }
@@ -65,22 +66,6 @@ void im_report_add_options(im_options *options)
 {
     im_options_add(options, &im_gate_options);
     im_reports_add_options("report", options);
-}
-
-/* The checks of the runs' gates become those of one. */
-static void gather_gates(im_result *merged)
-{
-    const json_t *sources = json_object_get(merged->details, "sources");
-    json_t *checks = json_array();
-    for (size_t i = 0; i < json_array_size(sources); i++) {
-        json_t *source = json_array_get(sources, i);
-        json_array_extend(checks, json_object_get(json_object_get(source, "gate"), "checks"));
-        json_object_del(source, "gate");
-    }
-    if (json_array_size(checks)) {
-        im_gate_record(merged, json_incref(checks));
-    }
-    json_decref(checks);
 }
 
 static bool load_all(const im_spec *spec, im_result *merged, im_error *err)
@@ -92,18 +77,20 @@ static bool load_all(const im_spec *spec, im_result *merged, im_error *err)
                                     "`infermeter report result.json`");
     }
     bool ok = true;
+    json_t *taken = json_object();
     for (size_t i = 0; ok && i < count; i++) {
         im_result one = {0};
         ok = im_result_open(target(spec, i), &one, err)
-          && (im_result_case_count(merged) + im_result_case_count(&one) <= IM_MAX_SAVED_CASES
+          && (json_object_size(taken) + im_result_case_count(&one) <= IM_MAX_SAVED_CASES
               || im_fail(err, "the files hold over %d cases; report on fewer at a time",
                          IM_MAX_SAVED_CASES));
         if (ok) {
-            im_result_merge(merged, &one, target(spec, i));
+            im_result_merge(merged, &one, target(spec, i), taken);
         }
         im_result_free(&one);
     }
-    gather_gates(merged);
+    json_decref(taken);
+    im_gather_gates(merged);
     return ok;
 }
 

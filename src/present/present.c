@@ -80,6 +80,21 @@ static void add_system(const char *file, const json_t *system, const json_t *wor
     }
 }
 
+static void add_labels(const im_result *run, im_document *document)
+{
+    const char *commit = im_json_text(run->details, "commit", NULL);
+    im_block *line = im_document_add(document, IM_SENTENCE);
+    const char *key = NULL;
+    json_t *value = NULL;
+    if (commit) {
+        im_block_say(line, IM_PLAIN, "commit %.12s", commit);
+    }
+    json_object_foreach (json_object_get(run->details, "tags"), key, value) {
+        im_block_say(line, IM_PLAIN, "%s%s=%s", line->span_count ? ", " : "", key,
+                     json_is_string(value) ? json_string_value(value) : "?");
+    }
+}
+
 static void add_origins(const im_result *run, im_document *document)
 {
     static const char *const ages[] = {"old", "new"};
@@ -92,6 +107,7 @@ static void add_origins(const im_result *run, im_document *document)
     }
     if (!compare) {
         add_system(im_result_part_file(run), run->system, run->command, document);
+        add_labels(run, document);
     }
     document->place = IM_BODY;
 }

@@ -7,8 +7,9 @@
 
 /* A kernel's score is the last line of standard output, so its report comes last. */
 static const im_report *const reports[] = {
-    &im_json_report,   &im_csv_report,   &im_markdown_report, &im_html_report,
-    &im_output_report, &im_suite_report, &im_manifest_report, &im_graded_report,
+    &im_json_report,  &im_csv_report,      &im_markdown_report, &im_html_report,
+    &im_junit_report, &im_bencher_report,  &im_github_report,   &im_output_report,
+    &im_suite_report, &im_manifest_report, &im_graded_report,
 };
 
 static bool serves(const im_report *report, const char *command)

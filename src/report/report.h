@@ -28,7 +28,8 @@ typedef struct {
         "Reports", (const im_option[]){{name, value, IM_OPTION_TEXT, .help = (text)}, {0}}})
 
 extern const im_report im_json_report, im_csv_report, im_markdown_report, im_html_report,
-    im_output_report, im_suite_report, im_manifest_report, im_graded_report;
+    im_junit_report, im_bencher_report, im_github_report, im_output_report, im_suite_report,
+    im_manifest_report, im_graded_report;
 
 void im_terminal_report(const im_result *result, im_terminal terminal, im_buffer *out);
 void im_reports_add_options(const char *command, im_options *options);

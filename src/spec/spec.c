@@ -73,15 +73,17 @@ static bool refuse_unknown(const parser *p, const char *word, im_error *err)
 /* `attached` is the value if it was in the option's own word. */
 static bool take_value(parser *p, const im_option *option, const char *attached, im_error *err)
 {
-    if (option->type == IM_OPTION_FLAG) {
-        return attached ? im_fail(err, "--%s takes no value; leave it out", option->name)
-                        : im_option_store(option, "", p->spec->given, err);
+    bool is_flag = option->type == IM_OPTION_FLAG;
+    if (is_flag && attached) {
+        return im_fail(err, "--%s takes no value; leave it out", option->name);
     }
-    if (!attached && (p->next == p->count || im_str_starts(p->words[p->next], "--"))) {
+    if (!is_flag && !attached && (p->next == p->count || im_str_starts(p->words[p->next], "--"))) {
         return im_fail(err, "--%s needs a value: --%s %s", option->name, option->name,
                        option->value);
     }
-    return im_option_store(option, attached ? attached : p->words[p->next++], p->spec->given, err);
+    const char *text = is_flag || attached ? attached : p->words[p->next++];
+    json_array_append_new(p->spec->typed, json_pack("[s s?]", option->name, text));
+    return im_option_store(option, text ? text : "", p->spec->given, err);
 }
 
 static bool take_option(parser *p, const char *word, im_error *err)
@@ -138,7 +140,8 @@ static bool parse_words(parser *p, im_error *err)
 bool im_spec_parse(const char *command, const im_options *options, const char *const *words,
                    size_t count, im_spec *spec, im_error *err)
 {
-    *spec = (im_spec){command, json_array(), json_object(), json_object(), json_array()};
+    *spec =
+        (im_spec){command, json_array(), json_object(), json_object(), json_array(), json_array()};
     parser p = {.words = words, .count = count, .spec = spec};
     p.next = count && im_str_equal(words[0], command);
     bool ok = true;
@@ -167,5 +170,6 @@ void im_spec_free(im_spec *spec)
     json_decref(spec->values);
     json_decref(spec->given);
     json_decref(spec->words);
+    json_decref(spec->typed);
     *spec = (im_spec){0};
 }

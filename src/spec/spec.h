@@ -16,6 +16,7 @@ typedef struct {
     json_t *values;  /* by option key, defaults included */
     json_t *given;   /* the same, without defaults */
     json_t *words;   /* its saved form, which parses into the same spec */
+    json_t *typed;   /* [name, text] for each option among the words; a flag's text is null */
 } im_spec;
 
 /* Passes over NULL, and a set that is there already. */

@@ -1,8 +1,18 @@
 #include "workload/run.h"
 
+#include "host/git.h"
 #include "host/system.h"
 #include "measure/diagnosis/diagnosis.h"
 #include "measure/supervisor/supervisor.h"
+
+const im_option_set im_tag_options = {
+    "History",
+    (const im_option[]){
+        {"tag", "KEY=VALUE", IM_OPTION_TEXT, .help = "a label to save with the result",
+         .separator = '='},
+        {0},
+    },
+};
 
 im_options im_run_options(const im_workload *workload)
 {
@@ -13,6 +23,7 @@ im_options im_run_options(const im_workload *workload)
     im_options_add(&options, &im_method_options);
     im_options_add(&options, &im_limit_options);
     im_options_add(&options, &im_gate_options);
+    im_options_add(&options, &im_tag_options);
     return options;
 }
 
@@ -37,6 +48,9 @@ bool im_run(const im_workload *workload, const im_spec *spec, im_run_hooks hooks
         plan.limits.interrupted = hooks.interrupted;
         im_diagnosis_arrange(spec, &plan);
         im_supervise(&plan, hooks.progress);
+        json_object_update(im_json_child_object(result->details, "tags"),
+                           json_object_get(spec->values, "tag"));
+        json_object_set_new(result->details, "commit", im_git_commit("."));
         *outcome = im_gate_judge(&plan.method.gate, result);
     }
     im_plan_free(&plan);

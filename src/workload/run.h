@@ -12,7 +12,9 @@ typedef struct {
     const volatile sig_atomic_t *interrupted; /* once it is set, the run keeps what it has */
 } im_run_hooks;
 
-/* The workload's own, and those of the method, the limits and the gate. */
+extern const im_option_set im_tag_options;
+
+/* The workload's own, and those of the method, the limits, the gate and the tags. */
 im_options im_run_options(const im_workload *workload);
 /* `options` are those, and any that the caller adds. Free the spec even if this fails. */
 bool im_run_spec(const im_workload *workload, const im_options *options, const char *const *words,

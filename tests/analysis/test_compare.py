@@ -229,3 +229,19 @@ def test_compare_gates_only_the_new_side(compare):
     compare([case()], [case()], "--fail-if-different", code=4)
     compare([case(ids_sha256="1")], [case(ids_sha256="1")], "--fail-if-different")
     compare([case(ids_sha256="1")], [case(ids_sha256="2")], "--fail-if-different", code=3)
+
+
+@pytest.mark.parametrize("gate", ["--fail-if-slower=20%", "--fail-if-worse=peak=20%"])
+def test_a_relative_gate_does_not_pass_over_a_case_that_has_gone(compare, tmp_path, gate):
+    result = compare([case("both"), case("gone")], [case("both")], gate, code=4)
+    checks = [(check["case"], check["outcome"]) for check in result["gate"]["checks"]]
+    assert checks == [("both (new)", "passed"), ("gone", "undecided")]
+    (tmp_path / "saved.json").write_text(json.dumps(result))
+    infermeter("report", tmp_path / "saved.json", gate, code=4)
+
+
+def test_the_points_of_a_sweep_keep_their_axes(tmp_path):
+    axes = [{"batch_size": 1}, {"batch_size": 8}]
+    groups = [{"label": "", "t_level": 0.95, "axes": point} for point in axes]
+    path = save(tmp_path / "sweep.json", case("one"), case("eight", group=1), groups=groups)
+    assert [group["axes"] for group in measure("compare", path, path)["groups"]] == axes
