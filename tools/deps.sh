@@ -84,6 +84,7 @@ for set in "$@"; do
         once test/.pinned tests/environment.yml conda_environment "$deps/test"
         once data/.pinned tests/data-packages.txt packages_apart "$deps/data"
         once newest/.pinned tests/newest-packages.txt packages_apart "$deps/newest"
+        once llama/.pinned tests/llama-environment.yml conda_environment "$deps/llama"
         pip_sets tests/requirements
         ;;
     large)
@@ -93,7 +94,10 @@ for set in "$@"; do
         done
         ;;
     bench) pip_sets bench/requirements ;;
-    lint) once lint/.pinned tools/lint-requirements.txt venv_of "$deps/lint" ;;
+    lint)
+        once lint/.pinned tools/lint-requirements.txt venv_of "$deps/lint"
+        once llama/.pinned tests/llama-environment.yml conda_environment "$deps/llama" # its header
+        ;;
     cross)
         once cross/.pinned tools/cross-requirements.txt venv_of "$deps/cross"
         once cross/arm/.pinned tools/cross-environment.yml conda_environment "$deps/cross/arm"

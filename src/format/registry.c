@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "format/coreml/coreml.h"
+#include "format/gguf/gguf.h"
 #include "format/onnx/onnx.h"
 #include "format/onnxruntime/onnxruntime.h"
 #include "format/python/python.h"
@@ -14,7 +15,7 @@
 
 static const im_format *const formats[] = {
     &im_onnx_format,   &im_onnxruntime_format, &im_pytorch_format,
-    &im_coreml_format, &im_python_format,
+    &im_coreml_format, &im_gguf_format,        &im_python_format,
 };
 
 /* Other files that get named as models, by the bytes that mark them. */
@@ -25,7 +26,6 @@ static const struct {
     size_t size;
     const char *kind;
 } strangers[] = {
-    {MARK(0, "GGUF"), "a GGUF model"},
     {MARK(4, "TFL3"), "a TFLite model"},
     {MARK(4, "ET12"), "an ExecuTorch program"},
     {MARK(4, "ORTM"), "an ORT model under another ending"},

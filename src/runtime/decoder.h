@@ -36,4 +36,9 @@ typedef struct {
                  const float **logits, im_error *err);
     /* What the tokens that it now holds take up, without any room that is reserved for more. */
     bool (*cache_bytes)(void *session, uint64_t *bytes, im_error *err);
+    /* Both are NULL unless a model's file holds its tokenizer. The ids include those that it adds
+     * to every text, and the caller frees them. The text leaves out special tokens. */
+    bool (*tokenize)(void *session, im_bytes text, int32_t **ids, size_t *count, im_error *err);
+    bool (*detokenize)(void *session, const int32_t *ids, size_t count, im_buffer *text,
+                       im_error *err);
 } im_decoder;

@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "runtime/coreml/coreml.h"
 #include "runtime/kernel/kernel.h"
+#include "runtime/llama/runtime.h"
 #include "runtime/logmel/logmel.h"
 #include "runtime/onnxruntime/onnxruntime.h"
 #include "runtime/python/factory.h"
@@ -20,6 +21,7 @@ static const im_runtime *const runtimes[] = {
     &im_python,
     &im_pytorch,
     &im_coreml,
+    &im_llama,
     &im_onnxruntime,
 };
 

@@ -39,7 +39,6 @@ def safetensors(header_bytes):
 
 
 STRANGERS = [
-    (b"GGUF" + struct.pack("<IQQ", 3, 0, 0), "a GGUF model"),
     (struct.pack("<I", 28) + b"TFL3" + bytes(40), "a TFLite model"),
     (struct.pack("<I", 28) + b"ET12" + bytes(40), "an ExecuTorch program"),
     (safetensors(80), "a safetensors file"),
@@ -72,10 +71,10 @@ def test_a_model_is_found_by_its_content_under_any_name(tmp_path):
 
 def test_a_pipeline_names_such_a_file_and_goes_on(tmp_path):
     models.dense(tmp_path / "a.onnx")
-    (tmp_path / "b.gguf").write_bytes(STRANGERS[0][0])
+    (tmp_path / "b.zip").write_bytes(zipped())
     manifest = tmp_path / "pipeline.json"
-    manifest.write_text(json.dumps({"stages": [{"model": "a.onnx"}, {"model": "b.gguf"}]}))
+    manifest.write_text(json.dumps({"stages": [{"model": "a.onnx"}, {"model": "b.zip"}]}))
     done = infermeter("pipeline", manifest, "-w", "1", "-r", "2", "--export-json", "-", code=1)
     good, bad = json.loads(done.stdout)["cases"]
     assert (good["status"], bad["status"]) == ("ok", "failed")
-    assert "is a GGUF model" in bad["error"]
+    assert "is a zip archive" in bad["error"]
