@@ -8,12 +8,13 @@ typedef struct im_format im_format;
 /* A model, as far as its format can tell without a runtime. */
 typedef struct {
     const im_format *format;
-    char **paths; /* its own, then its companions' */
+    char **paths; /* its own, then its companions'; for a folder, those that were picked */
     size_t path_count;
     uint64_t stamp; /* of those files, as they were when it was opened */
     bool declares;  /* false if `signature` is not known */
     im_signature signature;
-    void *content; /* the format's own */
+    json_t *config; /* see format/config/config.h; NULL if it has none */
+    void *content;  /* the format's own */
 } im_model_file;
 
 /* Any function may be NULL. */
@@ -25,10 +26,16 @@ struct im_format {
     const char *prefix;
     /* The file holds the whole graph, so its signature is complete, and inputs are fitted to it. */
     bool has_graph;
+    /* Its usual runtime can write it in this format, on the request {"export": PATH} to `control`.
+     */
+    const im_format *exported_as;
 
     /* Whether the bytes are of this format, whole or cut short. A format that can tell is found
      * under any name, and its endings are not believed. */
     bool (*recognises)(im_bytes bytes);
+    /* For a model that is a folder of any name: whether the names in a folder make one. Appends
+     * those that belong to it. */
+    bool (*pick)(const json_t *names, json_t *picked);
     /* Reads paths[0], and adds the signature and the companions. A message names the file. */
     bool (*open)(im_model_file *file, im_error *err);
     void (*close)(im_model_file *file);

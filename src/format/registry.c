@@ -2,20 +2,22 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "format/config/config.h"
 #include "format/coreml/coreml.h"
 #include "format/gguf/gguf.h"
 #include "format/onnx/onnx.h"
 #include "format/onnxruntime/onnxruntime.h"
 #include "format/python/python.h"
 #include "format/pytorch/pytorch.h"
+#include "format/safetensors/safetensors.h"
 #include "host/platform.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
 static const im_format *const formats[] = {
-    &im_onnx_format,   &im_onnxruntime_format, &im_pytorch_format,
-    &im_coreml_format, &im_gguf_format,        &im_python_format,
+    &im_onnx_format, &im_onnxruntime_format, &im_pytorch_format, &im_coreml_format,
+    &im_gguf_format, &im_safetensors_format, &im_python_format,
 };
 
 /* Other files that get named as models, by the bytes that mark them. */
@@ -97,9 +99,44 @@ const im_format *im_format_by_name(const char *target)
     return found;
 }
 
+const im_format *im_format_of_folder(const json_t *names, json_t *picked)
+{
+    for (size_t i = 0; i < IM_COUNT(formats); i++) {
+        if (formats[i]->pick && formats[i]->pick(names, picked)) {
+            return formats[i];
+        }
+        json_array_clear(picked);
+    }
+    return NULL;
+}
+
+/* NULL unless it is a folder that a format picks from. Adds the paths to `file`, if given. */
+static const im_format *pick_from(const char *folder, im_model_file *file)
+{
+    char **entries = NULL;
+    size_t count = 0;
+    json_t *names = json_array();
+    json_t *picked = json_array();
+    im_file_list(folder, &entries, &count, &(im_error){0});
+    for (size_t i = 0; i < count; i++) {
+        json_array_append_new(names, json_string_nocheck(entries[i]));
+        free(entries[i]);
+    }
+    const im_format *format = im_format_of_folder(names, picked);
+    for (size_t i = 0; file && i < json_array_size(picked); i++) {
+        *IM_PUSH(file->paths, file->path_count) =
+            im_path_join(folder, json_string_value(json_array_get(picked, i)));
+    }
+    json_decref(picked);
+    json_decref(names);
+    free(entries);
+    return format;
+}
+
 bool im_format_find(const char *target, const im_format **format, im_error *err)
 {
     *format = im_format_by_name(target);
+    *format = *format ? *format : pick_from(target, NULL);
     if (*format && !(*format)->recognises) {
         return true;
     }
@@ -135,8 +172,12 @@ static uint64_t stamp_of(const char *path)
 bool im_model_file_open(const im_format *format, const char *target, im_model_file *file,
                         im_error *err)
 {
-    *file = (im_model_file){.format = format, .stamp = stamp_of(target)};
-    *IM_PUSH(file->paths, file->path_count) = im_str_copy(target);
+    *file = (im_model_file){.format = format};
+    if (!format->pick || !pick_from(target, file)) {
+        *IM_PUSH(file->paths, file->path_count) = im_str_copy(target);
+    }
+    file->stamp = stamp_of(file->paths[0]);
+    file->config = im_config_load(file->paths[0], format);
     bool ok = !format->open || format->open(file, err);
     for (size_t i = 1; i < file->path_count; i++) {
         file->stamp += stamp_of(file->paths[i]);
@@ -164,6 +205,7 @@ void im_model_file_close(im_model_file *file)
         free(file->paths[i]);
     }
     free(file->paths);
+    json_decref(file->config);
     im_signature_free(&file->signature);
     *file = (im_model_file){0};
 }

@@ -5,6 +5,8 @@
 
 /* By its name alone; NULL for none. */
 const im_format *im_format_by_name(const char *target);
+/* By the names in a folder, as a format's `pick`; NULL for none. */
+const im_format *im_format_of_folder(const json_t *names, json_t *picked);
 /* By its name and its content. A file that we do not take is refused as what it is. */
 bool im_format_find(const char *target, const im_format **format, im_error *err);
 

@@ -26,4 +26,5 @@ typedef struct {
      * decides is `extent`. */
     im_fill (*fill_operand)(const im_study *study, const im_shape *shapes, size_t input,
                             double extent);
+    const json_t *config; /* the model's config.json, or NULL */
 } im_hints;

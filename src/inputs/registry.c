@@ -5,5 +5,7 @@
 
 im_hints im_hints_of(const im_model_file *file)
 {
-    return im_onnx_hints(im_onnx_graph_of(file));
+    im_hints hints = im_onnx_hints(im_onnx_graph_of(file));
+    hints.config = file ? file->config : NULL;
+    return hints;
 }

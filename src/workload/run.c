@@ -1,5 +1,6 @@
 #include "workload/run.h"
 
+#include "format/hub/hub.h"
 #include "host/git.h"
 #include "host/system.h"
 #include "measure/diagnosis/diagnosis.h"
@@ -27,11 +28,39 @@ im_options im_run_options(const im_workload *workload)
     return options;
 }
 
+/* Puts the path in the cache in place of an address, in a value or in a list of them. */
+static bool fetch_data(json_t *value, im_error *err)
+{
+    const char *url = json_string_value(value);
+    char *path = NULL;
+    bool ok = !url || !im_hub_is_url(url) || im_hub_fetch_tree(url, &path, err);
+    if (path) {
+        json_string_set_nocheck(value, path);
+    }
+    free(path);
+    for (size_t i = 0; ok && i < json_array_size(value); i++) {
+        ok = fetch_data(json_array_get(value, i), err);
+    }
+    return ok;
+}
+
+static bool consult_hub(im_spec *spec, im_error *err)
+{
+    static const char *const data_keys[] = {"inputs", "text", "audio", "images", "labels"};
+    im_hub_advance(spec->targets);
+    im_hub_advance(spec->values);
+    bool ok = im_hub_expand(spec->targets, err);
+    for (size_t i = 0; ok && i < IM_COUNT(data_keys); i++) {
+        ok = fetch_data(json_object_get(spec->values, data_keys[i]), err);
+    }
+    return ok;
+}
+
 bool im_run_spec(const im_workload *workload, const im_options *options, const char *const *words,
                  size_t count, im_spec *spec, im_error *err)
 {
     return im_spec_parse(workload->command.name, options, words, count, spec, err)
-        && (!workload->complete || workload->complete(spec, err));
+        && consult_hub(spec, err) && (!workload->complete || workload->complete(spec, err));
 }
 
 bool im_run(const im_workload *workload, const im_spec *spec, im_run_hooks hooks, im_result *result,

@@ -1,15 +1,18 @@
 """hf:// against small hubs on the loopback interface, and against the hub's own client."""
 
 import hashlib
+import json
 import os
 import pty
 import ssl
 import subprocess
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote
 
+import models
 import pytest
 from onnx import TensorProto, helper
 from support import BRIEF, ROOT, TOOLS, infermeter, measure, refusal
@@ -32,7 +35,9 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         if self.command == "GET":
-            self.wfile.write(body[: self.server.cut])
+            self.wfile.write(
+                body[: self.server.cuts.pop(0) if self.server.cuts else self.server.cut]
+            )
             self.server.sent.set()
             self.server.resume.wait(10)
 
@@ -41,16 +46,25 @@ class Handler(BaseHTTPRequestHandler):
         hub.requests.append((self.command, self.path, self.headers["Authorization"]))
         if "/old/name/" in self.path:
             return self.answer(307, {"Location": self.path.replace("/old/name/", "/org/repo/")})
-        name = unquote(self.path.partition("/resolve/")[2].partition("/")[2])
-        if name not in hub.files:
-            return self.answer(hub.status, {"X-Error-Code": hub.reason})
-        content = hub.files[name]
-        headers = {"X-Repo-Commit": COMMIT, "ETag": f'"{git_name(content)}"'}
+        if hub.troubles:
+            return self.answer(*hub.troubles.pop(0))
+        listed = self.path.partition("/revision/")[2]
+        revision, _, name = (listed or self.path.partition("/resolve/")[2]).partition("/")
+        commit = revision if revision in hub.past else hub.commit
+        files = hub.past.get(commit, hub.files)
+        hub.after_each()
+        if listed:
+            about = {"sha": commit, "siblings": [{"rfilename": name} for name in files]}
+            return self.answer(200, {}, json.dumps(about).encode())
+        if unquote(name) not in files:
+            return self.answer(hub.status, {"X-Error-Code": hub.reason, "Retry-After": 0})
+        content = files[unquote(name)]
+        headers = {"X-Repo-Commit": commit, "ETag": f'"{git_name(content)}"'}
         if hub.store:
             headers["X-Linked-Etag"] = f'"{hashlib.sha256(content).hexdigest()}"'
             headers["X-Linked-Size"] = len(content)
             return self.answer(302, {**headers, "Location": hub.store + self.path})
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if hub.ranges else 0
         if start:
             headers["Content-Range"] = f"bytes {start}-{len(content) - 1}/{len(content)}"
         self.answer(206 if start else 200, headers | hub.headers, content[start:])
@@ -60,6 +74,7 @@ class Handler(BaseHTTPRequestHandler):
 
 class Hub(ThreadingHTTPServer):
     store = cut = None
+    commit, ranges = COMMIT, True
     status, reason = 404, "EntryNotFound"
 
     def __init__(self, context=None):
@@ -68,9 +83,17 @@ class Hub(ThreadingHTTPServer):
             self.socket = context.wrap_socket(self.socket, server_side=True)
         self.url = f"http{'s' if context else ''}://127.0.0.1:{self.server_port}"
         self.files, self.headers, self.requests = {"a/w b.bin": WEIGHTS}, {}, []
+        self.past, self.troubles, self.cuts = {}, [], []
         self.sent, self.resume = threading.Event(), threading.Event()
         self.resume.set()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def after_each(self):
+        pass
+
+    def push(self, files):
+        self.past[self.commit] = self.files
+        self.commit, self.files = f"{len(self.past):040x}", self.files | files
 
 
 @pytest.fixture
@@ -134,6 +157,41 @@ def test_revisions_in_either_place(hub, tmp_path):
     assert (tmp_path / "home/hub/models--org--repo/refs/refs/pr/1").read_text() == COMMIT
 
 
+@pytest.mark.parametrize(
+    "url",
+    [
+        "hf://models/org/repo/a/w b.bin",
+        "hf://datasets/org/repo/a/w b.bin",
+        "hf://org/repo@refs/pr/3/a/w b.bin",
+        "hf://org/repo@refs/convert/parquet/a/w b.bin",
+        "hf://spaces/org/repo@feature%2Fx/a/w b.bin",
+        "hf://org/repo/a/w@2x.bin",
+        "hf://org/repo@v1/a/w.1@2x.bin",
+        "https://huggingface.co/org/repo/blob/main/a/w%20b.bin",
+        "https://hf.co/org/repo/resolve/refs%2Fpr%2F3/a/w%402x.bin?download=true",
+        "huggingface.co/datasets/org/repo/blob/refs/pr/3/a/w%20b.bin#L1",
+    ],
+)
+def test_an_address_means_what_it_does_to_the_hubs_own_client(hub, tmp_path, url):
+    from huggingface_hub import hf_hub_download, hf_hub_url, parse_hf_uri
+
+    hub.files |= {"a/w@2x.bin": b"2", "a/w.1@2x.bin": b"3"}
+    meant = parse_hf_uri(url)
+    place = {"repo_type": meant.type, "revision": meant.revision}
+    ours = fetch(hub, url)
+    asked = hf_hub_url(meant.id, meant.path_in_repo, endpoint=hub.url, **place)
+    assert {hub.url + request[1] for request in hub.requests} == {asked}
+    place |= {"cache_dir": tmp_path / "home/hub", "local_files_only": True}
+    assert ours == Path(hf_hub_download(meant.id, meant.path_in_repo, **place))
+
+
+def test_a_name_with_an_at_sign_is_found_whichever_way_it_looks(hub):
+    hub.files |= {"w.1@2x.bin": b"named", "vocabulary": b"revised"}
+    assert fetch(hub, "hf://org/repo/w.1@2x.bin").read_bytes() == b"named"
+    assert fetch(hub, "hf://org/repo/vocabulary@v1").read_bytes() == b"revised"
+    assert "copy the link" in fetch(hub, "https://huggingface.co/org/repo/discussions/1", code=2)
+
+
 def test_offline_mode_asks_nobody(hub):
     assert "HF_HUB_OFFLINE" in fetch(hub, URL, code=2, HF_HUB_OFFLINE="True")
     assert hub.requests == []
@@ -181,11 +239,38 @@ def test_a_wrong_hash_leaves_nothing(hub, tmp_path, etag):
     assert files_in(tmp_path) == []
 
 
-def test_a_broken_transfer_resumes_or_leaves_nothing(hub, tmp_path):
-    hub.cut = 1000
+def test_a_broken_transfer_resumes_for_as_long_as_it_gains(hub, start, tmp_path):
+    hub.cut = 0
     assert "check the connection" in fetch(hub, URL, code=2)
     assert files_in(tmp_path) == []
-    hub.cut = len(WEIGHTS) // 3
+    store = start()
+    hub.store, store.cut = store.url, len(WEIGHTS) // 40
+    assert fetch(hub, URL).read_bytes() == WEIGHTS
+    assert len(store.requests) == 40
+
+
+def test_a_server_that_ignores_ranges_still_gives_the_file(hub):
+    hub.ranges, hub.cuts = False, [1000, 5000]
+    assert fetch(hub, URL).read_bytes() == WEIGHTS
+
+
+def test_a_busy_hub_is_asked_again_when_it_says(hub):
+    hub.troubles = [(503, {}), (429, {"Retry-After": 1}), (429, {"RateLimit": '"api";r=0;t=1'})]
+    began = time.monotonic()
+    done = subprocess.run([TOOLS / "hub_fetch", URL], env=hub.env, capture_output=True, text=True)
+    assert Path(done.stdout).read_bytes() == WEIGHTS and time.monotonic() - began >= 3
+    assert done.stderr.splitlines() == [
+        f"the server answered {status}; trying again in 1 s" for status in (503, 429, 429)
+    ]
+    hub.requests.clear()
+    hub.troubles = [(429, {"Retry-After": 3600})]
+    assert "429; try again later" in fetch(hub, "hf://org/repo/other", code=2)
+    assert len(hub.requests) == 1
+
+
+def test_a_store_that_fails_is_asked_again(hub, start):
+    store = start()
+    hub.store, store.troubles = store.url, [(502, {"Retry-After": 0}, b"Bad Gateway")] * 5
     assert fetch(hub, URL).read_bytes() == WEIGHTS
 
 
@@ -276,3 +361,124 @@ def test_a_model_cannot_choose_where_its_data_goes(hub, location):
     hub.files["a/model.onnx"] = model_with_data(location)
     assert location in refusal("hf://org/repo/a/model.onnx", env=hub.env)
     assert all(request[1].endswith("model.onnx") for request in hub.requests)
+
+
+def model_of(tmp_path, rows):
+    return models.dense(tmp_path / "made.onnx", rows=rows).read_bytes()
+
+
+def commits_of(result):
+    return {case["artifact"]["path"].split("/snapshots/")[1][:40] for case in result["cases"]}
+
+
+def test_the_files_of_a_run_come_from_one_commit(hub, tmp_path):
+    model = model_of(tmp_path, 1)
+    hub.files = {f"{name}.onnx": model for name in "abc"}
+    a, b, c = (f"hf://org/repo/{name}" for name in hub.files)
+    hub.after_each = lambda: hub.push({})
+    (first,) = commits_of(measure(a, b, *BRIEF, env=hub.env))
+    hub.requests.clear()
+    assert commits_of(measure(a, b, *BRIEF, env=hub.env)) == {first} and hub.requests == []
+    (later,) = commits_of(measure(a, c, *BRIEF, env=hub.env))
+    assert later != first
+
+
+def test_a_repository_is_listed_and_takes_a_pattern(hub, tmp_path):
+    names = ["onnx/a.onnx", "onnx/b@2.onnx", "onnx/old/c.onnx"]
+    hub.files = {"README.md": b"", "../x.onnx": b""} | dict.fromkeys(names, model_of(tmp_path, 1))
+    for url in ("hf://org/repo", "https://huggingface.co/org/repo/tree/main/onnx"):
+        heading, *lines = infermeter(url, code=2, env=hub.env).stderr.splitlines()
+        assert "holds 3 models" in heading and "onnx/*.onnx" in heading
+        assert [line.strip() for line in lines] == names
+    assert "onnx/old/c.onnx" in infermeter("hf://org/repo/*.pt", code=2, env=hub.env).stderr
+    assert "no such file" in refusal("hf://org/repo/absent", env=hub.env)
+    for env in (hub.env, hub.env | {"HF_HUB_OFFLINE": "1"}):
+        targets = ("hf://org/repo/onnx/*.onnx", "hf://org/repo/onnx/old")
+        cases = measure(*targets, *BRIEF, env=env)["cases"]
+        assert [case["name"] for case in cases] == ["a.onnx", "b@2.onnx", "old"]
+        assert all(case["status"] == "ok" for case in cases)
+
+
+def test_a_folder_stands_for_its_one_model(tmp_path):
+    assert "holds no model" in refusal(tmp_path)
+    model = models.unary(tmp_path / "m.onnx")
+    assert measure(tmp_path, *BRIEF)["cases"][0]["artifact"]["path"] == str(model)
+    assert "write hf://org/repo" in refusal("org/repo", cwd=tmp_path)
+
+
+def test_data_comes_from_a_data_set(hub, tmp_path):
+    import numpy as np
+
+    np.savez(tmp_path / "x.npz", x=np.arange(4, dtype=np.int32))
+    hub.files |= {
+        "x.npz": (tmp_path / "x.npz").read_bytes(),
+        "a/m.onnx": model_with_data("w b.bin"),
+    }
+    given = ("--inputs", "hf://datasets/org/data/x.npz", "--save-inputs", tmp_path / "saved")
+    measure("hf://org/repo/a/m.onnx", *given, *BRIEF, env=hub.env)
+    assert ("GET", "/datasets/org/data/resolve/main/x.npz", None) in hub.requests
+    assert np.load(tmp_path / "saved/x.npy").tolist() == [0, 1, 2, 3]
+
+
+def test_external_data_loads_from_the_store_of_shared_blobs(hub, tmp_path):
+    from huggingface_hub import scan_cache_dir
+    from huggingface_hub.utils._shared_blobs import shared_blob_path
+
+    hub.files["a/model.onnx"] = model_with_data("w b.bin")
+    cache, url = tmp_path / "home/hub", "hf://org/repo/a/model.onnx"
+    path = fetch(hub, url)
+    for digit, blob in enumerate(list(cache.glob("models--org--repo/blobs/*"))):
+        shared = shared_blob_path(cache, str(digit) * 64)
+        shared.parent.mkdir(parents=True)
+        blob.symlink_to(os.path.relpath(blob.rename(shared), blob.parent))
+    warnings = [str(warning) for warning in scan_cache_dir(cache).warnings]
+    for target in (url, path):
+        assert measure(target, *BRIEF, env=hub.env)["cases"][0]["status"] == "ok"
+    assert [str(warning) for warning in scan_cache_dir(cache).warnings] == warnings
+
+
+WHISPER = {"model_type": "whisper", "num_mel_bins": 80, "max_source_positions": 1500}
+LLAMA = {"model_type": "llama", "hidden_size": 96, "num_attention_heads": 6}
+
+
+def passing(name, shape):
+    ports = [
+        [helper.make_tensor_value_info(each, TensorProto.FLOAT, shape)] for each in (name, "y")
+    ]
+    graph = helper.make_graph([helper.make_node("Relu", [name], ["y"])], "g", *ports)
+    opsets = [helper.make_opsetid("", 17)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
+
+
+@pytest.mark.parametrize(
+    "config, name, declared, shape",
+    [
+        (WHISPER, "encoder_hidden_states", ["batch", "length", 8], [1, 1500, 8]),
+        (WHISPER, "past_key_values.0.encoder.key", ["batch", 2, "length", 4], [1, 2, 1500, 4]),
+        (WHISPER, "input_features", ["batch", "size", "length"], [1, 80, 3000]),
+        (LLAMA, "inputs_embeds", ["batch", "sequence", "d"], [1, 128, 96]),
+        (
+            LLAMA | {"num_key_value_heads": 2},
+            "past.0",
+            ["batch", "a", "past", "b"],
+            [1, 2, 128, 16],
+        ),
+        ({"model_type": "t5"}, "encoder_hidden_states", ["batch", "length", 8], [1, 128, 8]),
+        ({"model_type": "vit", "image_size": 96}, "pixel_values", [1, 3, "h", "w"], [1, 3, 96, 96]),
+        ({"pretrained_cfg": {"input_size": [3, 32, 48]}}, "x", [1, 3, "h", "w"], [1, 3, 32, 48]),
+        ({"image_size": 96}, "pixel_values", [1, 3, "h", "w"], [1, 3, 224, 224]),
+    ],
+)
+def test_sizes_come_from_the_configuration(hub, config, name, declared, shape):
+    hub.files = {"config.json": json.dumps(config).encode(), "onnx/m.onnx": passing(name, declared)}
+    (case,) = measure("hf://org/repo/onnx/m.onnx", *BRIEF, env=hub.env)["cases"]
+    assert case["inputs"][0]["shape"] == shape
+
+
+def test_the_preprocessor_and_then_the_user_outrank_the_configuration(tmp_path):
+    (tmp_path / "m.onnx").write_bytes(passing("pixel_values", [1, 3, "h", "w"]))
+    (tmp_path / "config.json").write_text('{"model_type": "dinov2", "image_size": 518}')
+    steps = {"size": {"shortest_edge": 256}, "crop_size": {"height": 64, "width": 80}}
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(steps))
+    (case,) = measure("m.onnx", "--dim", "h=8", *BRIEF, cwd=tmp_path)["cases"]
+    assert case["inputs"][0]["shape"] == [1, 3, 8, 80]

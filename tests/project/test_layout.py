@@ -93,6 +93,10 @@ MAY_NAME = {
     "manual/": NAMES,
     # One of this runtime's own providers is called so.
     "runtime/onnxruntime/": {"coreml"},
+    # A file of weights alone is opened by the user's loader.
+    "format/pytorch/": {"safetensors"},
+    # It is exported to that.
+    "format/safetensors/": {"onnx"},
     # Kernels in Python use torch as a library of tensors.
     "workload/kernel/": {"pytorch"},
 }

@@ -106,7 +106,7 @@ static bool fetch_from_hub(const char *name, char **path, im_error *err)
     for (size_t i = 0; i < im_encoding_count; i++) {
         im_nearest_offer(&nearest, im_encodings[i].name);
     }
-    if (im_hub_file((im_hub_address){name, "tokenizer.json", NULL}, path, err)) {
+    if (im_hub_file(name, "tokenizer.json", path, err)) {
         return true;
     }
     return nearest.best ? im_fail(err, "%s is no file, encoding or hub model; did you mean %s?",

@@ -17,7 +17,9 @@
 
 enum {
     MAX_REDIRECTS = 10,
-    MAX_RESUMES = 5,
+    MAX_RETRIES = 5, /* in a row, with nothing gained */
+    MAX_BACK_OFF_S = 8,
+    MAX_WAIT_S = 300, /* the window of the hub's rate limits */
     DEFAULT_TIMEOUT_S = 30,
     BAR_WIDTH = 20,
 };
@@ -29,6 +31,7 @@ typedef struct {
     int write_errno;
     curl_off_t written;
     curl_off_t resumed_at;
+    curl_off_t repeated; /* of what was written before, by a server that ignores a range */
     curl_off_t next_draw_us;
     bool bar_shown;
     CURLcode code;
@@ -86,11 +89,14 @@ static size_t on_data(char *data, size_t one, size_t size, void *context)
     if (status_of(job->curl) / 100 != 2) {
         return one * size;
     }
-    if (!im_file_write_all(job->descriptor, data, size)) {
+    curl_off_t known = status_of(job->curl) == 206 ? 0 : job->resumed_at - job->repeated;
+    size_t skipped = IM_MIN(size, (size_t)known);
+    job->repeated += (curl_off_t)skipped;
+    if (!im_file_write_all(job->descriptor, data + skipped, size - skipped)) {
         job->write_errno = errno;
         return 0;
     }
-    job->written += (curl_off_t)size;
+    job->written += (curl_off_t)(size - skipped);
     return size;
 }
 
@@ -230,11 +236,83 @@ static bool exchange(transfer *job, im_http_reply *reply, im_error *err)
     return im_fail(err, "the server redirects without end; try again later");
 }
 
+/* Once a part has come, a connection that cannot be made again counts too. */
 static bool broke_off(const transfer *job)
 {
-    return job->written > job->resumed_at
-        && (job->code == CURLE_PARTIAL_FILE || job->code == CURLE_RECV_ERROR
-            || job->code == CURLE_OPERATION_TIMEDOUT || job->code == CURLE_HTTP2_STREAM);
+    CURLcode code = job->code;
+    return code == CURLE_PARTIAL_FILE || code == CURLE_RECV_ERROR || code == CURLE_HTTP2_STREAM
+        || (job->written
+            && (code == CURLE_OPERATION_TIMEDOUT || code == CURLE_GOT_NOTHING
+                || code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST));
+}
+
+static bool is_busy(long status)
+{
+    return status == 408 || status == 429 || status / 100 == 5;
+}
+
+/* The hub tells when its limit ends as in `RateLimit: "api";r=0;t=55`. */
+static long seconds_to_wait(CURL *curl, int failures)
+{
+    struct curl_header *header = NULL;
+    curl_off_t asked = 0;
+    if (curl_easy_header(curl, "RateLimit", 0, CURLH_HEADER, -1, &header) == CURLHE_OK
+        && strstr(header->value, ";r=0;t=")) {
+        return strtol(strstr(header->value, ";t=") + strlen(";t="), NULL, 10);
+    }
+    if (curl_easy_header(curl, "Retry-After", 0, CURLH_HEADER, -1, &header) == CURLHE_OK) {
+        curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &asked);
+        return (long)asked;
+    }
+    return IM_MIN(1L << failures, MAX_BACK_OFF_S);
+}
+
+static void clear_bar(transfer *job)
+{
+    if (job->bar_shown) {
+        fputs("\r\033[K", stderr);
+    }
+    job->bar_shown = false;
+}
+
+/* False if the server wants a longer wait than anyone would sit through. */
+static bool await_server(transfer *job, long status, int failures)
+{
+    long seconds = seconds_to_wait(job->curl, failures);
+    if (seconds > 0 && seconds <= MAX_WAIT_S) {
+        clear_bar(job);
+        fprintf(stderr, "the server answered %ld; trying again in %ld s\n", status, seconds);
+        sleep((unsigned)seconds);
+    }
+    return seconds <= MAX_WAIT_S;
+}
+
+static void ask_for_the_rest(transfer *job)
+{
+    char range[32];
+    snprintf(range, sizeof range, "%" CURL_FORMAT_CURL_OFF_T "-", job->written);
+    curl_easy_setopt(job->curl, CURLOPT_RANGE, job->written ? range : NULL);
+    job->resumed_at = job->written;
+    job->repeated = 0;
+}
+
+static bool persevere(transfer *job, im_http_reply *reply, im_error *err)
+{
+    for (int failures = 0;; ask_for_the_rest(job)) {
+        bool ok = exchange(job, reply, err);
+        if (job->request->once || !(ok ? is_busy(reply->status) : broke_off(job))) {
+            return ok;
+        }
+        if (job->written > job->resumed_at) {
+            failures = 0;
+            continue;
+        }
+        if (failures == MAX_RETRIES || (ok && !await_server(job, reply->status, failures))) {
+            return ok;
+        }
+        failures++;
+        sleep(ok ? 0 : 1);
+    }
 }
 
 static bool perform(const im_http_request *request, int descriptor, im_http_reply *reply,
@@ -245,16 +323,8 @@ static bool perform(const im_http_request *request, int descriptor, im_http_repl
         return im_fail(err, "libcurl did not start");
     }
     configure(&job);
-    bool ok = exchange(&job, reply, err);
-    for (int resumes = 0; !ok && broke_off(&job) && resumes < MAX_RESUMES; resumes++) {
-        im_error ignored; /* the first cause is the one to tell */
-        job.resumed_at = job.written;
-        curl_easy_setopt(job.curl, CURLOPT_RESUME_FROM_LARGE, job.resumed_at);
-        ok = exchange(&job, reply, &ignored);
-    }
-    if (job.bar_shown) {
-        fputs("\r\033[K", stderr);
-    }
+    bool ok = persevere(&job, reply, err);
+    clear_bar(&job);
     curl_easy_cleanup(job.curl);
     return ok;
 }
@@ -273,4 +343,39 @@ bool im_http_get(const im_http_request *request, int descriptor, im_error *err)
                || im_fail(err, "the server answered %ld; try again later", reply.status));
     im_http_reply_free(&reply);
     return ok;
+}
+
+bool im_http_get_json(const im_http_request *request, im_http_reply *reply, json_t **json,
+                      im_error *err)
+{
+    int descriptor = -1;
+    im_file body = {0};
+    *reply = (im_http_reply){0};
+    bool ok = im_file_scratch(&descriptor, err) && perform(request, descriptor, reply, err)
+           && im_file_map_descriptor(descriptor, &body, err);
+    *json = ok ? json_loadb((const char *)body.bytes.data, body.bytes.size, 0, NULL) : NULL;
+    im_file_unmap(&body);
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    return ok;
+}
+
+void im_http_add_escaped(im_buffer *url, const char *text, bool keep_slashes)
+{
+    for (; *text; text++) {
+        if (strchr(IM_LETTERS_AND_DIGITS "-._~", *text) || (keep_slashes && *text == '/')) {
+            im_buffer_putc(url, *text);
+        } else {
+            im_buffer_printf(url, "%%%02X", (unsigned char)*text);
+        }
+    }
+}
+
+char *im_http_unescape(const char *text, size_t length)
+{
+    char *plain = length ? curl_easy_unescape(NULL, text, (int)length, NULL) : NULL;
+    char *copy = im_str_copy(plain ? plain : "");
+    curl_free(plain);
+    return copy;
 }

@@ -70,6 +70,13 @@ char *im_hub_token(void)
                  : im_hub_word_in_file(place_of(im_env("HF_TOKEN_PATH", NULL), "token"));
 }
 
+char *im_hub_endpoint(void)
+{
+    const char *endpoint = im_env("HF_ENDPOINT", "https://huggingface.co");
+    return im_str_format("%s%.*s", strstr(endpoint, "://") ? "" : "https://",
+                         (int)strlen(endpoint) - im_str_ends(endpoint, "/"), endpoint);
+}
+
 char *im_hub_cache_folder(void)
 {
     return place_of(im_env("HF_HUB_CACHE", im_env("HUGGINGFACE_HUB_CACHE", NULL)), "hub");

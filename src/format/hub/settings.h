@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+/* With its scheme, and no slash at its end. */
+char *im_hub_endpoint(void);
 char *im_hub_cache_folder(void);
 bool im_hub_is_offline(void);
 /* NULL if there is none to send. */

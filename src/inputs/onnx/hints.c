@@ -77,8 +77,8 @@ static void study_graph(im_study *study)
 
 im_hints im_onnx_hints(const im_onnx_graph *graph)
 {
-    return (im_hints){graph,          graph ? graph->metadata : NULL,
-                      has_default,    locate,
-                      study_graph,    im_facts_free,
-                      im_operand_fill};
+    return (im_hints){graph,           graph ? graph->metadata : NULL,
+                      has_default,     locate,
+                      study_graph,     im_facts_free,
+                      im_operand_fill, .config = NULL};
 }

@@ -1,8 +1,10 @@
 #include "runtime/pytorch/pytorch.h"
 
+#include "base/file.h"
 #include "base/str.h"
 #include "format/python/python.h"
 #include "format/pytorch/pytorch.h"
+#include "format/safetensors/safetensors.h"
 #include "runtime/python/host.h"
 
 static bool plan(const json_t *stage, json_t *command, im_error *err)
@@ -12,10 +14,12 @@ static bool plan(const json_t *stage, json_t *command, im_error *err)
         && im_python_plan(stage, command, err);
 }
 
-/* A program has a signature, and a checkpoint may have the sizes that a feed needs. */
+/* A program and a folder have a signature, and a checkpoint may have the sizes that a feed needs.
+ */
 static bool knows_inputs(const char *target, const json_t *params)
 {
-    return im_str_ends(target, ".pt2") || json_object_get(params, "loader");
+    return im_str_ends(target, ".pt2") || im_file_is_folder(target)
+        || json_object_get(params, "loader");
 }
 
 static bool owns_setting(const char *key)
@@ -36,6 +40,8 @@ static const im_option_set options = {
          .help = "your function that makes a model of a checkpoint; MODULE may be FILE.py"},
         {"trust-pickle", NULL, IM_OPTION_FLAG, IM_OPTION_PARAM,
          .help = "let torch.load unpickle any object, which can run any code"},
+        {"trust-remote-code", NULL, IM_OPTION_FLAG, IM_OPTION_PARAM,
+         .help = "let transformers run the Python files that come with a model"},
         {0},
     },
 };
@@ -44,7 +50,7 @@ const im_runtime im_pytorch = {
     .name = "pytorch",
     .alias = "torch",
     .options = &options,
-    .formats = (const im_format *const[]){&im_pytorch_format, NULL},
+    .formats = (const im_format *const[]){&im_pytorch_format, &im_safetensors_format, NULL},
     .flush_setting = "flush_denormal",
     .owns_setting = owns_setting,
     .plan = plan,

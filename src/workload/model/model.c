@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/sha256.h"
 #include "base/str.h"
+#include "format/hub/gather.h"
 #include "format/hub/hub.h"
 #include "format/registry.h"
 #include "runtime/choice.h"
@@ -10,11 +11,11 @@
 bool im_model_open(const char *typed, im_model *model, im_error *err)
 {
     const im_format *format = NULL;
-    *model = (im_model){.typed = im_str_copy(typed),
-                        .target = im_hub_is_url(typed) ? NULL : im_str_copy(typed)};
-    bool ok = (model->target || im_hub_fetch(typed, &model->target, err))
+    *model = (im_model){.typed = im_str_copy(typed)};
+    bool ok = im_hub_locate_model(typed, &model->target, err)
            && im_format_find(model->target, &format, err)
-           && im_model_file_open(format, model->target, &model->file, err);
+           && im_model_file_open(format, model->target, &model->file, err)
+           && im_hub_gather(&model->file, &model->target, err);
     model->runtime = im_runtime_for(format);
     model->signature = model->file.declares ? &model->file.signature : NULL;
     return ok;

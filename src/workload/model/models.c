@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "runtime/choice.h"
 #include "spec/sweep.h"
+#include "workload/model/export.h"
 
 const im_option_set im_naming_options = {
     "Models",
@@ -84,7 +85,11 @@ static bool open_model(const opening *o, size_t target, const json_t *runtime, i
     bool ok =
         im_model_open(json_string_value(json_array_get(o->spec->targets, target)), model, err);
     model->name = im_str_copy(name_for(o->spec, target));
-    if (ok && (!runtime || im_model_assign(model, json_string_value(runtime), &refusal))) {
+    const char *name = json_string_value(runtime);
+    if (ok
+        && (!name
+            || (im_model_export(model, name, o->spec->values, o->limits, &refusal)
+                && im_model_assign(model, name, &refusal)))) {
         return keep(o, model, runtime, err);
     }
     if (ok) {

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/jsonfile.h"
+#include "format/hub/hub.h"
 #include "format/registry.h"
 #include "workload/pipeline/parse.h"
 #include "workload/pipeline/paths.h"
@@ -96,6 +97,7 @@ bool im_pipeline_read(im_pipeline *pipeline, im_error *err)
            && (im_manifest_parse(json, dims, &pipeline->manifest, err)
                || im_error_context(err, "%s",
                                    pipeline->path ? pipeline->path : pipeline->model_folder));
+    im_hub_advance(ok ? json : NULL);
     json_decref(json);
     return ok;
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/choice.h"
 #include "spec/sweep.h"
+#include "workload/model/export.h"
 #include "workload/model/feeding.h"
 #include "workload/pipeline/paths.h"
 
@@ -54,17 +55,19 @@ static json_t *values_for(const im_spec *spec, const json_t *own, const im_runti
 
 /* Of the runtimes that the command line lists, or else the stage, those that run its model. The
  * first of them becomes the model's own. A model that none of them runs is refused. */
-static bool choose_runtimes(const im_spec *spec, im_pipeline_stage *stage, json_t *able,
+static bool choose_runtimes(const im_pipeline *pipeline, im_pipeline_stage *stage, json_t *able,
                             im_error *err)
 {
-    const json_t *given = json_object_get(spec->values, "runtime");
+    const json_t *values = pipeline->spec->values;
+    const json_t *given = json_object_get(values, "runtime");
     const json_t *wanted = given ? given : json_object_get(stage->plan->json, "runtime");
     json_t *names = wanted ? as_list(wanted) : NULL;
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
         if (json_array_size(able)
                 ? im_runtime_runs(im_runtime_chosen(name, err), stage->model.file.format)
-                : im_model_assign(&stage->model, name, err)) {
+                : im_model_export(&stage->model, name, values, pipeline->limits, err)
+                      && im_model_assign(&stage->model, name, err)) {
             json_array_append(able, json_array_get(names, i));
         }
     }
@@ -144,7 +147,7 @@ bool im_pipeline_open_stage(im_pipeline *pipeline, im_pipeline_stage *stage, im_
     json_t *names = json_array();
     im_error failure = {0};
     bool opened = im_model_open(target, &stage->model, &failure)
-               && choose_runtimes(pipeline->spec, stage, names, &failure);
+               && choose_runtimes(pipeline, stage, names, &failure);
     const im_runtime *runtime = stage->model.runtime ? stage->model.runtime : &unknown;
     bool ok = check_devices(stage->plan, runtime, err)
            && list_placements(pipeline->spec, stage, names, runtime, err);

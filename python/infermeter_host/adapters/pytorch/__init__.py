@@ -61,6 +61,10 @@ class Adapter(BaseAdapter):
             importlib.import_module("torch._export.serde.serialize")
         elif self.form == "checkpoint" and "loader" in self.params:
             self.loader = find_function(self.params["loader"])
+        elif self.form == "pretrained":
+            from .pretrained import opener
+
+            self.open_folder = opener(self.target, self.params.get("trust_remote_code", False))
         self.configure()
 
     def configure(self) -> None:
@@ -81,6 +85,8 @@ class Adapter(BaseAdapter):
             from .exported import Exported
 
             return Exported(files.open_export(self.target), self.device)
+        if self.form == "pretrained":
+            return self.open_folder(self.device)
         if self.form == "torchscript":
             return Module(files.open_torchscript(self.target, self.device), self.device)
         if not self.loader:
@@ -113,6 +119,7 @@ class Adapter(BaseAdapter):
             ],
             **self.model.describe(),
         }
+        facts["warnings"] += self.model.warnings()
         if devices.uses_tf32(self.model.function, self.device):
             facts["warnings"].append({"code": "tf32", "message": TF32})
         if self.checkpoint is not None:
@@ -128,6 +135,15 @@ class Adapter(BaseAdapter):
         if self.loader:
             function = with_endpoint(function)
         return devices.awaited(function, self.device), tuple(arguments)
+
+    def control(self, request: Json, result: Any) -> Json:
+        if "export" not in request:
+            return super().control(request, result)
+        from .exporting import export
+
+        self.mode.__exit__(None, None, None)
+        export(self.model, self.target, request["export"])
+        return {}
 
     def examples(self) -> list[Tensor]:
         return flatten(self.model.examples())

@@ -1,4 +1,4 @@
-"""Opens the three forms of file, which are told apart by what they hold."""
+"""Opens the forms of file, which are told apart by what they hold."""
 
 from __future__ import annotations
 
@@ -27,7 +27,9 @@ MOST_DEPTH = 5
 
 
 def form_of(path: str) -> str:
-    """One of "torchscript", "export" and "checkpoint"."""
+    """One of "torchscript", "export", "checkpoint" and "pretrained"."""
+    if os.path.isdir(path):
+        return "pretrained"
     try:
         with zipfile.ZipFile(path) as archive:
             names = {name.split("/", 1)[-1] for name in archive.namelist()}
@@ -70,7 +72,7 @@ def check_pickle(path: str) -> None:
     with open(path, "rb") as file:
         start = file.read(9)
     if start[8:] == b"{":  # safetensors
-        raise Refusal(NEEDS_LOADER)
+        raise Refusal(f"{NEEDS_LOADER}, or name its folder if that has a config.json")
     if start.startswith(b"PK") and not zipfile.is_zipfile(path):
         raise Refusal("the archive is cut short or damaged; copy or save it again")
     if not start.startswith((b"PK", pickle.PROTO)):

@@ -28,6 +28,9 @@ class Model:
     def describe(self) -> Json:
         return {}
 
+    def warnings(self) -> list[Json]:
+        return []
+
     def examples(self) -> dict[str, Any]:
         return {}
 
