@@ -2,6 +2,7 @@
 
 #include "analysis/blocks.h"
 #include "analysis/figures.h"
+#include "analysis/waiting.h"
 #include "analysis/warnings.h"
 #include "stats/summary.h"
 
@@ -81,6 +82,7 @@ void im_summarise_case(im_case *record, const im_group *group)
     }
     summarise(record, IM_WHOLE_CALL, &record->summary);
     summarise_resources(record);
+    im_summarise_waiting(record);
     const im_summary *s = &record->summary;
     const double values[IM_STATISTIC_COUNT] = {
         [IM_P50] = s->p50_ns,          [IM_P90] = s->p90_ns,

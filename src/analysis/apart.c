@@ -1,7 +1,6 @@
 #include "analysis/apart.h"
 
 #include <math.h>
-#include <strings.h>
 
 /* Changes that nothing here can see, such as another virtual machine's use of the shared cache. */
 static const double UNSEEN_FACTOR = 1.03;
@@ -42,8 +41,7 @@ static double cores_used(const im_case *record)
 
 static bool computes_on_cpu(const im_case *record, const im_group *group)
 {
-    const char *device = im_json_text(json_object_get(record->details, "runtime"), "device", "cpu");
-    return group->interval_ns == 0 && strcasecmp(device, "cpu") == 0
+    return group->interval_ns == 0 && im_case_is_on_cpu(record)
         && cores_used(record) >= COMPUTING_SHARE;
 }
 

@@ -26,10 +26,11 @@ size_t im_block_count(const im_case *record, size_t repeats, im_statistic statis
                        : repeats;
 }
 
-static double of_calls(const im_case *block, im_statistic statistic)
+static double of_calls(const im_case *block, im_statistic statistic, bool own)
 {
     size_t count = 0;
-    double *samples = im_case_samples(block, IM_WHOLE_CALL, &count);
+    double *samples =
+        own ? im_case_own_samples(block, &count) : im_case_samples(block, IM_WHOLE_CALL, &count);
     double value =
         statistic == IM_MEAN
             ? im_stats_mean(samples, count)
@@ -39,17 +40,18 @@ static double of_calls(const im_case *block, im_statistic statistic)
     return value;
 }
 
-static double of_block(const im_case *block, im_statistic statistic)
+static double of_block(const im_case *block, im_statistic statistic, bool own)
 {
     switch (statistic) {
     case IM_LOAD: return block->repeats->whole.load_ns;
     case IM_FIRST_CALL: return block->repeats->whole.first_call_ns;
     case IM_PEAK: return (double)block->repeats->peak_bytes;
-    default: return of_calls(block, statistic);
+    default: return of_calls(block, statistic, own);
     }
 }
 
-double *im_block_logs(const im_case *record, size_t repeats, im_statistic statistic, size_t blocks)
+double *im_block_logs(const im_case *record, size_t repeats, im_statistic statistic, size_t blocks,
+                      bool own)
 {
     double *logs = im_alloc(blocks, sizeof *logs);
     for (size_t i = 0; i < blocks; i++) {
@@ -57,7 +59,7 @@ double *im_block_logs(const im_case *record, size_t repeats, im_statistic statis
         size_t count = repeats * (i + 1) / blocks - first;
         logs[i] = count ? log(of_block(
                               &(im_case){.repeats = record->repeats + first, .repeat_count = count},
-                              statistic))
+                              statistic, own))
                         : NAN;
     }
     return logs;
@@ -66,7 +68,7 @@ double *im_block_logs(const im_case *record, size_t repeats, im_statistic statis
 im_level im_block_level(const im_case *record, im_statistic statistic)
 {
     size_t blocks = im_block_count(record, record->repeat_count, statistic);
-    double *logs = im_block_logs(record, record->repeat_count, statistic, blocks);
+    double *logs = im_block_logs(record, record->repeat_count, statistic, blocks, false);
     im_level level = im_level_from(logs, blocks);
     free(logs);
     return level;

@@ -1,29 +1,29 @@
 #include "analysis/pairing.h"
 
 #include "analysis/blocks.h"
+#include "analysis/waiting.h"
 #include "stats/summary.h"
 
 #include <math.h>
 
-/* A place among a repeat's slices, which are in order of round. */
+static const double LEAST_CLEAR_SHARE = 1.0 / 3;
+
+/* One slice, without its waits for a core. */
 typedef struct {
-    const im_repeat *repeat;
-    size_t slice;
-    size_t sample;
-} cursor;
+    const im_slice *slice;
+    double log_median;
+    double mean_ns;
+} turn;
 
-static void advance(cursor *at)
-{
-    at->sample += at->repeat->slices[at->slice++].sample_count;
-}
+/* Two cases' slices of one round. */
+typedef struct {
+    turn ours, theirs;
+} pair;
 
-static bool seek(cursor *at, size_t round)
-{
-    while (at->slice < at->repeat->slice_count && at->repeat->slices[at->slice].round < round) {
-        advance(at);
-    }
-    return at->slice < at->repeat->slice_count && at->repeat->slices[at->slice].round == round;
-}
+typedef struct {
+    pair *items;
+    size_t count;
+} pairs;
 
 double im_slice_log_time(const double *samples_ns, size_t count)
 {
@@ -31,39 +31,98 @@ double im_slice_log_time(const double *samples_ns, size_t count)
     return log(fmax(im_stats_median(samples_ns, count), 1e-3));
 }
 
-static double log_median(const cursor *at)
+static turn *turns_of(const im_repeat *repeat)
 {
-    return im_slice_log_time(at->repeat->whole.samples_ns + at->sample,
-                             at->repeat->slices[at->slice].sample_count);
+    const im_case alone = {.repeats = (im_repeat *)repeat, .repeat_count = 1};
+    double *samples = im_case_own_samples(&alone, &(size_t){0});
+    turn *turns = im_alloc(repeat->slice_count, sizeof *turns);
+    for (size_t i = 0, first = 0; i < repeat->slice_count; i++) {
+        size_t count = repeat->slices[i].sample_count;
+        turns[i] = (turn){&repeat->slices[i], im_slice_log_time(samples + first, count),
+                          im_stats_mean(samples + first, count)};
+        first += count;
+    }
+    free(samples);
+    return turns;
 }
 
-double im_repeat_log_ratio(const im_repeat *repeat, const im_repeat *reference)
+/* Slices are in order of round. */
+static pairs pairs_of(const im_repeat *repeat, const im_repeat *reference)
 {
-    double *ratios = im_alloc(repeat->slice_count, sizeof *ratios);
-    size_t count = 0;
-    cursor theirs = {.repeat = reference};
-    for (cursor ours = {.repeat = repeat}; ours.slice < repeat->slice_count; advance(&ours)) {
-        if (!reference) {
-            ratios[count++] = log_median(&ours);
-        } else if (seek(&theirs, repeat->slices[ours.slice].round)) {
-            ratios[count++] = log_median(&ours) - log_median(&theirs);
+    turn *ours = turns_of(repeat);
+    turn *theirs = turns_of(reference);
+    pairs found = {im_alloc(repeat->slice_count, sizeof *found.items), 0};
+    for (size_t i = 0, j = 0; i < repeat->slice_count; i++) {
+        while (j < reference->slice_count && reference->slices[j].round < ours[i].slice->round) {
+            j++;
+        }
+        if (j < reference->slice_count && reference->slices[j].round == ours[i].slice->round) {
+            found.items[found.count++] = (pair){ours[i], theirs[j]};
         }
     }
-    double centre = im_stats_median(ratios, count);
-    free(ratios);
+    free(ours);
+    free(theirs);
+    return found;
+}
+
+double im_repeat_log_time(const im_repeat *repeat)
+{
+    turn *turns = turns_of(repeat);
+    double *logs = im_alloc(repeat->slice_count, sizeof *logs);
+    for (size_t i = 0; i < repeat->slice_count; i++) {
+        logs[i] = turns[i].log_median;
+    }
+    double centre = im_stats_select(logs, repeat->slice_count, 0.5);
+    free(logs);
+    free(turns);
     return centre;
 }
 
-/* Each of these fills `logs` with independent estimates of the log ratio, and returns their number.
- * Those that are not finite do not count. */
+/* Independent estimates of a log ratio, of which those that are not finite do not count, and the
+ * crowding that each side may have suffered in them. */
+typedef struct {
+    double *logs;
+    size_t count;
+    double our_crowding, their_crowding;
+} evidence;
 
-static size_t by_medians(const im_case *record, const im_case *reference, size_t repeats,
-                         double *logs)
+static bool is_clear(const pair *p)
 {
-    for (size_t i = 0; i < repeats; i++) {
-        logs[i] = im_repeat_log_ratio(&record->repeats[i], &reference->repeats[i]);
+    return im_slice_is_clear(p->ours.slice) && im_slice_is_clear(p->theirs.slice);
+}
+
+/* Crowded rounds are left out, if that leaves enough. */
+static void by_medians(const im_case *record, const im_case *reference, evidence *found)
+{
+    pairs *each = im_alloc(found->count, sizeof *each);
+    size_t all = 0;
+    size_t clear = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        each[i] = pairs_of(&record->repeats[i], &reference->repeats[i]);
+        for (size_t j = 0; j < each[i].count; j++, all++) {
+            clear += is_clear(&each[i].items[j]);
+        }
     }
-    return repeats;
+    double *ratios = im_alloc(3 * all, sizeof *ratios);
+    double *ours = ratios + all;
+    double *theirs = ours + all;
+    size_t used = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        size_t first = used;
+        for (const pair *p = each[i].items; p < each[i].items + each[i].count; p++) {
+            if (is_clear(p) || (double)clear < LEAST_CLEAR_SHARE * (double)all) {
+                ours[used] = p->ours.slice->crowding;
+                theirs[used] = p->theirs.slice->crowding;
+                ratios[used++] = p->ours.log_median - p->theirs.log_median;
+            }
+        }
+        found->logs[i] = im_stats_select(ratios + first, used - first, 0.5);
+        free(each[i].items);
+    }
+    found->our_crowding = im_stats_select(ours, used, 0.5);
+    found->their_crowding = im_stats_select(theirs, used, 0.5);
+    free(ratios);
+    free(each);
 }
 
 /* What the same calls took in each of two repeats, over the rounds that they share. */
@@ -74,67 +133,72 @@ typedef struct {
 static spent spent_by(const im_repeat *repeat, const im_repeat *reference)
 {
     spent ns = {0};
-    cursor theirs = {.repeat = reference};
-    for (cursor ours = {.repeat = repeat}; ours.slice < repeat->slice_count; advance(&ours)) {
-        if (seek(&theirs, repeat->slices[ours.slice].round)) {
-            size_t our_count = repeat->slices[ours.slice].sample_count;
-            size_t their_count = reference->slices[theirs.slice].sample_count;
-            double calls = (double)IM_MIN(our_count, their_count);
-            ns.ours += calls * im_stats_mean(repeat->whole.samples_ns + ours.sample, our_count);
-            ns.theirs +=
-                calls * im_stats_mean(reference->whole.samples_ns + theirs.sample, their_count);
-        }
+    pairs shared = pairs_of(repeat, reference);
+    for (const pair *p = shared.items; p < shared.items + shared.count; p++) {
+        double calls = (double)IM_MIN(p->ours.slice->sample_count, p->theirs.slice->sample_count);
+        ns.ours += calls * p->ours.mean_ns;
+        ns.theirs += calls * p->theirs.mean_ns;
     }
+    free(shared.items);
     return ns;
 }
 
 /* The ratio of all the time spent, since one repeat may hold all the long calls. Each repeat's
  * value is that, plus its pull on it (the delta method). */
-static size_t by_totals(const im_case *record, const im_case *reference, size_t repeats,
-                        double *logs)
+static void by_totals(const im_case *record, const im_case *reference, evidence *found)
 {
-    spent *each = im_alloc(repeats, sizeof *each);
+    spent *each = im_alloc(found->count, sizeof *each);
     spent all = {0};
     size_t count = 0;
-    for (size_t i = 0; i < repeats; i++) {
+    for (size_t i = 0; i < found->count; i++) {
         each[count] = spent_by(&record->repeats[i], &reference->repeats[i]);
         all = (spent){all.ours + each[count].ours, all.theirs + each[count].theirs};
         count += each[count].ours + each[count].theirs > 0;
     }
     for (size_t i = 0; i < count; i++) {
-        logs[i] = log(all.ours / all.theirs)
-                + (double)count * (each[i].ours / all.ours - each[i].theirs / all.theirs);
+        found->logs[i] = log(all.ours / all.theirs)
+                       + (double)count * (each[i].ours / all.ours - each[i].theirs / all.theirs);
     }
+    found->count = count;
     free(each);
-    return count;
 }
 
-static size_t by_blocks(const im_case *record, const im_case *reference, size_t repeats,
-                        im_statistic statistic, double *logs)
+static void by_blocks(const im_case *record, const im_case *reference, im_statistic statistic,
+                      evidence *found)
 {
-    size_t blocks = IM_MIN(im_block_count(record, repeats, statistic),
-                           im_block_count(reference, repeats, statistic));
-    double *ours = im_block_logs(record, repeats, statistic, blocks);
-    double *theirs = im_block_logs(reference, repeats, statistic, blocks);
-    for (size_t i = 0; i < blocks; i++) {
-        logs[i] = ours[i] - theirs[i];
+    size_t repeats = found->count;
+    found->count = IM_MIN(im_block_count(record, repeats, statistic),
+                          im_block_count(reference, repeats, statistic));
+    double *ours = im_block_logs(record, repeats, statistic, found->count, true);
+    double *theirs = im_block_logs(reference, repeats, statistic, found->count, true);
+    for (size_t i = 0; i < found->count; i++) {
+        found->logs[i] = ours[i] - theirs[i];
     }
     free(ours);
     free(theirs);
-    return blocks;
 }
 
 im_comparison im_compare_statistic(const im_case *record, const im_case *reference,
                                    const im_group *group, im_statistic statistic)
 {
     size_t repeats = IM_MIN(record->repeat_count, reference->repeat_count);
-    double *logs = im_alloc(repeats + 1, sizeof *logs);
-    size_t count = statistic == IM_P50  ? by_medians(record, reference, repeats, logs)
-                 : statistic == IM_MEAN ? by_totals(record, reference, repeats, logs)
-                                        : by_blocks(record, reference, repeats, statistic, logs);
-    count = im_level_from(logs, count).count;
-    im_ratio estimate = im_ratio_estimate(logs, count, group->level);
-    free(logs);
+    evidence found = {im_alloc(repeats + 1, sizeof *found.logs), repeats, 0, 0};
+    if (statistic != IM_PEAK) {
+        found.our_crowding = im_mean_crowding(record);
+        found.their_crowding = im_mean_crowding(reference);
+    }
+    if (statistic == IM_P50) {
+        by_medians(record, reference, &found);
+    } else if (statistic == IM_MEAN) {
+        by_totals(record, reference, &found);
+    } else {
+        by_blocks(record, reference, statistic, &found);
+    }
+    size_t count = im_level_from(found.logs, found.count).count;
+    im_ratio estimate = im_ratio_estimate(found.logs, count, group->level);
+    estimate.low /= im_crowding_factor(found.our_crowding);
+    estimate.high *= im_crowding_factor(found.their_crowding);
+    free(found.logs);
     return (im_comparison){count > 0, estimate, im_ratio_verdict(estimate, group->threshold),
                            count};
 }

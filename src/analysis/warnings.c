@@ -1,5 +1,6 @@
 #include "analysis/warnings.h"
 
+#include "analysis/waiting.h"
 #include "base/str.h"
 #include "base/units.h"
 #include "stats/shape.h"
@@ -110,6 +111,10 @@ void im_warn_about_samples(im_case *record, const im_group *group)
                      im_units_time(group->interval_ns).text);
     }
     warn_about_dissent(record, group);
+    /* Crowding explains a wide interval and an odd shape, and more time would mend neither. */
+    if (im_warn_about_waiting(record, group)) {
+        return;
+    }
     warn_about_width(record, group);
     /* Different inputs take different times, which is no fault of the machine. */
     if (record->input_set_count == 1) {

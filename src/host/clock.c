@@ -26,6 +26,11 @@ int64_t im_clock_cpu_ns(void)
     return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
+int64_t im_clock_thread_cpu_ns(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 void im_clock_sleep_until(int64_t deadline_ns)
 {
     for (int64_t left; (left = deadline_ns - im_clock_ns()) > 0;) {

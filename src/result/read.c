@@ -26,11 +26,25 @@ static const char *const group_keys[] = {
     "label", "threshold", "precision", "t_level", "interval_ns", "stopped_by",  "elapsed_ns",
     "axes",  "relation",  "parts",     "search",  "source",      "compared_by", NULL};
 static const char *const stage_keys[] = {SERIES_KEYS, NULL};
-static const char *const case_keys[] = {
-    SERIES_KEYS,  "kind",       "group",       "params",          "status",
-    "error",      "warnings",   "peak_rss_mb", "cpu_ms_per_call", "calls_per_sample",
-    "input_sets", "stages",     "id",          "subject",         "axes",
-    "figures",    "other_load", NULL};
+static const char *const case_keys[] = {SERIES_KEYS,
+                                        "kind",
+                                        "group",
+                                        "params",
+                                        "status",
+                                        "error",
+                                        "warnings",
+                                        "peak_rss_mb",
+                                        "cpu_ms_per_call",
+                                        "calls_per_sample",
+                                        "input_sets",
+                                        "stages",
+                                        "id",
+                                        "subject",
+                                        "axes",
+                                        "figures",
+                                        "other_load",
+                                        "waiting_ms",
+                                        NULL};
 
 static void keep_other_keys(json_t *details, const json_t *json, const char *const *known)
 {
@@ -121,9 +135,28 @@ static bool read_slices(const json_t *json, im_repeat *repeat, im_error *err)
         last_round = json_integer_value(round);
         left -= (size_t)size;
         *IM_PUSH(repeat->slices, repeat->slice_count) =
-            (im_slice){.round = (size_t)last_round, .sample_count = (size_t)size};
+            (im_slice){.round = (size_t)last_round,
+                       .sample_count = (size_t)size,
+                       .crowding = fmax(0, json_number_value(item(json, "slice_crowding", i)))};
     }
     return left == 0 || im_fail(err, "\"slice_samples\" does not add up to its samples");
+}
+
+static bool read_waits(const json_t *json, im_repeat *repeat, im_error *err)
+{
+    size_t next = 0;
+    for (size_t i = 0; i < size_of(json, "waits"); i++) {
+        const json_t *pair = item(json, "waits", i);
+        const im_wait wait = {(size_t)json_integer_value(json_array_get(pair, 0)),
+                              json_number_value(json_array_get(pair, 1))};
+        if (wait.sample < next || wait.sample >= repeat->whole.sample_count || wait.ns <= 0
+            || wait.ns >= repeat->whole.samples_ns[wait.sample]) {
+            return refuse("waits", "a list of samples' numbers, each with a part of its time", err);
+        }
+        next = wait.sample + 1;
+        *IM_PUSH(repeat->waits, repeat->wait_count) = wait;
+    }
+    return true;
 }
 
 static bool read_repeat(const json_t *json, size_t index, im_case *record, im_error *err)
@@ -133,7 +166,7 @@ static bool read_repeat(const json_t *json, size_t index, im_case *record, im_er
     im_repeat *repeat = im_case_add_repeat(record);
     size_t peak_bytes = 0;
     bool ok = read_series(json, index, &repeat->whole, err) && read_slices(entry, repeat, err)
-           && read_amount(entry, "cpu_ns", &repeat->cpu_ns, err)
+           && read_waits(entry, repeat, err) && read_amount(entry, "cpu_ns", &repeat->cpu_ns, err)
            && read_count(entry, "peak_bytes", 0, &peak_bytes, err)
            && read_count(entry, "warmup_calls", 0, &repeat->warmup_calls, err)
            && (!yardstick

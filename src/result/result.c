@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 const char *im_status_name(im_status status)
 {
@@ -127,6 +128,25 @@ double *im_case_samples(const im_case *record, size_t stage, size_t *count)
     return samples;
 }
 
+double *im_case_own_samples(const im_case *record, size_t *count)
+{
+    double *samples = im_case_samples(record, IM_WHOLE_CALL, count);
+    for (size_t i = 0, first = 0; i < record->repeat_count; i++) {
+        const im_repeat *repeat = &record->repeats[i];
+        for (size_t j = 0; j < repeat->wait_count; j++) {
+            samples[first + repeat->waits[j].sample] -= repeat->waits[j].ns;
+        }
+        first += repeat->whole.sample_count;
+    }
+    return samples;
+}
+
+bool im_case_is_on_cpu(const im_case *record)
+{
+    const json_t *runtime = json_object_get(record->details, "runtime");
+    return strcasecmp(im_json_text(runtime, "device", "cpu"), "cpu") == 0;
+}
+
 bool im_summary_supports(const im_summary *summary, double share)
 {
     return (double)summary->sample_count * (1 - share) > 1 - 1e-9;
@@ -198,6 +218,7 @@ static void free_repeat(im_repeat *repeat, size_t stage_count)
     free(repeat->stages);
     free(repeat->whole.samples_ns);
     free(repeat->slices);
+    free(repeat->waits);
     free(repeat->yardstick_ns);
 }
 

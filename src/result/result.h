@@ -29,7 +29,16 @@ typedef struct {
 typedef struct {
     size_t round;
     size_t sample_count;
+    /* How long its threads together waited for a core, over its own time, where that could not be
+     * put down to single samples. */
+    double crowding;
 } im_slice;
+
+/* The part of a sample that is known to have been spent waiting for a core. */
+typedef struct {
+    size_t sample;
+    double ns;
+} im_wait;
 
 /* The life of one worker. */
 typedef struct {
@@ -37,6 +46,8 @@ typedef struct {
     im_series *stages; /* one for each of the case's */
     im_slice *slices;
     size_t slice_count;
+    im_wait *waits; /* in order of sample */
+    size_t wait_count;
     double *yardstick_ns; /* taken after each slice; see host/yardstick.h */
     size_t yardstick_count;
     double cpu_ns; /* over all its samples */
@@ -52,6 +63,12 @@ typedef struct {
     double import_ns, load_ns, first_call_ns;
     double mean_ns, min_ns, p25_ns, p50_ns, p75_ns, p90_ns, p95_ns, p99_ns, max_ns;
 } im_summary;
+
+/* Derived. How much less each of these would be without the known waits. */
+typedef struct {
+    double mean_ns, p50_ns, p90_ns, p95_ns, p99_ns;
+    double crowding; /* see im_slice */
+} im_waiting_summary;
 
 typedef struct {
     char *name;
@@ -108,6 +125,7 @@ typedef struct im_case {
 
     /* Derived. */
     im_summary summary;
+    im_waiting_summary waiting;
     double cpu_ns_per_call;
     double peak_bytes;
     im_comparison comparison; /* the change of its group's statistic: see im_group_statistic */
@@ -184,6 +202,10 @@ void im_case_clear_figures(im_case *record);
 #define IM_WHOLE_CALL SIZE_MAX
 double *im_case_samples(const im_case *record, size_t stage, size_t *count);
 const im_series *im_case_series(const im_case *record, size_t repeat, size_t stage);
+/* Those of the whole call, less their waits for a core. */
+double *im_case_own_samples(const im_case *record, size_t *count);
+/* As far as its runtime has said. */
+bool im_case_is_on_cpu(const im_case *record);
 
 void im_case_add_stage(im_case *record, const char *name);
 im_repeat *im_case_add_repeat(im_case *record);

@@ -23,6 +23,17 @@ json_t *im_latency_to_json(const im_summary *summary)
     return latency;
 }
 
+static json_t *waiting_to_json(const im_waiting_summary *waiting)
+{
+    json_t *json = json_object();
+    set_ms(json, "mean", waiting->mean_ns);
+    set_ms(json, "p50", waiting->p50_ns);
+    set_ms(json, "p90", waiting->p90_ns);
+    set_ms(json, "p95", waiting->p95_ns);
+    set_ms(json, "p99", waiting->p99_ns);
+    return json;
+}
+
 static void add_summary(json_t *json, const im_summary *summary)
 {
     set_ms(json, "import_ms", summary->import_ns);
@@ -62,9 +73,16 @@ static void add_repeat(json_t *json, const im_repeat *repeat)
     json_object_set_new(entry, "denormals", json_boolean(repeat->denormals));
     json_t *rounds = im_json_child_array(entry, "slice_rounds");
     json_t *sizes = im_json_child_array(entry, "slice_samples");
+    json_t *crowding = im_json_child_array(entry, "slice_crowding");
     for (size_t i = 0; i < repeat->slice_count; i++) {
         json_array_append_new(rounds, json_integer((json_int_t)repeat->slices[i].round));
         json_array_append_new(sizes, json_integer((json_int_t)repeat->slices[i].sample_count));
+        json_array_append_new(crowding, im_json_from_exact(repeat->slices[i].crowding));
+    }
+    json_t *waits = im_json_child_array(entry, "waits");
+    for (size_t i = 0; i < repeat->wait_count; i++) {
+        json_array_append_new(waits, json_pack("[I o]", (json_int_t)repeat->waits[i].sample,
+                                               im_json_from_exact(repeat->waits[i].ns)));
     }
     json_t *yardstick = im_json_child_array(entry, "yardstick_ns");
     for (size_t i = 0; i < repeat->yardstick_count; i++) {
@@ -115,6 +133,7 @@ static json_t *case_to_json(const im_case *record, size_t group)
     json_object_update_missing_new(
         json, json_pack("{sn sn s[] sn}", "artifact", "runtime", "inputs", "examples_per_second"));
     add_summary(json, &record->summary);
+    json_object_set_new(json, "waiting_ms", waiting_to_json(&record->waiting));
     im_json_set_number(json, "peak_rss_mb", record->peak_bytes / (1 << 20));
     set_ms(json, "cpu_ms_per_call", record->cpu_ns_per_call);
     im_json_set_int(json, "calls_per_sample", (int64_t)record->calls_per_sample);

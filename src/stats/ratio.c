@@ -52,7 +52,9 @@ im_ratio im_ratio_scaled(im_ratio estimate, double factor)
 
 double im_ratio_margin(im_ratio estimate)
 {
-    return isnan(estimate.high) ? INFINITY : estimate.high / estimate.ratio - 1;
+    return isnan(estimate.high)
+             ? INFINITY
+             : fmax(estimate.high / estimate.ratio, estimate.ratio / estimate.low) - 1;
 }
 
 im_verdict im_ratio_verdict(im_ratio estimate, double threshold)

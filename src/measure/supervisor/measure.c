@@ -11,6 +11,9 @@
 
 #include <math.h>
 
+/* Other programs that use no more than this are within the error of counting them. */
+static const double QUIET_CORES = 0.1;
+
 enum {
     /* Beyond this, the slices of one round lie too far apart to share the machine's mood. */
     MOST_WORKERS = 16,
@@ -188,6 +191,22 @@ static void run_repeat(measurement *m)
     free(order);
 }
 
+/* With the machine to themselves, a model's threads can have waited only for one another. */
+static void excuse_own_crowding(const measurement *m, double elapsed_ns)
+{
+    double other_cores = (im_neighbours_cpu_ns() - m->neighbours_ns) / elapsed_ns;
+    if (other_cores > QUIET_CORES || isfinite(im_capacity_cpu_quota(""))) {
+        return;
+    }
+    for (size_t i = 0; i < m->count; i++) {
+        const im_case *record = m->runners[i].record;
+        im_repeat *repeat = record->repeat_count ? im_runner_repeat(&m->runners[i]) : NULL;
+        for (size_t j = 0; repeat && j < repeat->slice_count; j++) {
+            repeat->slices[j].crowding = 0;
+        }
+    }
+}
+
 static const char *run_repeats(measurement *m)
 {
     const char *reason = NULL;
@@ -197,6 +216,7 @@ static const char *run_repeats(measurement *m)
         m->repeats++;
         int64_t now_ns = im_clock_ns();
         double elapsed_ns = (double)(now_ns - m->start_ns);
+        excuse_own_crowding(m, elapsed_ns);
         if (!m->pass_parts || m->repeats % m->pass_parts == 0) {
             double next_ns = (double)(now_ns - before_ns) * (double)IM_MAX(m->pass_parts, 1);
             reason = im_reason_to_stop(m->experiment, m->effort, m->repeats, elapsed_ns, next_ns);

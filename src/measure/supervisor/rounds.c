@@ -56,7 +56,8 @@ static void run_round(wave *w, size_t samples)
                                 .samples = samples ? samples : im_slice_samples(runner),
                                 .calls_per_sample = runner->record->calls_per_sample,
                                 .first_set = w->rotation->next_set,
-                                .interval_ns = (int64_t)im_pace_ns(runner)};
+                                .interval_ns = (int64_t)im_pace_ns(runner),
+                                .waits = true};
         if (im_runner_slice(runner, &calls, w->rotation->round) && w->count > 1) {
             im_worker_pause(runner->worker);
         }

@@ -210,6 +210,24 @@ static bool take_yardstick(im_runner *runner)
     return true;
 }
 
+/* A thread that computes by itself is held up by just as long as it waits. Other threads, or a
+ * device, may get on with the work meanwhile, or be kept waiting in turn. */
+static void record_waits(im_runner *runner, const im_calls *calls, const im_waits *waits)
+{
+    im_repeat *repeat = im_runner_repeat(runner);
+    if (!waits->alone || !im_case_is_on_cpu(runner->record)) {
+        repeat->slices[repeat->slice_count - 1].crowding = rint(1e3 * waits->crowding) / 1e3;
+        return;
+    }
+    for (size_t i = 0; i < calls->samples; i++) {
+        size_t sample = repeat->whole.sample_count - calls->samples + i;
+        double ns = floor((double)waits->ns[i] / (double)calls->calls_per_sample);
+        if (ns > 0 && ns < repeat->whole.samples_ns[sample]) {
+            *IM_PUSH(repeat->waits, repeat->wait_count) = (im_wait){sample, ns};
+        }
+    }
+}
+
 bool im_runner_slice(im_runner *runner, const im_calls *calls, size_t round)
 {
     im_timings timings = {0};
@@ -227,7 +245,10 @@ bool im_runner_slice(im_runner *runner, const im_calls *calls, size_t round)
             add_sample(&repeat->stages[stage], (double)timings.elapsed_ns[i * stages + stage]);
         }
     }
-    *IM_PUSH(repeat->slices, repeat->slice_count) = (im_slice){round, calls->samples};
+    *IM_PUSH(repeat->slices, repeat->slice_count) = (im_slice){round, calls->samples, 0};
+    if (timings.waits) {
+        record_waits(runner, calls, timings.waits);
+    }
     repeat->cpu_ns += timings.cpu_ns;
     repeat->denormals |= timings.denormals;
     return take_yardstick(runner);

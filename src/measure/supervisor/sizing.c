@@ -116,7 +116,7 @@ static double lone_margin(const im_case *record, double level)
     double *centres = im_alloc(record->repeat_count, sizeof *centres);
     size_t count = 0;
     for (size_t i = 0; i < record->repeat_count; i++) {
-        centres[count] = im_repeat_log_ratio(&record->repeats[i], NULL);
+        centres[count] = im_repeat_log_time(&record->repeats[i]);
         count += !isnan(centres[count]);
     }
     double margin = im_ratio_margin(im_ratio_estimate(centres, count, level));

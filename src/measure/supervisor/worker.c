@@ -12,6 +12,7 @@ struct im_worker {
     json_t *loaded;
     size_t stage_count;
     int64_t *elapsed_ns;
+    im_waits waits;
 };
 
 static bool send_request(im_worker *worker, json_t *request, double expected_ns, im_error *err)
@@ -137,7 +138,9 @@ bool im_worker_call(im_worker *worker, const im_calls *calls, double expected_ns
                             (double)(im_clock_ns() - start_ns),
                             im_json_flag(reply, "denormals"),
                             im_json_number(reply, "yardstick_ns", 0),
-                            im_json_int(reply, "clock_ns", 0)};
+                            im_json_int(reply, "clock_ns", 0),
+                            calls->waits ? &worker->waits : NULL};
+    im_waits_from_json(json_object_get(reply, "waits"), calls->samples, &worker->waits);
     json_decref(reply);
     return ok && check_samples(worker, calls, err) && im_child_check_memory(&worker->child, err);
 }

@@ -12,8 +12,9 @@ struct im_timings {
     double cpu_ns;
     double outside_ns; /* from request to reply, by the supervisor's clock */
     bool denormals;
-    double yardstick_ns; /* 0 unless it was asked for */
-    int64_t clock_ns;    /* what the worker's clock read as it replied */
+    double yardstick_ns;   /* 0 unless it was asked for */
+    int64_t clock_ns;      /* what the worker's clock read as it replied */
+    const im_waits *waits; /* NULL unless they were asked for */
 };
 
 /* Starts a worker and loads the job. Even on failure there is a worker to close. */

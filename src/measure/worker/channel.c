@@ -23,10 +23,11 @@ typedef struct {
 
 json_t *im_calls_to_json(const im_calls *calls)
 {
-    return json_pack("{ss sI sI sI sI sI sb}", "op", "call", "untimed", (json_int_t)calls->untimed,
-                     "samples", (json_int_t)calls->samples, "calls_per_sample",
-                     (json_int_t)calls->calls_per_sample, "first_set", (json_int_t)calls->first_set,
-                     "interval_ns", (json_int_t)calls->interval_ns, "yardstick", calls->yardstick);
+    return json_pack("{ss sI sI sI sI sI sb sb}", "op", "call", "untimed",
+                     (json_int_t)calls->untimed, "samples", (json_int_t)calls->samples,
+                     "calls_per_sample", (json_int_t)calls->calls_per_sample, "first_set",
+                     (json_int_t)calls->first_set, "interval_ns", (json_int_t)calls->interval_ns,
+                     "yardstick", calls->yardstick, "waits", calls->waits);
 }
 
 im_calls im_calls_from_json(const json_t *json)
@@ -36,7 +37,36 @@ im_calls im_calls_from_json(const json_t *json)
                       (size_t)im_json_int(json, "calls_per_sample", 1),
                       (size_t)im_json_int(json, "first_set", 0),
                       im_json_int(json, "interval_ns", 0),
-                      im_json_flag(json, "yardstick")};
+                      im_json_flag(json, "yardstick"),
+                      im_json_flag(json, "waits")};
+}
+
+/* Most samples have no wait, so those that do are listed by number. */
+json_t *im_waits_to_json(const im_waits *waits, size_t samples)
+{
+    json_t *json = json_pack("{sb sf}", "alone", waits->alone, "crowding", waits->crowding);
+    for (size_t i = 0; i < samples; i++) {
+        if (waits->ns[i]) {
+            json_array_append_new(im_json_child_array(json, "ns"),
+                                  json_pack("[I I]", (json_int_t)i, (json_int_t)waits->ns[i]));
+        }
+    }
+    return json;
+}
+
+void im_waits_from_json(const json_t *json, size_t samples, im_waits *waits)
+{
+    const json_t *list = json_object_get(json, "ns");
+    memset(waits->ns, 0, samples * sizeof *waits->ns);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *pair = json_array_get(list, i);
+        size_t sample = (size_t)json_integer_value(json_array_get(pair, 0));
+        if (sample < samples) {
+            waits->ns[sample] = json_integer_value(json_array_get(pair, 1));
+        }
+    }
+    waits->alone = im_json_flag(json, "alone");
+    waits->crowding = IM_MAX(im_json_number(json, "crowding", 0), 0);
 }
 
 static bool transfer(im_channel *channel, char *data, size_t size, short events, im_error *err)

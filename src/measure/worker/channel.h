@@ -6,8 +6,8 @@
  *   load     "stages", "question"    "grain_ns", "stages" [{"import_ns", "load_ns", "facts"}]
  *   bind     "sets"; then tensors,   nothing
  *            by stage and by set
- *   call     the fields of im_calls  "cpu_ns", "clock_ns", "denormals", "yardstick_ns";
- *                                    then the samples
+ *   call     the fields of im_calls  "cpu_ns", "clock_ns", "denormals", "yardstick_ns",
+ *                                    "waits"; then the samples
  *   outputs  "stage"                 nothing; then the tensors, or after a question the examples
  *   fed      "stage"                 nothing; then the inputs of a stage that has wires
  *   control  "stage", "request"      the runtime's own, and "elapsed_ns"
@@ -39,10 +39,20 @@ typedef struct {
     size_t first_set;    /* each sample takes the next set of inputs */
     int64_t interval_ns; /* if not 0, each sample waits for its turn */
     bool yardstick;      /* then time the yardstick; see host/yardstick.h */
+    bool waits;          /* find out how long it waited for a core; see waits.h */
 } im_calls;
+
+/* How long a slice's calls waited for a core. */
+typedef struct {
+    int64_t ns[IM_MAX_SLICE_SAMPLES]; /* of the calling thread, in each sample */
+    bool alone;                       /* that thread did all the work */
+    double crowding;                  /* of all threads together, over the slice's time */
+} im_waits;
 
 json_t *im_calls_to_json(const im_calls *calls);
 im_calls im_calls_from_json(const json_t *json);
+json_t *im_waits_to_json(const im_waits *waits, size_t samples);
+void im_waits_from_json(const json_t *json, size_t samples, im_waits *waits);
 
 bool im_channel_write(im_channel *channel, const void *data, size_t size, im_error *err);
 bool im_channel_read(im_channel *channel, void *data, size_t size, im_error *err);

@@ -2,6 +2,7 @@
 
 #include "host/clock.h"
 #include "host/denormals.h"
+#include "measure/worker/waits.h"
 
 static bool take_sample(im_chain *chain, size_t set, size_t calls, int64_t *elapsed_ns,
                         im_error *err)
@@ -27,26 +28,41 @@ static bool take_sample(im_chain *chain, size_t set, size_t calls, int64_t *elap
     return true;
 }
 
+static int64_t sum_of(const int64_t *values, size_t count)
+{
+    int64_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += values[i];
+    }
+    return sum;
+}
+
 bool im_loop_run(im_chain *chain, const im_calls *calls, im_loop_timings *timings, im_error *err)
 {
     size_t sets = chain->set_count;
     bool ok = true;
+    im_waits_watch watch = im_waits_begin(calls->waits ? &timings->waits : NULL);
     /* On the set before the first, as an unbroken run would have been. */
     for (size_t i = 0; ok && i < calls->untimed; i++) {
         ok = take_sample(chain, (calls->first_set + sets - 1) % sets, 1, timings->elapsed_ns, err);
     }
     im_denormals_seen();
     int64_t cpu_before = im_clock_cpu_ns();
+    im_waits_skip(&watch);
     int64_t due_ns = im_clock_ns();
     for (size_t i = 0; ok && i < calls->samples; i++) {
         if (calls->interval_ns) {
             due_ns += calls->interval_ns;
             im_clock_sleep_until(due_ns);
+            im_waits_skip(&watch);
         }
-        ok = take_sample(chain, (calls->first_set + i) % sets, calls->calls_per_sample,
-                         timings->elapsed_ns + i * chain->stage_count, err);
+        int64_t *elapsed_ns = timings->elapsed_ns + i * chain->stage_count;
+        ok = take_sample(chain, (calls->first_set + i) % sets, calls->calls_per_sample, elapsed_ns,
+                         err);
+        im_waits_after_sample(&watch, i, sum_of(elapsed_ns, chain->stage_count));
     }
     timings->cpu_ns = im_clock_cpu_ns() - cpu_before;
     timings->denormals = im_denormals_seen();
+    im_waits_end(&watch);
     return ok;
 }

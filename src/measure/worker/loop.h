@@ -8,7 +8,9 @@ typedef struct {
     int64_t *elapsed_ns; /* the caller's: for each sample, the time of each stage */
     int64_t cpu_ns;
     bool denormals;
+    im_waits waits;
 } im_loop_timings;
 
-/* Allocates nothing and prints nothing. Only a lone stage may have several calls to a sample. */
+/* Allocates nothing between calls, and prints nothing. Only a lone stage may have several calls to
+ * a sample. */
 bool im_loop_run(im_chain *chain, const im_calls *calls, im_loop_timings *timings, im_error *err);

@@ -52,6 +52,9 @@ static bool call(server *s, const json_t *request, json_t *reply, im_error *err)
     im_json_set_int(reply, "clock_ns", im_clock_ns());
     im_json_set_int(reply, "cpu_ns", s->timings.cpu_ns);
     json_object_set_new(reply, "denormals", json_boolean(s->timings.denormals));
+    if (calls.waits) {
+        json_object_set_new(reply, "waits", im_waits_to_json(&s->timings.waits, calls.samples));
+    }
     if (calls.yardstick) {
         im_json_set_number(reply, "yardstick_ns", im_yardstick_glance_ns());
     }

@@ -116,8 +116,8 @@ static im_ratio ratio_to_sum(const im_experiment *experiment, const im_case *seq
             const im_case *record = &experiment->group->cases[i];
             if (im_pipeline_is_wired(stage_at(pipeline, i))) {
                 share += repeat < record->repeat_count
-                           ? exp(im_repeat_log_ratio(&record->repeats[repeat], NULL)
-                                 - im_repeat_log_ratio(&sequence->repeats[repeat], NULL))
+                           ? exp(im_repeat_log_time(&record->repeats[repeat])
+                                 - im_repeat_log_time(&sequence->repeats[repeat]))
                            : NAN;
             }
         }
