@@ -26,6 +26,11 @@ size_t im_platform_allowed_cores(void);
 /* Fails unless a child can be pinned to the core of this number. */
 bool im_platform_check_core(int core, im_error *err);
 
+/* The core that the calling thread is on; -1 where the system does not say. */
+int im_platform_core(void);
+/* Takes the calling thread there if it may go, and leaves it free to be moved again. */
+void im_platform_move_to(int core);
+
 /* For a child between fork and exec: it dies with its parent even while stopped. On Linux it is
  * also the first to go when memory runs out, and keeps to the cores listed, if any are. */
 void im_platform_adopt(pid_t parent, const int *cores, size_t core_count);

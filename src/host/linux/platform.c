@@ -51,6 +51,24 @@ bool im_platform_check_core(int core, im_error *err)
                    core, im_platform_allowed_cores());
 }
 
+int im_platform_core(void)
+{
+    return sched_getcpu();
+}
+
+void im_platform_move_to(int core)
+{
+    cpu_set_t allowed;
+    cpu_set_t only;
+    if (core >= 0 && core < CPU_SETSIZE && core != sched_getcpu()
+        && sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_ISSET(core, &allowed)) {
+        CPU_ZERO(&only);
+        CPU_SET(core, &only);
+        sched_setaffinity(0, sizeof only, &only);
+        sched_setaffinity(0, sizeof allowed, &allowed);
+    }
+}
+
 void im_platform_adopt(pid_t parent, const int *cores, size_t core_count)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);

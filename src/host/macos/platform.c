@@ -44,6 +44,16 @@ bool im_platform_check_core(int core, im_error *err)
     return im_fail(err, "macOS cannot pin a process to a core; leave the option out");
 }
 
+int im_platform_core(void)
+{
+    return -1;
+}
+
+void im_platform_move_to(int core)
+{
+    (void)core;
+}
+
 static void close_descriptors(void)
 {
     struct proc_fdinfo found[64];

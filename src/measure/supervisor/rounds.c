@@ -15,6 +15,7 @@ typedef struct {
     size_t *order;
     size_t rounds;
     im_rotation *rotation;
+    int core; /* on which the latest slice ended, or -1 */
 } wave;
 
 static bool can_go_on(const wave *w)
@@ -40,7 +41,8 @@ static size_t common_samples(const wave *w)
 }
 
 /* With `samples` 0, each runner takes what fills its own slice. Every second round retraces the one
- * before, so that a steady drift falls on all cases alike. */
+ * before, so that a steady drift falls on all cases alike. Cores differ, in kind or in their
+ * neighbours, so a lone thread starts where the slice before it ended. */
 static void run_round(wave *w, size_t samples)
 {
     bool forwards = w->rounds++ % 2 == 0;
@@ -57,9 +59,12 @@ static void run_round(wave *w, size_t samples)
                                 .calls_per_sample = runner->record->calls_per_sample,
                                 .first_set = w->rotation->next_set,
                                 .interval_ns = (int64_t)im_pace_ns(runner),
-                                .waits = true};
+                                .waits = true,
+                                .move = w->count > 1 && runner->alone,
+                                .core = w->core};
         if (im_runner_slice(runner, &calls, w->rotation->round) && w->count > 1) {
             im_worker_pause(runner->worker);
+            w->core = runner->core;
         }
     }
     w->rotation->round++;
@@ -94,7 +99,7 @@ static void run_timed(wave *w, double duration_ns)
 void im_run_rounds(im_runner **runners, size_t count, size_t calls, double duration_ns,
                    im_rotation *rotation)
 {
-    wave w = {runners, count, im_alloc(count, sizeof *w.order), 0, rotation};
+    wave w = {runners, count, im_alloc(count, sizeof *w.order), 0, rotation, -1};
     for (size_t i = 0; i < count; i++) {
         w.order[i] = i;
     }

@@ -113,6 +113,8 @@ static bool make_calls(im_runner *runner, const im_calls *calls, im_timings *tim
     for (size_t i = 0; i < calls->samples; i++) {
         samples[i] = sample_ns(runner, timings, i);
     }
+    runner->alone = timings->waits && timings->waits->alone;
+    runner->core = timings->core;
     runner->call_ns =
         fmax(1, im_stats_median(samples, calls->samples) / (double)calls->calls_per_sample);
     return true;

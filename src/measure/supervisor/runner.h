@@ -12,6 +12,8 @@ typedef struct {
     im_worker *worker; /* NULL between repeats */
     double call_ns;    /* the latest estimate */
     double grain_ns;
+    bool alone; /* one thread did the work of the latest calls */
+    int core;   /* on which they ended, or -1 */
     /* How long the first process took to settle, which later ones need not find out again. */
     bool settling_known;
     size_t settling_calls;

@@ -37,8 +37,10 @@ static bool take_step(im_runner *runner, history *steps, size_t most_calls, bool
     }
     calls = runner->experiment->method.single_calls ? 1 : IM_MIN(calls, most_calls);
     im_timings timings = {0};
-    const im_calls request = {
-        .samples = calls, .calls_per_sample = 1, .first_set = same_inputs ? 0 : steps->now.calls};
+    const im_calls request = {.samples = calls,
+                              .calls_per_sample = 1,
+                              .first_set = same_inputs ? 0 : steps->now.calls,
+                              .waits = true};
     if (!im_runner_call(runner, &request, &timings)) {
         return false;
     }

@@ -139,7 +139,8 @@ bool im_worker_call(im_worker *worker, const im_calls *calls, double expected_ns
                             im_json_flag(reply, "denormals"),
                             im_json_number(reply, "yardstick_ns", 0),
                             im_json_int(reply, "clock_ns", 0),
-                            calls->waits ? &worker->waits : NULL};
+                            calls->waits ? &worker->waits : NULL,
+                            (int)im_json_int(reply, "core", -1)};
     im_waits_from_json(json_object_get(reply, "waits"), calls->samples, &worker->waits);
     json_decref(reply);
     return ok && check_samples(worker, calls, err) && im_child_check_memory(&worker->child, err);

@@ -15,6 +15,7 @@ struct im_timings {
     double yardstick_ns;   /* 0 unless it was asked for */
     int64_t clock_ns;      /* what the worker's clock read as it replied */
     const im_waits *waits; /* NULL unless they were asked for */
+    int core;              /* on which it ended, or -1 */
 };
 
 /* Starts a worker and loads the job. Even on failure there is a worker to close. */

@@ -23,11 +23,12 @@ typedef struct {
 
 json_t *im_calls_to_json(const im_calls *calls)
 {
-    return json_pack("{ss sI sI sI sI sI sb sb}", "op", "call", "untimed",
+    return json_pack("{ss sI sI sI sI sI sb sb si}", "op", "call", "untimed",
                      (json_int_t)calls->untimed, "samples", (json_int_t)calls->samples,
                      "calls_per_sample", (json_int_t)calls->calls_per_sample, "first_set",
                      (json_int_t)calls->first_set, "interval_ns", (json_int_t)calls->interval_ns,
-                     "yardstick", calls->yardstick, "waits", calls->waits);
+                     "yardstick", calls->yardstick, "waits", calls->waits, "core",
+                     calls->move ? calls->core : -1);
 }
 
 im_calls im_calls_from_json(const json_t *json)
@@ -38,7 +39,9 @@ im_calls im_calls_from_json(const json_t *json)
                       (size_t)im_json_int(json, "first_set", 0),
                       im_json_int(json, "interval_ns", 0),
                       im_json_flag(json, "yardstick"),
-                      im_json_flag(json, "waits")};
+                      im_json_flag(json, "waits"),
+                      im_json_int(json, "core", -1) >= 0,
+                      (int)im_json_int(json, "core", -1)};
 }
 
 /* Most samples have no wait, so those that do are listed by number. */

@@ -7,7 +7,7 @@
  *   bind     "sets"; then tensors,   nothing
  *            by stage and by set
  *   call     the fields of im_calls  "cpu_ns", "clock_ns", "denormals", "yardstick_ns",
- *                                    "waits"; then the samples
+ *                                    "waits", "core"; then the samples
  *   outputs  "stage"                 nothing; then the tensors, or after a question the examples
  *   fed      "stage"                 nothing; then the inputs of a stage that has wires
  *   control  "stage", "request"      the runtime's own, and "elapsed_ns"
@@ -40,6 +40,8 @@ typedef struct {
     int64_t interval_ns; /* if not 0, each sample waits for its turn */
     bool yardstick;      /* then time the yardstick; see host/yardstick.h */
     bool waits;          /* find out how long it waited for a core; see waits.h */
+    bool move;           /* start on this core */
+    int core;
 } im_calls;
 
 /* How long a slice's calls waited for a core. */

@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "host/clock.h"
+#include "host/platform.h"
 #include "host/yardstick.h"
 #include "measure/worker/loop.h"
 
@@ -48,8 +49,12 @@ static bool bind_inputs(server *s, const json_t *request, json_t *reply, im_erro
 static bool call(server *s, const json_t *request, json_t *reply, im_error *err)
 {
     im_calls calls = im_calls_from_json(request);
+    if (calls.move) {
+        im_platform_move_to(calls.core);
+    }
     bool ok = im_loop_run(&s->chain, &calls, &s->timings, err);
     im_json_set_int(reply, "clock_ns", im_clock_ns());
+    im_json_set_int(reply, "core", im_platform_core());
     im_json_set_int(reply, "cpu_ns", s->timings.cpu_ns);
     json_object_set_new(reply, "denormals", json_boolean(s->timings.denormals));
     if (calls.waits) {
