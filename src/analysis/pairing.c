@@ -2,6 +2,7 @@
 
 #include "analysis/blocks.h"
 #include "analysis/waiting.h"
+#include "stats/pooled.h"
 #include "stats/summary.h"
 
 #include <math.h>
@@ -92,7 +93,8 @@ static bool is_clear(const pair *p)
 }
 
 /* Crowded rounds are left out, if that leaves enough. */
-static void by_medians(const im_case *record, const im_case *reference, evidence *found)
+static void by_medians(const im_case *record, const im_case *reference, const im_group *group,
+                       evidence *found)
 {
     pairs *each = im_alloc(found->count, sizeof *each);
     size_t all = 0;
@@ -106,6 +108,7 @@ static void by_medians(const im_case *record, const im_case *reference, evidence
     double *ratios = im_alloc(3 * all, sizeof *ratios);
     double *ours = ratios + all;
     double *theirs = ours + all;
+    size_t *sizes = im_alloc(found->count, sizeof *sizes);
     size_t used = 0;
     for (size_t i = 0; i < found->count; i++) {
         size_t first = used;
@@ -116,9 +119,14 @@ static void by_medians(const im_case *record, const im_case *reference, evidence
                 ratios[used++] = p->ours.log_median - p->theirs.log_median;
             }
         }
-        found->logs[i] = im_stats_select(ratios + first, used - first, 0.5);
+        sizes[i] = used - first;
+        found->logs[i] = im_stats_select(ratios + first, sizes[i], 0.5);
         free(each[i].items);
     }
+    if (!group->unpooled) {
+        im_pool_clusters(ratios, sizes, found->count, found->logs);
+    }
+    free(sizes);
     found->our_crowding = im_stats_select(ours, used, 0.5);
     found->their_crowding = im_stats_select(theirs, used, 0.5);
     free(ratios);
@@ -183,12 +191,12 @@ im_comparison im_compare_statistic(const im_case *record, const im_case *referen
 {
     size_t repeats = IM_MIN(record->repeat_count, reference->repeat_count);
     evidence found = {im_alloc(repeats + 1, sizeof *found.logs), repeats, 0, 0};
-    if (statistic != IM_PEAK) {
+    if (statistic != IM_PEAK && statistic != IM_P50) {
         found.our_crowding = im_mean_crowding(record);
         found.their_crowding = im_mean_crowding(reference);
     }
     if (statistic == IM_P50) {
-        by_medians(record, reference, &found);
+        by_medians(record, reference, group, &found);
     } else if (statistic == IM_MEAN) {
         by_totals(record, reference, &found);
     } else {

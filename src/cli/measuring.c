@@ -109,10 +109,10 @@ im_exit im_measuring_command(const im_workload *workload, const im_spec *spec, i
     im_result result = {0};
     im_gate_outcome outcome = IM_GATE_UNDECIDED;
     const im_progress progress = im_progress_bar(&result);
-    const im_run_hooks hooks = {begin, progress.update ? &progress : NULL, &interrupted};
+    const im_run_hooks hooks = {begin, &progress, &interrupted};
     im_exit code = IM_EXIT_USAGE;
     if (im_run(workload, spec, hooks, &result, &outcome, err)) {
-        im_progress_clear(&progress);
+        im_progress_clear();
         code = report(workload, spec, &result, outcome, err);
     }
     im_result_free(&result);

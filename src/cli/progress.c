@@ -1,6 +1,7 @@
 #include "cli/progress.h"
 
 #include "base/str.h"
+#include "base/units.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -9,8 +10,16 @@ enum {
     BAR_WIDTH = 24
 };
 
+static bool is_shown(void)
+{
+    return isatty(STDERR_FILENO) && !im_str_equal(getenv("TERM"), "dumb");
+}
+
 static void draw(void *context, const im_group *group, double share_done, const char *doing)
 {
+    if (!is_shown()) {
+        return;
+    }
     const im_result *result = context;
     size_t index = 0;
     while (index + 1 < result->group_count && result->groups[index] != group) {
@@ -33,15 +42,25 @@ static void draw(void *context, const im_group *group, double share_done, const 
     im_buffer_free(&line);
 }
 
-im_progress im_progress_bar(im_result *result)
+static void announce_overrun(void *context, const im_group *group, double needed_ns)
 {
-    bool shown = isatty(STDERR_FILENO) && !im_str_equal(getenv("TERM"), "dumb");
-    return (im_progress){shown ? draw : NULL, result};
+    const im_result *result = context;
+    (void)group;
+    im_progress_clear();
+    fprintf(stderr,
+            "infermeter: %s will take about %s, more than --time allows, since its interval "
+            "needs several fresh processes; Ctrl-C keeps what is measured\n",
+            result->group_count > 1 ? "this group" : "this", im_units_time(needed_ns).text);
 }
 
-void im_progress_clear(const im_progress *progress)
+im_progress im_progress_bar(im_result *result)
 {
-    if (progress->update) {
+    return (im_progress){draw, result, announce_overrun};
+}
+
+void im_progress_clear(void)
+{
+    if (is_shown()) {
         fputs("\r\x1b[K", stderr);
     }
 }

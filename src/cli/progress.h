@@ -5,4 +5,4 @@
 
 /* Its `update` is NULL when there is no terminal to draw on. */
 im_progress im_progress_bar(im_result *result);
-void im_progress_clear(const im_progress *progress);
+void im_progress_clear(void);

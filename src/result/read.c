@@ -22,9 +22,10 @@ enum {
 
 static const char *const result_keys[] = {"schema",      "command", "system", "interrupted",
                                           "comparisons", "groups",  "cases",  NULL};
-static const char *const group_keys[] = {
-    "label", "threshold", "precision", "t_level", "interval_ns", "stopped_by",  "elapsed_ns",
-    "axes",  "relation",  "parts",     "search",  "source",      "compared_by", NULL};
+static const char *const group_keys[] = {"label",       "threshold",  "precision",  "t_level",
+                                         "interval_ns", "stopped_by", "elapsed_ns", "axes",
+                                         "relation",    "parts",      "search",     "source",
+                                         "compared_by", "pooled",     NULL};
 static const char *const stage_keys[] = {SERIES_KEYS, NULL};
 static const char *const case_keys[] = {SERIES_KEYS,
                                         "kind",
@@ -280,6 +281,7 @@ static bool read_group(const json_t *json, im_result *result, im_error *err)
     group->stopped_by = im_str_copy(im_json_text(json, "stopped_by", NULL));
     group->relation = read_relation(json);
     group->same_hardware = im_json_flag(json_object_get(json, "apart"), "same_hardware");
+    group->unpooled = !im_json_flag(json, "pooled");
     group->by_median = im_str_equal(im_json_text(json, "compared_by", "p50"), "p50");
     group->source = (size_t)im_json_int(json, "source", -1);
     im_axes_add_all(&group->axes, json_object_get(json, "axes"));

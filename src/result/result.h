@@ -148,6 +148,7 @@ typedef struct {
     im_relation relation;
     bool same_hardware; /* for IM_APART */
     bool by_median;     /* its run compared medians even over several input sets */
+    bool unpooled;      /* its run took the mean of each repeat's median round */
     size_t source;      /* see result/sources.h */
     im_case *cases;
     size_t case_count;

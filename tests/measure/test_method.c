@@ -42,6 +42,7 @@ static const weather climates[] = {
     {.jitter = 0.02, .bursts = 0.4},
     {.jitter = 0.01, .offset = 0.007},
     {.jitter = 0.01, .offset = 0.015},
+    {.jitter = 0.02, .cores = 0.5},
     {.jitter = 0.02, .offset = 0.01, .drift = 0.02, .bursts = 0.3, .switched = 0.28},
 };
 
@@ -216,6 +217,56 @@ TEST(an_interruption_keeps_the_samples_so_far)
     im_group_free(group);
 }
 
+/* A short call fits in a turn and a long one does not, so their medians are not comparable. */
+TEST(waits_for_a_core_are_in_the_percentiles_and_not_in_the_ratio)
+{
+    begin((weather){.jitter = 0.01, .crowd = 2}, 0);
+    im_group *group = simulate((const target[]){{.call_ns = 1e6}, {.call_ns = 3e6}}, 2, defaults);
+    const im_case *slower = &group->cases[1];
+    assert_true(slower->summary.p50_ns / group->cases[0].summary.p50_ns > 8);
+    assert_true(fabs(slower->comparison.estimate.ratio / 3 - 1) < 0.01);
+    assert_true(fabs(im_case_figure(slower, "mean")->change.estimate.ratio / 3 - 1) < 0.01);
+    assert_true(fabs(slower->waiting.p50_ns / 6e6 - 1) < 0.01);
+    assert_true(warns(slower, "crowded"));
+    im_group_free(group);
+}
+
+static const target threaded[] = {{.call_ns = 1e6, .threaded = true},
+                                  {.call_ns = 3e6, .threaded = true}};
+
+TEST(the_waits_of_several_threads_widen_the_interval)
+{
+    begin((weather){.jitter = 0.01, .crowd = 2}, 0);
+    im_group *group = simulate(threaded, 2, defaults);
+    im_ratio found = group->cases[1].comparison.estimate;
+    assert_true(found.ratio > 8 && found.low < 3.1);
+    assert_true(warns(&group->cases[1], "crowded"));
+    im_group_free(group);
+}
+
+TEST(crowded_rounds_are_left_out_when_enough_are_clear)
+{
+    begin((weather){.jitter = 0.01, .crowd = 2}, 0);
+    world.crowd_until = 3e9;
+    im_group *group = simulate(threaded, 2, defaults);
+    im_ratio found = group->cases[1].comparison.estimate;
+    assert_true(found.low > 2.9 && found.high < 3.1);
+    im_group_free(group);
+}
+
+TEST(a_run_that_must_overrun_says_so_after_one_repeat)
+{
+    im_method method = defaults;
+    method.budget_ns = 2e9;
+    begin((weather){0}, 0);
+    im_group_free(simulate(ten_ms, 2, method));
+    assert_true(world.announced_ns == 0);
+
+    im_group_free(simulate((const target[]){{.call_ns = 1e9}, {.call_ns = 1e9}}, 2, method));
+    assert_true(world.announced_at < world.now / 3);
+    assert_true(fabs(world.announced_ns / world.now - 1) < 0.3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +284,10 @@ int main(void)
         cmocka_unit_test(compared_cases_go_over_every_input_set_equally_often),
         cmocka_unit_test(when_the_reference_crashes_the_others_go_on),
         cmocka_unit_test(an_interruption_keeps_the_samples_so_far),
+        cmocka_unit_test(waits_for_a_core_are_in_the_percentiles_and_not_in_the_ratio),
+        cmocka_unit_test(the_waits_of_several_threads_widen_the_interval),
+        cmocka_unit_test(crowded_rounds_are_left_out_when_enough_are_clear),
+        cmocka_unit_test(a_run_that_must_overrun_says_so_after_one_repeat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

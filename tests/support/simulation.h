@@ -22,6 +22,7 @@ typedef struct {
     size_t first_slow_set; /* and so is each input set from this one on, if not 0 */
     double slowness;       /* the factor by which they are */
     double extra_load_ns;
+    bool threaded;
 } target;
 
 typedef struct {
@@ -30,6 +31,8 @@ typedef struct {
     double drift;    /* share by which the machine slows each second */
     double bursts;   /* slow-down during bursts, which fill a third of the time */
     double switched; /* slow-down of the first call after another process ran */
+    double cores;    /* slow-down on the second of two cores, one of which each process starts on */
+    double crowd;    /* busy programs on each core, which take turns of 3 ms */
 } weather;
 
 struct im_worker {
@@ -38,6 +41,9 @@ struct im_worker {
     double first_call_at;
     size_t calls;
     bool awake;
+    bool has_slept;
+    int core;
+    im_waits waits;
     im_status status;
     json_t *loaded;
     int64_t elapsed_ns[IM_MAX_SLICE_SAMPLES];
@@ -51,12 +57,15 @@ static struct {
     const im_worker *last_to_run;
     bool in_burst;
     double burst_changes_at;
+    double turn_used_ns;
+    double crowd_until; /* if not 0 */
     size_t alive, most_alive, awake, most_awake;
     size_t room_for; /* workers, if not 0 */
     size_t untimed_calls;
-    size_t uses[4][64]; /* of each input set by each case, in requests with no warm-up in them */
+    size_t uses[4][64]; /* of each input set by each case, once it is warm */
     volatile sig_atomic_t interrupted;
     double interrupt_at;
+    double announced_ns, announced_at; /* of an overrun */
     im_input_sets inputs;
 } world;
 
@@ -80,7 +89,8 @@ uint64_t im_capacity_free_bytes(const char *root)
 double im_capacity_busy_ticks(const char *root)
 {
     (void)root;
-    return NAN;
+    /* In ticks of 10 ms. The real time of this process is taken off, and is far less. */
+    return world.weather.crowd > 0 ? 1e3 + world.now / 1e7 : NAN;
 }
 
 bool im_worker_open(const im_job *job, const im_limits *limits, im_worker **worker, im_error *err)
@@ -90,6 +100,7 @@ bool im_worker_open(const im_job *job, const im_limits *limits, im_worker **work
     im_worker *w = *worker = im_alloc(1, sizeof *w);
     w->index = (size_t)im_json_int(job->stages[0].spec, "index", 0);
     w->offset = exp(world.weather.offset * im_random_normal(&world.random));
+    w->core = world.weather.cores > 0 ? (int)im_random_below(&world.random, 2) : 0;
     double load_ns = 60e6 + world.targets[w->index].extra_load_ns;
     w->loaded = json_pack("{sf s[{si}]}", "grain_ns", 25.0, "stages", "load_ns", (int)load_ns);
     world.now += load_ns;
@@ -127,10 +138,23 @@ static double simulate_call(im_worker *worker, size_t set)
         * exp(world.weather.jitter * im_random_normal(&world.random)
               - t->speeding_up * age_ns / 1e9)
         * (1 + world.weather.drift * world.now / 1e9) * (1 + world.weather.bursts * world.in_burst)
-        * (1 + world.weather.switched * (world.last_to_run != worker));
+        * (1 + world.weather.switched * (world.last_to_run != worker))
+        * (1 + world.weather.cores * worker->core);
     world.last_to_run = worker;
     world.now += ns;
     worker->calls++;
+    return ns;
+}
+
+static double wait_for_turns(double own_ns)
+{
+    static const double TURN_NS = 3e6;
+    world.turn_used_ns += own_ns;
+    double turns = floor(world.turn_used_ns / TURN_NS);
+    world.turn_used_ns -= turns * TURN_NS;
+    bool crowded = world.crowd_until == 0 || world.now < world.crowd_until;
+    double ns = crowded ? turns * TURN_NS * world.weather.crowd : 0;
+    world.now += ns;
     return ns;
 }
 
@@ -142,9 +166,12 @@ bool im_worker_call(im_worker *worker, const im_calls *calls, double expected_ns
     world.awake += !worker->awake;
     world.most_awake = IM_MAX(world.most_awake, world.awake);
     worker->awake = true;
+    worker->core = calls->move ? calls->core : worker->core;
+    double waited_ns = 0;
+    bool warming = !worker->has_slept;
     world.untimed_calls += calls->untimed;
     for (size_t i = 0; i < calls->untimed; i++) {
-        simulate_call(worker, 0);
+        waited_ns += wait_for_turns(simulate_call(worker, 0));
     }
     for (size_t i = 0; i < calls->samples; i++) {
         double ns = 0;
@@ -152,12 +179,19 @@ bool im_worker_call(im_worker *worker, const im_calls *calls, double expected_ns
         for (size_t j = 0; j < calls->calls_per_sample; j++) {
             ns += simulate_call(worker, calls->first_set + i);
         }
-        worker->elapsed_ns[i] = (int64_t)ns;
-        if (calls->untimed && world.inputs.count && world.inputs.count <= IM_COUNT(*world.uses)) {
+        worker->waits.ns[i] = (int64_t)wait_for_turns(ns);
+        worker->elapsed_ns[i] = (int64_t)ns + worker->waits.ns[i];
+        waited_ns += (double)worker->waits.ns[i];
+        if (!warming && world.inputs.count && world.inputs.count <= IM_COUNT(*world.uses)) {
             world.uses[worker->index][(calls->first_set + i) % world.inputs.count]++;
         }
     }
-    *timings = (im_timings){.elapsed_ns = worker->elapsed_ns, .outside_ns = world.now - start};
+    worker->waits.alone = !world.targets[worker->index].threaded;
+    worker->waits.crowding = waited_ns / (world.now - start);
+    *timings = (im_timings){.elapsed_ns = worker->elapsed_ns,
+                            .outside_ns = world.now - start,
+                            .waits = calls->waits ? &worker->waits : NULL,
+                            .core = worker->core};
     world.interrupted = world.interrupt_at > 0 && world.now > world.interrupt_at;
     size_t limit = world.targets[worker->index].crash_after;
     worker->status = IM_STATUS_CRASHED;
@@ -177,6 +211,7 @@ void im_worker_pause(im_worker *worker)
 {
     world.awake -= worker->awake;
     worker->awake = false;
+    worker->has_slept = true;
 }
 
 bool im_worker_alive(const im_worker *worker)
@@ -205,6 +240,18 @@ static void begin(weather conditions, uint64_t seed)
     world.random = im_random_named(seed, "world");
 }
 
+static void ignore_progress(void *context, const im_group *group, double share, const char *doing)
+{
+    (void)context, (void)group, (void)share, (void)doing;
+}
+
+static void note_overrun(void *context, const im_group *group, double needed_ns)
+{
+    (void)context, (void)group;
+    world.announced_ns = needed_ns;
+    world.announced_at = world.now;
+}
+
 static im_group *simulate(const target *targets, size_t count, im_method method)
 {
     world.targets = targets;
@@ -218,7 +265,7 @@ static im_group *simulate(const target *targets, size_t count, im_method method)
         *IM_PUSH(job->stages, job->stage_count) =
             (im_job_stage){json_pack("{si}", "index", (int)i), .inputs = &world.inputs};
     }
-    im_supervise(&plan, NULL);
+    im_supervise(&plan, &(im_progress){ignore_progress, NULL, note_overrun});
     im_plan_free(&plan);
     im_group *group = result.groups[0];
     free(result.groups);

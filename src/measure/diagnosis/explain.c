@@ -148,7 +148,7 @@ void im_explain_cases(im_experiment *experiment, const im_limits *limits,
                       const im_progress *progress)
 {
     relay r = {progress, experiment->group};
-    const im_progress relayed = {pass_on, &r};
+    const im_progress relayed = {.update = pass_on, .context = &r};
     for (size_t i = 0; i < experiment->group->case_count && !im_limits_interrupted(limits); i++) {
         if (experiment->group->cases[i].status == IM_STATUS_OK) {
             explain_case(experiment, i, limits, progress ? &relayed : NULL);

@@ -207,6 +207,14 @@ static void excuse_own_crowding(const measurement *m, double elapsed_ns)
     }
 }
 
+static void announce_overrun(const measurement *m, double elapsed_ns)
+{
+    double needed_ns = im_overrun_ns(m->experiment, m->effort, m->repeats, elapsed_ns);
+    if (needed_ns > 0) {
+        m->progress->overrun(m->progress->context, m->experiment->group, needed_ns);
+    }
+}
+
 static const char *run_repeats(measurement *m)
 {
     const char *reason = NULL;
@@ -223,6 +231,9 @@ static const char *run_repeats(measurement *m)
         }
         const im_hooks *hooks = m->experiment->hooks;
         reason = hooks && hooks->is_moot && hooks->is_moot(m->experiment) ? "failure" : reason;
+        if (m->progress && m->progress->overrun && m->repeats == 1 && !reason && should_go_on(m)) {
+            announce_overrun(m, elapsed_ns);
+        }
         if (m->progress) {
             m->share_done = fmax(m->share_done,
                                  im_share_done(m->experiment, m->effort, m->repeats, elapsed_ns));

@@ -7,6 +7,8 @@
 struct im_progress {
     void (*update)(void *context, const im_group *group, double share_done, const char *doing);
     void *context;
+    /* Once for a group that cannot keep to its time. May be NULL. */
+    void (*overrun)(void *context, const im_group *group, double needed_ns);
 };
 
 /* Leaves raw samples, or a status and a message, in every case of the group. Of the hooks it calls

@@ -15,7 +15,7 @@ typedef struct {
     size_t *order;
     size_t rounds;
     im_rotation *rotation;
-    int core; /* on which the latest slice ended, or -1 */
+    im_runner *latest; /* still awake and warm, or NULL */
 } wave;
 
 static bool can_go_on(const wave *w)
@@ -40,33 +40,43 @@ static size_t common_samples(const wave *w)
     return samples;
 }
 
+/* Cores differ, in kind or in their neighbours, so a lone thread starts on the core on which the
+ * slice before it ended. */
+static void run_slice(wave *w, im_runner *runner, size_t samples)
+{
+    bool switches = w->count > 1 && runner != w->latest;
+    if (switches && w->latest && w->latest->worker) {
+        im_worker_pause(w->latest->worker);
+    }
+    const im_calls calls = {.untimed = switches ? im_rewarm_calls(runner) : 0,
+                            .samples = samples ? samples : im_slice_samples(runner),
+                            .calls_per_sample = runner->record->calls_per_sample,
+                            .first_set = w->rotation->next_set,
+                            .interval_ns = (int64_t)im_pace_ns(runner),
+                            .waits = true,
+                            .move = switches && w->latest && runner->alone,
+                            .core = w->latest ? w->latest->core : 0};
+    w->latest = runner;
+    im_runner_slice(runner, &calls, w->rotation->round);
+}
+
 /* With `samples` 0, each runner takes what fills its own slice. Every second round retraces the one
- * before, so that a steady drift falls on all cases alike. Cores differ, in kind or in their
- * neighbours, so a lone thread starts where the slice before it ended. */
+ * before, so that a steady drift falls on all cases alike. Each begins with the case that ended the
+ * last, which saves warming it again. */
 static void run_round(wave *w, size_t samples)
 {
-    bool forwards = w->rounds++ % 2 == 0;
+    bool forwards = w->rounds % 2 == 0;
     if (forwards) {
-        im_random_shuffle(&w->rotation->random, w->order, w->count);
+        size_t kept = w->rounds > 0;
+        im_random_shuffle(&w->rotation->random, w->order + kept, w->count - kept);
     }
     for (size_t i = 0; i < w->count && can_go_on(w); i++) {
         im_runner *runner = w->runners[w->order[forwards ? i : w->count - 1 - i]];
-        if (!runner->worker) {
-            continue;
-        }
-        const im_calls calls = {.untimed = w->count > 1 ? im_rewarm_calls(runner) : 0,
-                                .samples = samples ? samples : im_slice_samples(runner),
-                                .calls_per_sample = runner->record->calls_per_sample,
-                                .first_set = w->rotation->next_set,
-                                .interval_ns = (int64_t)im_pace_ns(runner),
-                                .waits = true,
-                                .move = w->count > 1 && runner->alone,
-                                .core = w->core};
-        if (im_runner_slice(runner, &calls, w->rotation->round) && w->count > 1) {
-            im_worker_pause(runner->worker);
-            w->core = runner->core;
+        if (runner->worker) {
+            run_slice(w, runner, samples);
         }
     }
+    w->rounds++;
     w->rotation->round++;
     w->rotation->next_set += samples;
 }
@@ -99,7 +109,7 @@ static void run_timed(wave *w, double duration_ns)
 void im_run_rounds(im_runner **runners, size_t count, size_t calls, double duration_ns,
                    im_rotation *rotation)
 {
-    wave w = {runners, count, im_alloc(count, sizeof *w.order), 0, rotation, -1};
+    wave w = {runners, count, im_alloc(count, sizeof *w.order), 0, rotation, NULL};
     for (size_t i = 0; i < count; i++) {
         w.order[i] = i;
     }
@@ -107,6 +117,9 @@ void im_run_rounds(im_runner **runners, size_t count, size_t calls, double durat
         run_counted(&w, calls);
     } else {
         run_timed(&w, duration_ns);
+    }
+    if (count > 1 && w.latest && w.latest->worker) {
+        im_worker_pause(w.latest->worker);
     }
     free(w.order);
 }

@@ -14,8 +14,8 @@ typedef struct {
     double grain_ns;
     bool alone; /* one thread did the work of the latest calls */
     int core;   /* on which they ended, or -1 */
-    /* How long the first process took to settle, which later ones need not find out again. */
-    bool settling_known;
+    /* A call's time once settled, or 0 until the first process has shown it, and how soon. */
+    double settled_ns;
     size_t settling_calls;
     double settling_ns;
     bool recovered;

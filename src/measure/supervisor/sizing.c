@@ -8,9 +8,15 @@
 static const double GROUP_BUDGET_NS = 20e9;
 static const double LONE_BUDGET_NS = 3e9;
 static const double SLICE_NS = 20e6;
+/* The nearer two slices lie, the more of the machine's mood they share. But several threads need
+ * longer to get going again. */
+static const double LONE_THREAD_SLICE_NS = 5e6;
+static const double TURNS_IN_REPEAT_NS = 100e6; /* of each case */
 static const double REWARM_NS = 2e6;
 /* Cold caches do not show in a call this long. */
 static const double LONG_CALL_NS = 200e6;
+
+static const double NOTABLE_OVERRUN_NS = 5e9;
 
 /* A run that stops at its first narrow interval favours lucky ones. Taking the interval at a higher
  * level brings its coverage back above 95%; tests/measure/test_method.c checks that. */
@@ -18,8 +24,6 @@ static const double FIXED_LEVEL = 0.95;
 static const double SEQUENTIAL_LEVEL = 0.98;
 
 enum {
-    /* Enough for their median to shrug off a burst of other work. */
-    SLICES_IN_REPEAT = 9,
     LEAST_REPEATS = 5,
     LEAST_REPEATS_FOR_PRECISION = 6,
     MOST_REPEATS = 10000,
@@ -71,7 +75,7 @@ double im_repeat_ns(const im_experiment *experiment, im_effort effort, double se
     if (is_lone(experiment->group)) {
         return fmin(fmax(budget / 16, setup_ns), budget / 2);
     }
-    return fmin(fmax(SLICES_IN_REPEAT * SLICE_NS * (double)experiment->group->case_count, setup_ns),
+    return fmin(fmax(TURNS_IN_REPEAT_NS * (double)experiment->group->case_count, setup_ns),
                 budget / 8);
 }
 
@@ -98,7 +102,9 @@ size_t im_slice_samples(const im_runner *runner)
     double sample_ns = runner->call_ns * (double)runner->record->calls_per_sample;
     /* A paced slice has three calls, so that its median is not the one after the switch. */
     double least = im_pace_ns(runner) > 0 && im_pace_ns(runner) < LONG_CALL_NS ? 3 : 1;
-    double samples = fmax(least, round(SLICE_NS / fmax(sample_ns, im_pace_ns(runner))));
+    bool brief = runner->alone && im_pace_ns(runner) == 0 && !is_lone(runner->experiment->group);
+    double slice_ns = brief ? LONE_THREAD_SLICE_NS : SLICE_NS;
+    double samples = fmax(least, round(slice_ns / fmax(sample_ns, im_pace_ns(runner))));
     return method->single_calls ? 1 : (size_t)fmin(samples, MOST_SLICE_SAMPLES);
 }
 
@@ -187,6 +193,16 @@ const char *im_reason_to_stop(const im_experiment *experiment, im_effort effort,
         return "precision";
     }
     return spent ? "budget" : NULL;
+}
+
+double im_overrun_ns(const im_experiment *experiment, im_effort effort, size_t repeats,
+                     double elapsed_ns)
+{
+    bool counted = effort.repeats > 0;
+    size_t least = counted ? effort.repeats : is_lone(experiment->group) ? 1 : LEAST_REPEATS;
+    double needed_ns = elapsed_ns / (double)repeats * (double)least;
+    double budget = counted && effort.budget_ns == 0 ? INFINITY : budget_ns(experiment, effort);
+    return repeats < least && needed_ns > 1.5 * budget + NOTABLE_OVERRUN_NS ? needed_ns : 0;
 }
 
 double im_share_done(const im_experiment *experiment, im_effort effort, size_t repeats,

@@ -30,6 +30,11 @@ double im_widest_margin(const im_group *group);
 const char *im_reason_to_stop(const im_experiment *experiment, im_effort effort, size_t repeats,
                               double elapsed_ns, double last_repeat_ns);
 
+/* How long the fewest repeats that will do should take, if that is far beyond the budget; else 0.
+ */
+double im_overrun_ns(const im_experiment *experiment, im_effort effort, size_t repeats,
+                     double elapsed_ns);
+
 /* The share of the work that is done, as far as can be told. */
 double im_share_done(const im_experiment *experiment, im_effort effort, size_t repeats,
                      double elapsed_ns);

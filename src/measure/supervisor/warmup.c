@@ -77,10 +77,10 @@ static bool is_steady(const history *steps)
 static void learn(im_runner *runner, const history *steps)
 {
     size_t first = 0;
-    for (double final = level(steps, 0); steps->call_ns[first] > final * (1 + 2 * TOLERANCE);) {
+    runner->settled_ns = level(steps, 0) * (1 + 2 * TOLERANCE);
+    while (steps->call_ns[first] > runner->settled_ns) {
         first++;
     }
-    runner->settling_known = true;
     runner->settling_calls = steps->starts[first].calls;
     runner->settling_ns = steps->starts[first].elapsed_ns;
 }
@@ -99,12 +99,27 @@ static bool settle(im_runner *runner, history *steps)
     return true;
 }
 
-/* Half as long again as the first process needed. */
+/* Half as long again as the quickest process needed to settle. A slow start shows in every process,
+ * and a slow spell of the machine only in some. */
 static bool warm_as_learnt(im_runner *runner, history *steps)
 {
     im_runner_repeat(runner)->unsettled = runner->record->repeats[0].unsettled;
-    size_t calls = runner->settling_calls * 3 / 2 + (runner->call_ns < LEAST_NS ? 2 : 1);
-    return warm_for(runner, steps, calls, fmin(1.5 * runner->settling_ns + 2 * STEP_NS, MOST_NS));
+    for (;;) {
+        size_t calls = runner->settling_calls * 3 / 2 + (runner->call_ns < LEAST_NS ? 2 : 1);
+        double ns = fmin(1.5 * runner->settling_ns + STEP_NS, MOST_NS);
+        const struct step_start start = steps->now;
+        if (start.calls >= calls && start.elapsed_ns >= ns) {
+            return true;
+        }
+        if (!take_step(runner, steps, start.elapsed_ns < ns ? SIZE_MAX : calls - start.calls,
+                       false)) {
+            return false;
+        }
+        if (runner->record->input_set_count == 1 && runner->call_ns <= runner->settled_ns) {
+            runner->settling_calls = IM_MIN(runner->settling_calls, start.calls);
+            runner->settling_ns = fmin(runner->settling_ns, start.elapsed_ns);
+        }
+    }
 }
 
 bool im_warm_up(im_runner *runner)
@@ -113,7 +128,7 @@ bool im_warm_up(im_runner *runner)
     history steps = {0};
     bool ok = method->warmup_given
                 ? warm_for(runner, &steps, method->warmup_calls, method->warmup_ns)
-            : runner->settling_known ? warm_as_learnt(runner, &steps)
+            : runner->settled_ns > 0 ? warm_as_learnt(runner, &steps)
                                      : settle(runner, &steps);
     im_runner_repeat(runner)->warmup_calls = steps.now.calls;
     free(steps.call_ns);

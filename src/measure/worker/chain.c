@@ -99,6 +99,7 @@ bool im_chain_load(im_chain *chain, json_t *stages, json_t *loaded, im_error *er
                 continue;
             }
             stage->runtime = chain->question ? stage->runtime : stand_in_for(stage);
+            chain->readies |= stage->runtime->ready != NULL;
             if (!load_stage(stage, chain->question, json_array_get(loaded, i), err)) {
                 return blame(chain, stage, err);
             }

@@ -23,6 +23,7 @@ typedef struct {
     size_t stage_count;
     size_t set_count;
     im_question question;
+    bool readies; /* im_chain_ready has something to do */
 } im_chain;
 
 /* Starts and loads each stage, or answers the question, and appends its times and facts to

@@ -7,9 +7,6 @@
 static bool take_sample(im_chain *chain, size_t set, size_t calls, int64_t *elapsed_ns,
                         im_error *err)
 {
-    if (!im_chain_ready(chain, set, err)) {
-        return false;
-    }
     int64_t before = im_clock_ns();
     for (size_t stage = 0; stage < chain->stage_count; stage++) {
         for (size_t call = 0; call < calls; call++) {
@@ -44,7 +41,9 @@ bool im_loop_run(im_chain *chain, const im_calls *calls, im_loop_timings *timing
     im_waits_watch watch = im_waits_begin(calls->waits ? &timings->waits : NULL);
     /* On the set before the first, as an unbroken run would have been. */
     for (size_t i = 0; ok && i < calls->untimed; i++) {
-        ok = take_sample(chain, (calls->first_set + sets - 1) % sets, 1, timings->elapsed_ns, err);
+        size_t set = (calls->first_set + sets - 1) % sets;
+        ok =
+            im_chain_ready(chain, set, err) && take_sample(chain, set, 1, timings->elapsed_ns, err);
     }
     im_denormals_seen();
     int64_t cpu_before = im_clock_cpu_ns();
@@ -54,11 +53,14 @@ bool im_loop_run(im_chain *chain, const im_calls *calls, im_loop_timings *timing
         if (calls->interval_ns) {
             due_ns += calls->interval_ns;
             im_clock_sleep_until(due_ns);
+        }
+        size_t set = (calls->first_set + i) % sets;
+        ok = im_chain_ready(chain, set, err);
+        if (calls->interval_ns || chain->readies) {
             im_waits_skip(&watch);
         }
         int64_t *elapsed_ns = timings->elapsed_ns + i * chain->stage_count;
-        ok = take_sample(chain, (calls->first_set + i) % sets, calls->calls_per_sample, elapsed_ns,
-                         err);
+        ok = ok && take_sample(chain, set, calls->calls_per_sample, elapsed_ns, err);
         im_waits_after_sample(&watch, i, sum_of(elapsed_ns, chain->stage_count));
     }
     timings->cpu_ns = im_clock_cpu_ns() - cpu_before;
