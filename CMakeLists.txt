@@ -36,7 +36,7 @@ endif()
 include(cmake/dependencies.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "/(main|base/textfile|llama/shim)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(main|base/textfile|llamacpp/shim)\\.c$")
 # Compiled without the other libraries' headers, among which GNU's iconv.h would hide the C library's.
 add_library(infermeter_textfile OBJECT src/base/textfile.c)
 target_include_directories(infermeter_textfile PRIVATE src)

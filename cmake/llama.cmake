@@ -1,5 +1,5 @@
 # llama.cpp is opened at run time, through a shim that is compiled then, so its source is installed.
-set(shim src/runtime/llama/shim.c src/runtime/llama/shim.h)
+set(shim src/runtime/llamacpp/shim.c src/runtime/llamacpp/shim.h)
 foreach(file ${shim})
   get_filename_component(name ${file} NAME)
   configure_file(${file} llama/${name} COPYONLY)

@@ -19,7 +19,7 @@ libraries=.deps/build
 zig=$(.deps/cross/bin/python -c 'import ziglang; print(ziglang.__path__[0])')/zig
 export ZIG_GLOBAL_CACHE_DIR=$PWD/$out/cache ZIG_LOCAL_CACHE_DIR=$PWD/$out/cache
 
-mapfile -t sources < <(find src -name '*.c' ! -path src/runtime/llama/shim.c | sort)
+mapfile -t sources < <(find src -name '*.c' ! -path src/runtime/llamacpp/shim.c | sort)
 mapfile -t warnings < <(grep -oE -- '-W[a-z][a-z0-9=-]+' CMakeLists.txt)
 [[ " ${warnings[*]} " = *" -Werror "* ]] || fail "CMakeLists.txt no longer lists the warnings; mend $0"
 code=(-g0 -fPIC -fno-sanitize=undefined)

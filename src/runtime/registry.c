@@ -3,7 +3,7 @@
 #include "base/str.h"
 #include "runtime/coreml/coreml.h"
 #include "runtime/kernel/kernel.h"
-#include "runtime/llama/runtime.h"
+#include "runtime/llamacpp/runtime.h"
 #include "runtime/logmel/logmel.h"
 #include "runtime/onnxruntime/onnxruntime.h"
 #include "runtime/python/factory.h"

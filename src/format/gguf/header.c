@@ -181,7 +181,7 @@ bool im_gguf_header_read(im_bytes bytes, im_gguf_header *header, im_error *err)
     uint64_t version = take_number(&c, 4);
     if (!c.cut && version != 2 && version != 3) {
         return im_fail(err, "is not GGUF of version 2 or 3, in little-endian order; convert the "
-                            "model again with llama.cpp");
+                            "model again");
     }
     uint64_t tensors = take_number(&c, 8);
     uint64_t alignment = USUAL_ALIGNMENT;

@@ -1,11 +1,11 @@
-#include "runtime/llama/runtime.h"
+#include "runtime/llamacpp/runtime.h"
 
 #include "base/file.h"
 #include "base/str.h"
 #include "format/gguf/gguf.h"
-#include "runtime/llama/build.h"
-#include "runtime/llama/instructions.h"
-#include "runtime/llama/settings.h"
+#include "runtime/llamacpp/build.h"
+#include "runtime/llamacpp/instructions.h"
+#include "runtime/llamacpp/settings.h"
 
 #include <dlfcn.h>
 #include <string.h>

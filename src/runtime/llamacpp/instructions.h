@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "base/simd.h"
-#include "runtime/llama/shim.h"
+#include "runtime/llamacpp/shim.h"
 
 /* An array of their names, in rising order. The caller frees it. */
 json_t *im_llama_instruction_sets(const im_llama_shim *shim);

@@ -1,4 +1,4 @@
-#include "runtime/llama/instructions.h"
+#include "runtime/llamacpp/instructions.h"
 
 #include "base/str.h"
 

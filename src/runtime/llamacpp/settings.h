@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/json.h"
-#include "runtime/llama/shim.h"
+#include "runtime/llamacpp/shim.h"
 
 bool im_llama_owns_setting(const char *key);
 /* Fills in all but the path, the capacity and the device. It borrows text from the params. */

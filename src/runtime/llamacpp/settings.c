@@ -1,4 +1,4 @@
-#include "runtime/llama/settings.h"
+#include "runtime/llamacpp/settings.h"
 
 #include "base/str.h"
 #include "spec/option.h"

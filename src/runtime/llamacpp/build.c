@@ -1,4 +1,4 @@
-#include "runtime/llama/build.h"
+#include "runtime/llamacpp/build.h"
 
 #include "base/environment.h"
 #include "base/file.h"
