@@ -98,6 +98,16 @@ class Session:
     def examples(self) -> tuple[object, ...]:
         return tuple(map(lend, self.adapter.examples()))
 
+    def traits(self) -> tuple[int, int, bool, int]:
+        """The first of a decoder's calls. Those that need no conversion go straight to it."""
+        self.decoder = decoder = self.adapter.decoder()
+        self.truncate, self.feed = decoder.truncate, decoder.feed
+        self.cache_bytes = decoder.cache_bytes
+        return decoder.traits()
+
+    def encode(self, inputs: Any) -> None:
+        self.decoder.encode(receive(*inputs[0]))
+
     def control(self, text: str, result: object) -> str:
         return json.dumps(legal(self.adapter.control(json.loads(text), result)))
 

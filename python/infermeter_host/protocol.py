@@ -32,6 +32,27 @@ class Tensor(NamedTuple):
     items: Sequence[Tensor] | None = None
 
 
+class BaseDecoder:
+    """The functions of src/runtime/decoder.h."""
+
+    def traits(self) -> tuple[int, int, bool, int]:
+        """The fields of im_decoder_traits, in order."""
+        raise NotImplementedError
+
+    def truncate(self, depth: int) -> int:
+        raise NotImplementedError
+
+    def encode(self, source: Tensor) -> None:
+        raise NotImplementedError
+
+    def feed(self, ids: Any, every: bool) -> int:
+        """Takes a buffer of int32, and returns the address of float32 logits that it keeps."""
+        raise NotImplementedError
+
+    def cache_bytes(self) -> int:
+        raise NotImplementedError
+
+
 class BaseAdapter:
     """One stage. Importing the adapter's module and constructing it are timed as the import."""
 
@@ -64,6 +85,10 @@ class BaseAdapter:
     def examples(self) -> list[Tensor]:
         """After a load: the example inputs that the model stores."""
         return []
+
+    def decoder(self) -> BaseDecoder:
+        """After a load, for a stage that has "decoder"."""
+        raise NotImplementedError
 
     def control(self, request: Json, result: Any) -> Json:
         """Serves a workload's own request, between slices. `result` is the last call's, or None."""

@@ -80,6 +80,10 @@ void im_summarise_case(im_case *record, const im_group *group)
     for (size_t stage = 0; stage < record->stage_count; stage++) {
         summarise(record, stage, &record->stages[stage].summary);
     }
+    for (size_t i = 0; i < record->phase_count; i++) {
+        record->phases[i].other_load = record->other_load;
+        im_summarise_case(&record->phases[i], group);
+    }
     summarise(record, IM_WHOLE_CALL, &record->summary);
     summarise_resources(record);
     im_summarise_waiting(record);

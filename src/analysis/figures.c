@@ -7,8 +7,9 @@
 
 static const im_figure *basis_of(const im_case *record, const im_metric *metric)
 {
-    return metric->form == IM_RATE || metric->form == IM_COST
-             ? im_case_figure(record, im_statistics[metric->statistic].key)
+    const im_case *phase = im_case_phase(record, metric->phase);
+    return phase && (metric->form == IM_RATE || metric->form == IM_COST)
+             ? im_case_figure(phase, im_statistics[metric->statistic].key)
              : NULL;
 }
 
@@ -109,6 +110,12 @@ static void compare_case(im_case *record, const im_case *reference, const im_gro
     const im_allowance allowance = rival && group->relation == IM_APART
                                      ? im_allowance_for(record, reference, group)
                                      : (im_allowance){0};
+    for (size_t i = 0; rival && i < record->phase_count; i++) {
+        const im_case *theirs = im_case_phase(reference, record->phases[i].name);
+        if (theirs) {
+            compare_case(&record->phases[i], theirs, group);
+        }
+    }
     for (im_figure *f = record->figures; f < record->figures + record->figure_count; f++) {
         /* Only the program that knew a foreign metric could compare it as it should be. */
         if (!(rival && f->foreign && f->change.made)) {

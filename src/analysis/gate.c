@@ -27,11 +27,14 @@ static double share_of(const im_metric *metric)
     return metric->form == IM_GIVEN ? 0 : im_statistic_share(metric->statistic);
 }
 
-size_t im_gate_least_samples(const im_gate *gate)
+size_t im_gate_least_samples(const im_gate *gate, const char *phase)
 {
     double least = 0;
     for (size_t i = 0; i < gate->demand_count; i++) {
-        least = fmax(least, round(1 / (1 - share_of(gate->demands[i].metric))));
+        const im_metric *metric = gate->demands[i].metric;
+        if (metric->phase == phase || im_str_equal(metric->phase, phase)) {
+            least = fmax(least, round(1 / (1 - share_of(metric))));
+        }
     }
     return (size_t)least;
 }
@@ -79,7 +82,12 @@ static im_gate_outcome look_at_change(const im_demand *demand, const im_case *re
                                       const im_case *reference, const im_group *group)
 {
     const im_metric *metric = demand->metric;
-    im_comparison time = im_compare_statistic(record, reference, group, metric->statistic);
+    const im_case *ours = im_case_phase(record, metric->phase);
+    const im_case *theirs = im_case_phase(reference, metric->phase);
+    if (!ours || !theirs) {
+        return IM_GATE_UNDECIDED;
+    }
+    im_comparison time = im_compare_statistic(ours, theirs, group, metric->statistic);
     return outcome_of_change(demand, metric->form == IM_RATE ? im_ratio_inverse(time.estimate)
                                                              : time.estimate);
 }
@@ -244,13 +252,15 @@ static void judge_bound(const trial *t, const im_demand *demand)
     const im_metric *metric = demand->metric;
     const char *words = im_metric_words(metric);
     double value = im_case_value(t->record, metric->key);
+    const im_case *phase = im_case_phase(t->record, metric->phase);
+    const im_summary *summary = &(phase ? phase : t->record)->summary;
     bool beyond = demand->kind == IM_AT_MOST ? value > demand->bound : value < demand->bound;
     if (isnan(value)) {
         note(t, metric->key, IM_GATE_UNDECIDED, "%s was not measured", words);
-    } else if (!beyond && !im_summary_supports(&t->record->summary, share_of(metric))) {
+    } else if (!beyond && !im_summary_supports(summary, share_of(metric))) {
         note(t, metric->key, IM_GATE_UNDECIDED,
              "%zu calls are too few to know %s; raise --time or --iterations",
-             t->record->summary.sample_count, words);
+             summary->sample_count, words);
     } else {
         note(t, metric->key, beyond ? IM_GATE_FAILED : IM_GATE_PASSED, "%s is %s, %s of %s", words,
              im_metric_label(metric, value).text, relations[demand->kind][beyond],

@@ -16,8 +16,8 @@ bool im_gate_check(const im_gate *gate, const im_result *result, im_error *err);
 
 /* These three are for the stopping rule, and need only a group's samples so far. */
 
-/* How many samples the percentiles that it names need. */
-size_t im_gate_least_samples(const im_gate *gate);
+/* How many samples the percentiles that it names need, of a phase or with NULL of whole calls. */
+size_t im_gate_least_samples(const im_gate *gate, const char *phase);
 /* Whether it has a demand on a ratio, which more repeats can decide. */
 bool im_gate_looks(const im_gate *gate);
 /* The worst outcome of those demands. It is undecided, too, while the mean may yet fail. */

@@ -48,6 +48,8 @@ struct im_format {
     bool (*hint)(const im_model_file *file, im_input_request *request, im_error *err);
     /* The share of its weights that are subnormal numbers, judged from a bounded sample. */
     double (*subnormal_share)(const im_model_file *file);
+    /* Of the weights that a call reads whole, which leaves out tables that it only looks up. */
+    uint64_t (*weight_bytes)(const im_model_file *file);
 
     /* For `inspect`: a phrase on the whole, one on the shapes that an input takes, and an object of
      * operator -> count, which the caller frees. */

@@ -79,6 +79,11 @@ static bool refuse(const char *path, im_bytes bytes, im_error *err)
     return false;
 }
 
+const im_format *im_format_at(size_t index)
+{
+    return index < IM_COUNT(formats) ? formats[index] : NULL;
+}
+
 const im_format *im_format_by_name(const char *target)
 {
     /* A shell completes a bundle's name with a slash. */

@@ -3,6 +3,8 @@
 
 #include "format/format.h"
 
+/* NULL past the last. */
+const im_format *im_format_at(size_t index);
 /* By its name alone; NULL for none. */
 const im_format *im_format_by_name(const char *target);
 /* By the names in a folder, as a format's `pick`; NULL for none. */

@@ -107,8 +107,9 @@ im_label im_phrase_percentile(const im_summary *summary, double share, double ns
 char *im_phrase_figure(const im_case *record, const im_figure *figure)
 {
     const im_metric *metric = figure->metric;
-    double share = metric->form == IM_STATISTIC ? im_statistic_share(metric->statistic) : 0;
-    bool weak = share > 0.5 && !im_summary_supports(&record->summary, share);
+    const im_case *phase = im_case_phase(record, metric->phase);
+    double share = metric->form == IM_GIVEN ? 0 : im_statistic_share(metric->statistic);
+    bool weak = share > 0.5 && phase && !im_summary_supports(&phase->summary, share);
     im_label value = im_metric_label(metric, figure->value);
     return metric->form == IM_GIVEN && !isnan(figure->low)
              ? im_str_format("%s (%s to %s)", value.text, im_metric_label(metric, figure->low).text,

@@ -118,6 +118,11 @@ void im_plot_sweeps(const im_result *result, im_document *document)
     for (void *at = json_object_iter(keys); at; at = json_object_iter_next(keys, at)) {
         plot_sweep(result, json_object_iter_key(at), &im_statistics[IM_P50], charts);
         plot_sweep(result, json_object_iter_key(at), *own ? *own : &im_examples_per_second, charts);
+        for (const im_metric **other = own + (*own != NULL); *other; other++) {
+            if ((*other)->phase) {
+                plot_sweep(result, json_object_iter_key(at), *other, charts);
+            }
+        }
     }
     json_decref(keys);
     free(metrics);

@@ -21,8 +21,9 @@ const im_unit im_unit_mb_per_second = {"MB/s", IM_OPTION_NUMBER, 1, im_units_num
 const im_unit im_unit_gb_per_second = {"GB/s", IM_OPTION_NUMBER, 1, im_units_number};
 
 #define STATISTIC(statistic, key, heading, unit, words)                                            \
-    [statistic] = {key,  heading, unit, IM_LOWER_IS_BETTER, IM_STATISTIC, statistic, words, NULL,  \
-                   NULL, NULL,    false}
+    [statistic] = {key,          heading,   unit,  IM_LOWER_IS_BETTER,                             \
+                   IM_STATISTIC, statistic, words, NULL,                                           \
+                   NULL,         NULL,      false, NULL}
 
 const im_metric im_statistics[IM_STATISTIC_COUNT] = {
     STATISTIC(IM_P50, "p50", "p50", &im_unit_ms, NULL),

@@ -44,6 +44,10 @@ typedef enum {
     IM_COST,      /* the statistic in seconds, over that amount */
 } im_form;
 
+/* The phases of an episode: its first step, and the others. */
+#define IM_PREFILL "prefill"
+#define IM_DECODE "decode"
+
 struct im_case;
 
 typedef struct {
@@ -60,7 +64,8 @@ typedef struct {
     bool (*applies)(const struct im_case *record);
     /* The key of a figure that holds its paired difference from the reference's; or NULL. */
     const char *difference;
-    bool is_signed; /* it may be below 0, and so may a bound on it */
+    bool is_signed;    /* it may be below 0, and so may a bound on it */
+    const char *phase; /* of an episode, whose statistic it follows; NULL for the whole call's */
 } im_metric;
 
 /* Any workload has these without declaring them. */

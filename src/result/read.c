@@ -13,7 +13,8 @@
 static const double LARGEST = 0x1p62;
 
 enum {
-    MOST_FIGURES = 256
+    MOST_FIGURES = 256,
+    MOST_PHASES = 16,
 };
 
 #define SERIES_KEYS                                                                                \
@@ -27,25 +28,11 @@ static const char *const group_keys[] = {"label",       "threshold",  "precision
                                          "relation",    "parts",      "search",     "source",
                                          "compared_by", "pooled",     NULL};
 static const char *const stage_keys[] = {SERIES_KEYS, NULL};
-static const char *const case_keys[] = {SERIES_KEYS,
-                                        "kind",
-                                        "group",
-                                        "params",
-                                        "status",
-                                        "error",
-                                        "warnings",
-                                        "peak_rss_mb",
-                                        "cpu_ms_per_call",
-                                        "calls_per_sample",
-                                        "input_sets",
-                                        "stages",
-                                        "id",
-                                        "subject",
-                                        "axes",
-                                        "figures",
-                                        "other_load",
-                                        "waiting_ms",
-                                        NULL};
+static const char *const case_keys[] = {
+    SERIES_KEYS,  "kind",       "group",       "params",          "status",
+    "error",      "warnings",   "peak_rss_mb", "cpu_ms_per_call", "calls_per_sample",
+    "input_sets", "stages",     "id",          "subject",         "axes",
+    "figures",    "other_load", "waiting_ms",  "phases",          NULL};
 
 static void keep_other_keys(json_t *details, const json_t *json, const char *const *known)
 {
@@ -201,6 +188,21 @@ static bool read_stages(const json_t *json, im_case *record, im_error *err)
     return ok;
 }
 
+static bool read_phases(const json_t *json, im_case *record, im_error *err)
+{
+    bool ok = size_of(json, "phases") <= MOST_PHASES || refuse("phases", "a short list", err);
+    for (size_t i = 0; ok && i < size_of(json, "phases"); i++) {
+        const json_t *saved = item(json, "phases", i);
+        im_case *phase = im_case_add_phase(record, im_json_text(saved, "name", ""));
+        ok = has_repeats(saved, record->repeat_count, err);
+        for (size_t j = 0; ok && j < record->repeat_count; j++) {
+            ok = read_repeat(saved, j, phase, err);
+        }
+        ok = ok || im_error_context(err, "phase \"%s\"", phase->name);
+    }
+    return ok;
+}
+
 static bool read_status(const json_t *json, im_case *record, im_error *err)
 {
     record->error = im_str_copy(im_json_text(json, "error", NULL));
@@ -257,7 +259,7 @@ static bool read_case(const json_t *json, im_result *result, json_t *names, im_e
         ok = read_repeat(json, i, record, err);
         samples += record->repeats[i].whole.sample_count;
     }
-    ok = ok
+    ok = ok && read_phases(json, record, err)
       && (samples || record->status != IM_STATUS_OK || im_fail(err, "it is ok but has no samples"));
     return ok || im_error_context(err, "case \"%s\"", name);
 }

@@ -166,6 +166,27 @@ im_repeat *im_case_add_repeat(im_case *record)
     return repeat;
 }
 
+im_case *im_case_add_phase(im_case *record, const char *name)
+{
+    im_case *phase = IM_PUSH(record->phases, record->phase_count);
+    *phase = (im_case){.name = im_str_copy(name),
+                       .params = json_incref(record->params),
+                       .details = json_incref(record->details),
+                       .calls_per_sample = 1,
+                       .input_set_count = 1};
+    return phase;
+}
+
+const im_case *im_case_phase(const im_case *record, const char *name)
+{
+    for (size_t i = 0; name && i < record->phase_count; i++) {
+        if (im_str_equal(record->phases[i].name, name)) {
+            return &record->phases[i];
+        }
+    }
+    return name ? NULL : record;
+}
+
 void im_case_fail(im_case *record, im_status status, const char *message)
 {
     if (record->status == IM_STATUS_OK) {
@@ -210,7 +231,7 @@ void im_case_warn(im_case *record, const char *code, const char *format, ...)
     im_buffer_free(&message);
 }
 
-static void free_repeat(im_repeat *repeat, size_t stage_count)
+void im_repeat_free(im_repeat *repeat, size_t stage_count)
 {
     for (size_t i = 0; i < stage_count; i++) {
         free(repeat->stages[i].samples_ns);
@@ -222,15 +243,32 @@ static void free_repeat(im_repeat *repeat, size_t stage_count)
     free(repeat->yardstick_ns);
 }
 
+static void free_case(im_case *record)
+{
+    im_case_reset(record);
+    free(record->name);
+    free(record->id);
+    free(record->subject);
+    im_axes_free(&record->axes);
+    free(record->kind);
+    json_decref(record->params);
+    json_decref(record->details);
+    json_decref(record->warnings);
+}
+
 void im_case_reset(im_case *record)
 {
     for (size_t i = 0; i < record->repeat_count; i++) {
-        free_repeat(&record->repeats[i], record->stage_count);
+        im_repeat_free(&record->repeats[i], record->stage_count);
     }
     for (size_t i = 0; i < record->stage_count; i++) {
         free(record->stages[i].name);
         json_decref(record->stages[i].details);
     }
+    for (size_t i = 0; i < record->phase_count; i++) {
+        free_case(&record->phases[i]);
+    }
+    free(record->phases);
     free(record->repeats);
     free(record->stages);
     free(record->error);
@@ -254,16 +292,7 @@ void im_group_free(im_group *group)
         return;
     }
     for (size_t i = 0; i < group->case_count; i++) {
-        im_case *record = &group->cases[i];
-        im_case_reset(record);
-        free(record->name);
-        free(record->id);
-        free(record->subject);
-        im_axes_free(&record->axes);
-        free(record->kind);
-        json_decref(record->params);
-        json_decref(record->details);
-        json_decref(record->warnings);
+        free_case(&group->cases[i]);
     }
     free(group->cases);
     free(group->label);

@@ -120,6 +120,10 @@ typedef struct im_case {
     size_t stage_count;
     im_repeat *repeats;
     size_t repeat_count;
+    /* Where a call is an episode, its steps of each kind. A phase has a name and repeats, what is
+     * derived from them, and its case's params and details. */
+    struct im_case *phases;
+    size_t phase_count;
     im_agreement outputs;
     double other_load; /* other programs' share of the cores meanwhile; NaN if unknown */
 
@@ -210,6 +214,10 @@ bool im_case_is_on_cpu(const im_case *record);
 
 void im_case_add_stage(im_case *record, const char *name);
 im_repeat *im_case_add_repeat(im_case *record);
+void im_repeat_free(im_repeat *repeat, size_t stage_count);
+im_case *im_case_add_phase(im_case *record, const char *name);
+/* With no name, the case itself. NULL if it has no such phase. */
+const im_case *im_case_phase(const im_case *record, const char *name);
 /* Samples stay. The first failure is the one kept. */
 void im_case_fail(im_case *record, im_status status, const char *message);
 /* A code is stable, and is kept once. A message names a remedy. */

@@ -116,6 +116,26 @@ static json_t *figures_to_json(const im_case *record)
     return json;
 }
 
+static void add_repeats(json_t *json, const im_case *record)
+{
+    im_json_child_array(json, "repeats");
+    im_json_child_array(json, "samples_ns");
+    for (size_t i = 0; i < record->repeat_count; i++) {
+        add_repeat(json, &record->repeats[i]);
+    }
+}
+
+static void add_phases(json_t *json, const im_case *record)
+{
+    for (const im_case *phase = record->phases; phase < record->phases + record->phase_count;
+         phase++) {
+        json_t *entry = json_pack("{so so}", "name", im_json_from_text(phase->name),
+                                  "warm_latency_ms", im_latency_to_json(&phase->summary));
+        add_repeats(entry, phase);
+        json_array_append_new(im_json_child_array(json, "phases"), entry);
+    }
+}
+
 static json_t *case_to_json(const im_case *record, size_t group)
 {
     json_t *json =
@@ -142,11 +162,8 @@ static json_t *case_to_json(const im_case *record, size_t group)
     for (size_t i = 0; i < record->stage_count; i++) {
         json_array_append_new(stages, stage_to_json(record, i));
     }
-    im_json_child_array(json, "repeats");
-    im_json_child_array(json, "samples_ns");
-    for (size_t i = 0; i < record->repeat_count; i++) {
-        add_repeat(json, &record->repeats[i]);
-    }
+    add_repeats(json, record);
+    add_phases(json, record);
     return json;
 }
 

@@ -22,7 +22,7 @@ typedef enum {
 } im_logits_wanted;
 
 typedef struct {
-    /* After a load. */
+    /* After a load, and before any of the others. */
     bool (*traits)(void *session, im_decoder_traits *traits, im_error *err);
     /* Forgets every token after the first `depth`, which is no more than the cache holds. One that
      * cannot go back there forgets them all. `kept` is how many are left. Never timed. */

@@ -10,8 +10,8 @@
  *   "name", "runtime", "target"
  *   "params"   the case's, by option key
  *   "outputs"  the names of the outputs wanted; all of them if absent
- *   "in_place" for each of "outputs", null or the input whose memory it is to be written into;
- *              only for a runtime that `writes_in_place`
+ *   "in_place" for each of "outputs", null or the position of the input that it is to be written
+ *              into; only for a runtime that `writes_in_place`, and with no input absent
  * and whatever else its workload and its runtime agree on.
  *
  * A session lives as long as its worker, which is killed rather than asked to leave. */

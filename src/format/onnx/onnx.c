@@ -207,6 +207,28 @@ static json_t *count_operators(const im_model_file *file)
     return counts;
 }
 
+static bool is_read_whole(const im_onnx_value *value)
+{
+    bool whole = false;
+    for (const im_onnx_use *use = value->uses; use; use = use->next) {
+        whole |= !im_onnx_op_in(use->node, "Gather GatherBlockQuantized");
+    }
+    return whole;
+}
+
+static uint64_t weight_bytes(const im_model_file *file)
+{
+    const im_onnx_graph *graph = im_onnx_graph_of(file);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < graph->value_count; i++) {
+        const im_onnx_constant *constant = graph->values[i]->constant;
+        if (constant && is_read_whole(graph->values[i])) {
+            bytes += constant->count * im_dtype_bits(constant->dtype) / 8;
+        }
+    }
+    return bytes;
+}
+
 const im_format im_onnx_format = {
     .name = "onnx",
     .title = "ONNX",
@@ -217,6 +239,7 @@ const im_format im_onnx_format = {
     .close = close_file,
     .list_companions = list_companions,
     .subnormal_share = subnormal_share,
+    .weight_bytes = weight_bytes,
     .summarise = summarise,
     .count_operators = count_operators,
 };

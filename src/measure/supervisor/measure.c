@@ -85,15 +85,19 @@ static bool has_room(const measurement *m, size_t workers)
 /* For whole passes, a repeat is either several passes or one of a few equal parts of a pass. */
 static size_t whole_pass_calls(measurement *m, im_runner **wave, size_t size, double duration_ns)
 {
-    size_t sets = wave[0]->record->input_set_count;
+    size_t steps = m->experiment->method.episode_steps;
+    size_t sets = steps ? steps : wave[0]->record->input_set_count;
     if (!m->pass_parts) {
         double round_ns = 0;
         for (size_t i = 0; i < size; i++) {
             round_ns += fmax(wave[i]->call_ns, m->experiment->method.interval_ns);
+            /* An episode's first step may take most of its time. */
+            round_ns += steps ? im_runner_repeat(wave[i])->whole.first_call_ns / (double)steps : 0;
         }
         size_t iterations = m->experiment->method.iterations;
         size_t calls = iterations ? iterations : (size_t)fmax(1, fmin(duration_ns / round_ns, 2e4));
-        m->pass_parts = m->effort.repeats ? 1 : IM_MAX(1, IM_MIN(sets / calls, MOST_PARTS));
+        m->pass_parts =
+            m->effort.repeats || steps ? 1 : IM_MAX(1, IM_MIN(sets / calls, MOST_PARTS));
         m->pass_calls = m->pass_parts > 1 ? sets : (calls + sets - 1) / sets * sets;
     }
     size_t part = m->repeats % m->pass_parts;
@@ -191,6 +195,18 @@ static void run_repeat(measurement *m)
     free(order);
 }
 
+/* Of its last repeat. */
+static void clear_crowding(const im_case *record)
+{
+    im_repeat *repeat = record->repeat_count ? &record->repeats[record->repeat_count - 1] : NULL;
+    for (size_t i = 0; repeat && i < repeat->slice_count; i++) {
+        repeat->slices[i].crowding = 0;
+    }
+    for (size_t i = 0; i < record->phase_count; i++) {
+        clear_crowding(&record->phases[i]);
+    }
+}
+
 /* With the machine to themselves, a model's threads can have waited only for one another. */
 static void excuse_own_crowding(const measurement *m, double elapsed_ns)
 {
@@ -199,11 +215,7 @@ static void excuse_own_crowding(const measurement *m, double elapsed_ns)
         return;
     }
     for (size_t i = 0; i < m->count; i++) {
-        const im_case *record = m->runners[i].record;
-        im_repeat *repeat = record->repeat_count ? im_runner_repeat(&m->runners[i]) : NULL;
-        for (size_t j = 0; repeat && j < repeat->slice_count; j++) {
-            repeat->slices[j].crowding = 0;
-        }
+        clear_crowding(m->runners[i].record);
     }
 }
 

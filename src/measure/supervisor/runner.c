@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "format/registry.h"
+#include "measure/supervisor/episodes.h"
 #include "stats/summary.h"
 
 #include <math.h>
@@ -26,6 +27,9 @@ void im_runner_close(im_runner *runner)
     if (runner->worker) {
         im_runner_repeat(runner)->peak_bytes = im_worker_close(runner->worker);
         runner->worker = NULL;
+        if (runner->experiment->method.episode_steps) {
+            im_episodes_gather(runner->record, runner->experiment->method.episode_steps);
+        }
     }
 }
 
@@ -133,7 +137,7 @@ static void begin_repeat(im_runner *runner)
     while (job->stage_count > 1 && record->stage_count < job->stage_count) {
         im_case_add_stage(record, im_json_text(job->stages[record->stage_count].spec, "name", ""));
     }
-    record->input_set_count = im_job_set_count(job);
+    record->input_set_count = runner->experiment->method.episode_steps ? 1 : im_job_set_count(job);
     const im_series unknown = {.import_ns = NAN, .load_ns = NAN, .first_call_ns = NAN};
     im_repeat *repeat = im_case_add_repeat(record);
     repeat->whole = unknown;

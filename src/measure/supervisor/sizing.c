@@ -146,6 +146,25 @@ double im_widest_margin(const im_group *group)
     return widest;
 }
 
+static size_t sample_count(const im_case *record)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < record->repeat_count; i++) {
+        count += record->repeats[i].whole.sample_count;
+    }
+    return count;
+}
+
+static bool suits_gate(const im_case *record, const im_gate *gate)
+{
+    bool suits = sample_count(record) >= im_gate_least_samples(gate, NULL);
+    for (size_t i = 0; i < record->phase_count; i++) {
+        const im_case *phase = &record->phases[i];
+        suits &= sample_count(phase) >= im_gate_least_samples(gate, phase->name);
+    }
+    return suits;
+}
+
 /* A percentile cannot be judged on a handful of calls, nor a pass over the inputs on some of them.
  */
 static bool has_enough_samples(const im_experiment *experiment)
@@ -154,13 +173,9 @@ static bool has_enough_samples(const im_experiment *experiment)
     bool enough = true;
     for (const im_case *record = group->cases; record < group->cases + group->case_count;
          record++) {
-        size_t count = 0;
-        for (size_t i = 0; i < record->repeat_count; i++) {
-            count += record->repeats[i].whole.sample_count;
-        }
         enough &= record->status != IM_STATUS_OK
-               || (count >= im_gate_least_samples(&experiment->method.gate)
-                   && (count >= record->input_set_count || is_lone(group)));
+               || (suits_gate(record, &experiment->method.gate)
+                   && (sample_count(record) >= record->input_set_count || is_lone(group)));
     }
     return enough;
 }

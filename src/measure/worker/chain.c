@@ -2,6 +2,7 @@
 
 #include "host/clock.h"
 #include "measure/worker/carry.h"
+#include "measure/worker/tokens.h"
 #include "runtime/registry.h"
 
 static bool blame(const im_chain *chain, const im_chain_stage *stage, im_error *err)
@@ -71,7 +72,9 @@ static bool load_stage(im_chain_stage *stage, im_question question, json_t *entr
 /* The steps of an episode go through a table that stands in for the stage's runtime. */
 static const im_runtime *stand_in_for(const im_chain_stage *stage)
 {
-    return json_object_get(stage->spec, "carries") ? &im_carrying : stage->runtime;
+    return json_object_get(stage->spec, "carries") ? &im_carrying
+         : json_object_get(stage->spec, "decoder") ? &im_token_steps
+                                                   : stage->runtime;
 }
 
 bool im_chain_load(im_chain *chain, json_t *stages, json_t *loaded, im_error *err)

@@ -2,7 +2,7 @@
  *
  * Besides the keys of runtime.h, a stage may have "wires": [{"input": NAME, "stage": INDEX,
  * "output": NAME or INDEX}]. A wire replaces the stage's own input of that name, or adds one.
- * It may have "carries" too; see carry.h. */
+ * It may have "carries" or "decoder" too; see carry.h and tokens.h. */
 #pragma once
 
 #include "runtime/runtime.h"

@@ -18,6 +18,7 @@
 typedef struct {
     const char **names;
     OrtValue **values;
+    im_tensor *wrapped; /* what each value was made of */
     size_t count;
     size_t capacity;
 } binding;
@@ -36,6 +37,7 @@ typedef struct {
     size_t output_count;
     OrtValue **output_values;
     OrtValue **held_values; /* those of an earlier call */
+    size_t *in_place;       /* for each output, 1 + the input that it is written into; or 0 */
     im_tensors outputs;
 } ort_session;
 
@@ -103,8 +105,11 @@ static bool choose_outputs(ort_session *s, im_error *err)
     s->output_names = im_alloc(s->output_count, sizeof *s->output_names);
     s->output_values = im_alloc(s->output_count, sizeof(OrtValue *));
     s->held_values = im_alloc(s->output_count, sizeof(OrtValue *));
+    s->in_place = im_alloc(s->output_count, sizeof *s->in_place);
     s->outputs = (im_tensors){im_alloc(s->output_count, sizeof(im_tensor)), s->output_count};
     for (size_t i = 0; ok && i < s->output_count; i++) {
+        const json_t *input = json_array_get(json_object_get(s->stage, "in_place"), i);
+        s->in_place[i] = json_is_integer(input) ? (size_t)json_integer_value(input) + 1 : 0;
         if (wanted) {
             s->output_names[i] = im_str_copy(json_string_value(json_array_get(wanted, i)));
         } else {
@@ -198,29 +203,46 @@ static bool describe(void *session, json_t *facts, im_error *err)
         || add_signature(s, facts, err);
 }
 
+/* A value only points at a dense tensor's memory, so it serves for as long as that stays put. */
+static bool still_wraps(const im_tensor *wrapped, const im_tensor *input)
+{
+    return input->kind == IM_VALUE_TENSOR && input->dtype != IM_STRING
+        && wrapped->kind == input->kind && wrapped->dtype == input->dtype
+        && wrapped->data == input->data && im_shape_equal(&wrapped->shape, &input->shape);
+}
+
+static bool bind_input(ort_session *s, binding *bound, const im_tensor *input, im_error *err)
+{
+    size_t i = bound->count++;
+    bound->names[i] = input->name;
+    if (bound->values[i] && still_wraps(&bound->wrapped[i], input)) {
+        return true;
+    }
+    s->ort.api->ReleaseValue(bound->values[i]);
+    bound->values[i] = NULL;
+    bound->wrapped[i] = *input;
+    return im_ort_wrap(&s->converter, input, &bound->values[i], err)
+        || im_error_context(err, "input \"%s\"", input->name);
+}
+
 static bool bind_inputs(void *session, size_t set, const im_tensors *inputs, im_error *err)
 {
     ort_session *s = session;
     binding *bound = set < s->set_count ? &s->sets[set] : IM_PUSH(s->sets, s->set_count);
-    while (bound->count) {
-        s->ort.api->ReleaseValue(bound->values[--bound->count]);
-    }
     if (bound->capacity < inputs->count) {
-        bound->capacity = inputs->count;
         bound->names = im_realloc(bound->names, inputs->count, sizeof *bound->names);
         bound->values = im_realloc(bound->values, inputs->count, sizeof(OrtValue *));
+        bound->wrapped = im_realloc(bound->wrapped, inputs->count, sizeof *bound->wrapped);
     }
-    for (size_t i = 0; i < inputs->count; i++) {
-        const im_tensor *input = &inputs->items[i];
-        if (input->kind == IM_VALUE_NONE) {
-            continue;
-        }
-        if (!im_ort_wrap(&s->converter, input, &bound->values[bound->count], err)) {
-            return im_error_context(err, "input \"%s\"", input->name);
-        }
-        bound->names[bound->count++] = input->name;
+    while (bound->capacity < inputs->count) {
+        bound->values[bound->capacity++] = NULL;
     }
-    return true;
+    bool ok = true;
+    bound->count = 0;
+    for (size_t i = 0; ok && i < inputs->count; i++) {
+        ok = inputs->items[i].kind == IM_VALUE_NONE || bind_input(s, bound, &inputs->items[i], err);
+    }
+    return ok;
 }
 
 /* Outputs are allocated and released in every call, as they are in an application. */
@@ -229,8 +251,12 @@ static bool run(void *session, size_t set, im_error *err)
     ort_session *s = session;
     const binding *bound = &s->sets[set];
     for (size_t i = 0; i < s->output_count; i++) {
-        s->ort.api->ReleaseValue(s->output_values[i]);
-        s->output_values[i] = NULL;
+        if (s->in_place[i]) {
+            s->output_values[i] = bound->values[s->in_place[i] - 1];
+        } else {
+            s->ort.api->ReleaseValue(s->output_values[i]);
+            s->output_values[i] = NULL;
+        }
     }
     return CALL(Run, s->session, NULL, bound->names, (const OrtValue *const *)bound->values,
                 bound->count, (const char *const *)s->output_names, s->output_count,
@@ -242,9 +268,11 @@ static bool outputs(void *session, const im_tensors **tensors, im_error *err)
     ort_session *s = session;
     bool ok = true;
     for (size_t i = 0; ok && i < s->output_count; i++) {
-        im_tensor_free(&s->outputs.items[i]);
-        ok = im_ort_unwrap(&s->converter, s->output_values[i], s->output_names[i],
-                           &s->outputs.items[i], err);
+        if (!s->in_place[i]) {
+            im_tensor_free(&s->outputs.items[i]);
+            ok = im_ort_unwrap(&s->converter, s->output_values[i], s->output_names[i],
+                               &s->outputs.items[i], err);
+        }
     }
     *tensors = &s->outputs;
     return ok;
@@ -291,6 +319,7 @@ const im_runtime im_onnxruntime = {
     .name = "onnxruntime",
     .options = &options,
     .formats = (const im_format *const[]){&im_onnx_format, &im_onnxruntime_format, NULL},
+    .writes_in_place = true,
     .opt_out = "ORT_DISABLE_TELEMETRY",
     .flush_setting = "session.set_denormal_as_zero",
     .spin_setting = "session.intra_op.allow_spinning",

@@ -6,6 +6,10 @@
 
 #include <sys/types.h>
 
+enum {
+    IM_PY_WRITABLE = 0x200 /* PyBUF_WRITE */
+};
+
 typedef struct im_py_object im_py_object;
 
 typedef struct {

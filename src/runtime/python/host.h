@@ -23,6 +23,8 @@ bool im_python_run_empty(void *session, im_error *err);
 bool im_python_outputs(void *session, const im_tensors **outputs, im_error *err);
 bool im_python_examples(void *session, const im_tensors **examples, im_error *err);
 bool im_python_control(void *session, const json_t *request, json_t *reply, im_error *err);
+/* For `.decoder`, where the adapter has `decoder`. */
+extern const im_decoder im_python_decoder;
 
 #define IM_PYTHON_HOSTED                                                                           \
     .host_options = &im_python_options, .run_empty = im_python_run_empty,                          \

@@ -193,3 +193,67 @@ bool im_python_control(void *session, const json_t *request, json_t *reply, im_e
     free(text);
     return take_json(s, answer, reply, err);
 }
+
+/* Takes over what a method returned, as those above do. */
+static bool take_number(const py_session *s, im_py_object *number, uint64_t *value, im_error *err)
+{
+    unsigned long long parsed = 0;
+    bool ok = im_py_ok(&s->py, number && s->py.PyArg_Parse(number, "K", &parsed), err);
+    *value = parsed;
+    s->py.Py_DecRef(number);
+    return ok;
+}
+
+static bool read_traits(void *session, im_decoder_traits *traits, im_error *err)
+{
+    const py_session *s = session;
+    im_py_object *fields = METHOD("traits", NULL);
+    unsigned long long sizes[3] = {0};
+    int rewinds = 0;
+    bool ok = im_py_ok(
+        &s->py,
+        fields && s->py.PyArg_Parse(fields, "(KKpK)", &sizes[0], &sizes[1], &rewinds, &sizes[2]),
+        err);
+    *traits = (im_decoder_traits){sizes[0], sizes[1], rewinds, sizes[2]};
+    s->py.Py_DecRef(fields);
+    return ok;
+}
+
+static bool truncate_cache(void *session, size_t depth, size_t *kept, im_error *err)
+{
+    const py_session *s = session;
+    uint64_t left = 0;
+    bool ok = take_number(s, METHOD("truncate", "n", (ssize_t)depth), &left, err);
+    *kept = left;
+    return ok;
+}
+
+static bool encode(void *session, const im_tensor *source, im_error *err)
+{
+    const py_session *s = session;
+    im_py_object *nothing =
+        METHOD("encode", "(N)", im_py_wrap(&s->py, &(im_tensors){(im_tensor *)source, 1}));
+    s->py.Py_DecRef(nothing);
+    return im_py_ok(&s->py, nothing, err);
+}
+
+static bool feed(void *session, const int32_t *ids, size_t count, im_logits_wanted wanted,
+                 const float **logits, im_error *err)
+{
+    const py_session *s = session;
+    im_py_object *view =
+        s->py.PyMemoryView_FromMemory((char *)ids, (ssize_t)(count * sizeof *ids), IM_PY_WRITABLE);
+    im_py_object *address = METHOD("feed", "Ni", view, wanted == IM_ALL_LOGITS);
+    bool ok = im_py_ok(&s->py, address && s->py.PyArg_Parse(address, "n", logits), err);
+    s->py.Py_DecRef(address);
+    return ok;
+}
+
+static bool cache_bytes(void *session, uint64_t *bytes, im_error *err)
+{
+    const py_session *s = session;
+    return take_number(s, METHOD("cache_bytes", NULL), bytes, err);
+}
+
+const im_decoder im_python_decoder = {read_traits, truncate_cache, encode, feed,
+                                      .cache_bytes = cache_bytes};

@@ -1,9 +1,5 @@
 #include "runtime/python/values.h"
 
-enum {
-    WRITABLE = 0x200 /* PyBUF_WRITE */
-};
-
 /* Takes over the item. If it is NULL, the tuple is released and becomes NULL too. */
 static im_py_object *with_item(const im_py *py, im_py_object *tuple, size_t index,
                                im_py_object *item)
@@ -36,9 +32,9 @@ static im_py_object *wrap_tensor(const im_py *py, const im_tensor *tensor)
                                  im_py_wrap(py, &(im_tensors){tensor->items, tensor->item_count}));
     }
     char *data = tensor->data ? tensor->data : "";
-    return py->Py_BuildValue("ssNNO", name, dtype, wrap_shape(py, &tensor->shape),
-                             py->PyMemoryView_FromMemory(data, (ssize_t)tensor->bytes, WRITABLE),
-                             py->none);
+    return py->Py_BuildValue(
+        "ssNNO", name, dtype, wrap_shape(py, &tensor->shape),
+        py->PyMemoryView_FromMemory(data, (ssize_t)tensor->bytes, IM_PY_WRITABLE), py->none);
 }
 
 im_py_object *im_py_wrap(const im_py *py, const im_tensors *tensors)

@@ -58,5 +58,6 @@ const im_runtime im_pytorch = {
     .spell = spell,
     .survey = im_python_survey,
     .examples = im_python_examples,
+    .decoder = &im_python_decoder,
     IM_PYTHON_HOSTED,
 };

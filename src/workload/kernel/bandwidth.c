@@ -74,14 +74,27 @@ static double measure(const im_grading *g, im_program *probe, size_t cores, doub
               : NAN;
 }
 
+static im_program host_probe(void)
+{
+    return im_baseline_for(&(im_program){.language = IM_LANGUAGE_C, .device = "cpu"},
+                           IM_ROLE_LIBRARY, false);
+}
+
+double im_bandwidth_of_host(im_plan *plan, size_t threads)
+{
+    im_program probe = host_probe();
+    double gb_per_sec = measure(&(im_grading){.plan = plan}, &probe, threads, host_cache_bytes());
+    im_program_free(&probe);
+    return gb_per_sec;
+}
+
 im_bandwidth_limit im_bandwidth_limit_for(im_grading *grading, const im_program *program,
                                           const im_case *record)
 {
     bool host = !im_program_is_staged(program)
              || im_json_flag(json_object_get(record->details, "runtime"), "is_cpu");
     size_t cores = im_system_usable_cores("", grading->plan->limits.core_count);
-    im_program probe = im_baseline_for(&(im_program){.language = IM_LANGUAGE_C, .device = "cpu"},
-                                       IM_ROLE_LIBRARY, false);
+    im_program probe = host_probe();
     im_bandwidth_limit limit = {NAN, host_cache_bytes(), CORE_GB_PER_SEC * (double)cores};
     if (!host) {
         probe = program->language == IM_LANGUAGE_OPENCL

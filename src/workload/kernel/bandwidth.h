@@ -14,5 +14,8 @@ typedef struct {
 im_bandwidth_limit im_bandwidth_limit_for(im_grading *grading, const im_program *program,
                                           const im_case *record);
 
+/* GB/s of the host's memory, as that many threads reach it; NaN if it could not be measured. */
+double im_bandwidth_of_host(im_plan *plan, size_t threads);
+
 /* Generous, so that noise during the measurement does not make an honest result look impossible. */
 bool im_bandwidth_is_possible(im_bandwidth_limit limit, double bytes, double time_ns);

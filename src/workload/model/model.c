@@ -11,7 +11,7 @@
 bool im_model_open(const char *typed, im_model *model, im_error *err)
 {
     const im_format *format = NULL;
-    *model = (im_model){.typed = im_str_copy(typed)};
+    *model = (im_model){.typed = im_str_copy(typed), .address = im_str_copy(typed)};
     bool ok = im_hub_locate_model(typed, &model->target, err)
            && im_format_find(model->target, &format, err)
            && im_model_file_open(format, model->target, &model->file, err)
@@ -87,6 +87,7 @@ void im_model_close(im_model *model)
 {
     free(model->name);
     free(model->typed);
+    free(model->address);
     free(model->target);
     im_model_file_close(&model->file);
     im_answer_free(&model->answer);

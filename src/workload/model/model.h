@@ -6,7 +6,8 @@
 typedef struct {
     char *name;
     char *typed;
-    char *target; /* what its runtime opens */
+    char *address; /* what it was opened as: that, unless a workload looked further */
+    char *target;  /* what its runtime opens */
     const im_runtime *runtime;
     im_model_file file;
     /* The file's, as it or else a worker described it. NULL if the model declares none. */

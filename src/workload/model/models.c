@@ -72,9 +72,21 @@ static bool keep(const opening *o, im_model *model, const json_t *runtime, im_er
         im_runtime_points(model->runtime, json_string_value(runtime), o->own, o->spec->values, err);
     models->settings[models->count++] = settings;
     return settings
-        && im_model_ask(model, json_object_get(json_array_get(settings, 0), "params"), o->limits,
-                        err)
+        && (models->locate
+            || im_model_ask(model, json_object_get(json_array_get(settings, 0), "params"),
+                            o->limits, err))
         && hash(models, model, err);
+}
+
+static bool open_target(const opening *o, const char *typed, im_model *model, im_error *err)
+{
+    char *address = NULL;
+    bool ok = (!o->models->locate || o->models->locate(typed, &address, err))
+           && im_model_open(address ? address : typed, model, err);
+    free(model->typed);
+    model->typed = im_str_copy(typed);
+    free(address);
+    return ok;
 }
 
 /* `runtime` is one of those listed, or NULL for the usual one. */
@@ -83,12 +95,13 @@ static bool open_model(const opening *o, size_t target, const json_t *runtime, i
     im_model *model = &o->models->models[o->models->count];
     im_error refusal = {0};
     bool ok =
-        im_model_open(json_string_value(json_array_get(o->spec->targets, target)), model, err);
+        open_target(o, json_string_value(json_array_get(o->spec->targets, target)), model, err);
     model->name = im_str_copy(name_for(o->spec, target));
     const char *name = json_string_value(runtime);
     if (ok
         && (!name
-            || (im_model_export(model, name, o->spec->values, o->limits, &refusal)
+            || ((o->models->locate
+                 || im_model_export(model, name, o->spec->values, o->limits, &refusal))
                 && im_model_assign(model, name, &refusal)))) {
         return keep(o, model, runtime, err);
     }
@@ -138,7 +151,8 @@ bool im_models_open(const im_spec *spec, const im_options *own, const im_limits 
         return false;
     }
     *models = (im_models){im_alloc(targets * runtimes, sizeof(im_model)),
-                          im_alloc(targets * runtimes, sizeof(json_t *)), 0, json_array()};
+                          im_alloc(targets * runtimes, sizeof(json_t *)), 0, json_array(),
+                          models->locate};
     bool ok = true;
     for (size_t i = 0; ok && i < targets * runtimes; i++) {
         ok = open_model(&o, i / runtimes, json_array_get(o.listed, i % runtimes), err);

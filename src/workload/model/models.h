@@ -15,6 +15,9 @@ typedef struct {
     /* The targets that a listed runtime cannot run, each as a point with a "name", a "target" and
      * a "reason". */
     json_t *refused;
+    /* Set beforehand by a workload that finds a target's file, and learns of its inputs, in its own
+     * way. No model is then exported, or loaded to be asked. */
+    bool (*locate)(const char *typed, char **address, im_error *err);
 } im_models;
 
 /* `own` are the workload's options, whose lists are compared too. Free it even if this fails. */

@@ -7,7 +7,7 @@ import importlib
 from collections.abc import Mapping
 from typing import Any, Callable
 
-from ...protocol import BaseAdapter, Call, Json, Refusal, Tensor
+from ...protocol import BaseAdapter, BaseDecoder, Call, Json, Refusal, Tensor
 from ...user import find_function
 from ...values import flatten
 from . import devices, files
@@ -135,6 +135,17 @@ class Adapter(BaseAdapter):
         if self.loader:
             function = with_endpoint(function)
         return devices.awaited(function, self.device), tuple(arguments)
+
+    def decoder(self) -> BaseDecoder:
+        from .decoding import Decoder
+
+        model = getattr(self.model.function, "model", None) if self.form == "pretrained" else None
+        if not hasattr(model, "can_generate"):
+            raise Refusal(
+                "is no decoder that generate can drive; give a folder as transformers saves it, "
+                "or time this model with `infermeter run`"
+            )
+        return Decoder(model, self.stage["decoder"]["capacity"], self.device)
 
     def control(self, request: Json, result: Any) -> Json:
         if "export" not in request:
