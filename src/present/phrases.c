@@ -36,6 +36,11 @@ char *im_phrase_runtime(const json_t *details, const json_t *params)
         im_buffer_printf(&out, ", %s", device);
         im_phrase_nodes(&out, runtime);
     }
+    const json_t *sets = json_object_get(runtime, "instruction_sets");
+    for (size_t i = 0; i < json_array_size(sets); i++) {
+        const char *name = json_string_value(json_array_get(sets, i));
+        im_buffer_printf(&out, "%s %s", i ? "" : " with", name ? name : "?");
+    }
     if (threads && out.size) {
         im_buffer_printf(&out, ", %lld thread%s", (long long)threads, threads == 1 ? "" : "s");
     }

@@ -19,6 +19,7 @@ typedef struct {
     void *session;
     im_decoder_traits traits;
     bool chooses;
+    im_logits_wanted wanted;
     im_frontend *frontend;
 
     const im_tensors *first; /* the prefill's set */
@@ -31,6 +32,7 @@ typedef struct {
 
     size_t depth;
     const float *logits;
+    size_t logit_rows;
     int32_t chosen;
     im_tensor output;
     im_tensors outputs;
@@ -43,6 +45,7 @@ static bool start(const json_t *stage, void **session, im_error *err)
     e->runtime = im_decoding_runtime(im_runtime_named(im_json_text(stage, "runtime", "")));
     e->decoder = e->runtime->decoder;
     e->chooses = im_json_flag(stage, "choose");
+    e->wanted = im_json_flag(stage, "all_logits") ? IM_ALL_LOGITS : IM_LAST_LOGITS;
     return e->runtime->start(stage, &e->session, err);
 }
 
@@ -115,9 +118,9 @@ static bool feed_up_to(episode *e, size_t depth, im_error *err)
 {
     size_t first = e->depth;
     e->depth = depth;
+    e->logit_rows = e->wanted == IM_ALL_LOGITS ? depth - first : 1;
     return (!e->source || first || encode(e, err))
-        && e->decoder->feed(e->session, e->ids + first, depth - first, IM_LAST_LOGITS, &e->logits,
-                            err);
+        && e->decoder->feed(e->session, e->ids + first, depth - first, e->wanted, &e->logits, err);
 }
 
 static bool ready(void *session, size_t set, im_error *err)
@@ -146,9 +149,9 @@ static bool outputs(void *session, const im_tensors **given, im_error *err)
     episode *e = session;
     e->output = (im_tensor){.name = "logits",
                             .dtype = IM_FLOAT32,
-                            .shape = {1, {(int64_t)e->traits.vocabulary}},
+                            .shape = {2, {(int64_t)e->logit_rows, (int64_t)e->traits.vocabulary}},
                             .data = (float *)e->logits,
-                            .bytes = e->traits.vocabulary * sizeof(float),
+                            .bytes = e->logit_rows * e->traits.vocabulary * sizeof(float),
                             .borrowed = true};
     e->outputs = (im_tensors){&e->output, 1};
     *given = &e->outputs;

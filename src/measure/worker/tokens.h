@@ -7,10 +7,10 @@
  * step includes finding the likeliest token.
  *
  * Steps may come in any order: off the clock, the cache is first brought to where each starts. The
- * output is the last logits. The facts have the traits under "decoder". `control` answers
- *   "most"   as greedy.h says, from the first set
- *   "text"   with "ids", and "ids" with "text", where the decoder has a tokenizer
- *   nothing  with "cache_bytes" */
+ * output is the last logits, or with "all_logits" in the stage, those of each of the step's ids.
+ * The facts have the traits under "decoder". `control` answers "most"   as greedy.h says, from the
+ * first set "text"   with "ids", and "ids" with "text", where the decoder has a tokenizer nothing
+ * with "cache_bytes" */
 #pragma once
 
 #include "runtime/runtime.h"

@@ -138,6 +138,11 @@ static bool describe(void *session, json_t *facts, im_error *err)
     im_json_set_text(runtime, "library", s->build.library);
     warn_of_unused_set(s, sets, facts);
     json_object_set_new(runtime, "instruction_sets", sets);
+    for (int32_t id = 0; (size_t)id < s->loaded.vocabulary; id++) {
+        if (s->shim->ends_answer(id)) {
+            json_array_append_new(im_json_child_array(facts, "end_ids"), json_integer(id));
+        }
+    }
     free(version);
     return true;
 }

@@ -251,7 +251,12 @@ static int32_t spell(int32_t id, char *text, int32_t room)
              : 0;
 }
 
+static bool ends_answer(int32_t id)
+{
+    return llama_vocab_is_eog(state.vocabulary, id);
+}
+
 const im_llama_shim im_llama_shim_table = {
     failure, start,       version,     feature_at, device_at, load,
-    feed,    truncate_to, cache_bytes, tokenize,   spell,
+    feed,    truncate_to, cache_bytes, tokenize,   spell,     ends_answer,
 };

@@ -40,4 +40,5 @@ typedef struct {
     /* Both return how many they wrote, or minus the room that they need. */
     int32_t (*tokenize)(const char *text, int32_t size, int32_t *ids, int32_t room);
     int32_t (*spell)(int32_t id, char *text, int32_t room); /* nothing for a special token */
+    bool (*ends_answer)(int32_t id);
 } im_llama_shim;

@@ -181,6 +181,19 @@ static void conclude(im_experiment *experiment)
     }
 }
 
+void im_generation_score(im_experiment *experiment, const im_limits *limits,
+                         const im_progress *progress)
+{
+    const token_group *g = experiment->context;
+    const im_speaker **speakers = im_alloc(g->member_count, sizeof(im_speaker *));
+    for (size_t i = 0; i < g->member_count; i++) {
+        speakers[i] = g->members[i].speaker;
+    }
+    im_scoring_examine(&g->run->scoring, experiment->group, speakers, g->member_count, limits,
+                       progress);
+    free(speakers);
+}
+
 static void release(im_experiment *experiment)
 {
     token_group *g = experiment->context;

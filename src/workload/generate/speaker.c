@@ -2,8 +2,7 @@
 
 #include "base/str.h"
 #include "engine/logmel/config.h"
-#include "workload/generate/files.h"
-#include "workload/model/text/encoder.h"
+#include "workload/generate/words.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,8 +16,7 @@ typedef struct {
     const im_spec *spec;
     const im_limits *limits;
     const char *prompt; /* NULL unless --prompt was given */
-    bool own_tokenizer; /* the model's file holds it, so its worker is asked */
-    im_encoder encoder;
+    im_words words;
     size_t most; /* new tokens; 0 if none are to be chosen */
 } hearing;
 
@@ -33,52 +31,16 @@ static bool check_source(const im_speaker *speaker, const im_spec *spec, im_erro
 /* A transcript needs none, but is then not shown. */
 static bool open_tokenizer(hearing *h, im_error *err)
 {
-    const im_model *model = h->speaker->language.model;
-    const char *named = im_json_text(h->spec->values, "tokenizer", NULL);
-    h->own_tokenizer = !named && model->runtime->decoder && model->runtime->decoder->tokenize;
-    if (h->own_tokenizer) {
-        return true;
-    }
-    char *name = named ? im_str_copy(named) : im_language_tokenizer(model->address);
-    bool ok = name ? im_encoder_open(&h->encoder, name, 0, h->spec->values, h->limits, err)
-                   : !h->prompt
-                         || im_fail(err, "has no tokenizer.json beside it to encode --prompt with; "
-                                         "give --tokenizer NAME|FILE");
-    free(name);
-    return ok;
-}
-
-/* Takes over the value. The caller frees what the reply has under `wanted`, which may be NULL. */
-static bool ask_tokenizer(im_worker *worker, const char *key, json_t *value, const char *wanted,
-                          json_t **found, im_error *err)
-{
-    json_t *request = json_pack("{so}", key, value);
-    json_t *reply = NULL;
-    bool ok = im_worker_control(worker, 0, request, &reply, err);
-    *found = json_incref(json_object_get(reply, wanted));
-    json_decref(request);
-    json_decref(reply);
-    return ok;
-}
-
-static bool encode_natively(hearing *h, json_t **list, im_error *err)
-{
-    im_token_ids ids = {0};
-    bool ok = im_encoder_encode(
-        &h->encoder, (im_bytes){(const uint8_t *)h->prompt, strlen(h->prompt)}, &ids, err);
-    *list = json_array();
-    for (size_t i = 0; ok && i < ids.count; i++) {
-        json_array_append_new(*list, json_integer(ids.ids[i]));
-    }
-    return ok;
+    return im_words_open(&h->words, h->speaker->language.model, h->spec, h->limits, err)
+        && (h->words.found || !h->prompt
+            || im_fail(err, "has no tokenizer.json beside it to encode --prompt with; "
+                            "give --tokenizer NAME|FILE"));
 }
 
 static bool encode_prompt(hearing *h, im_worker *worker, im_error *err)
 {
     json_t **ids = &h->speaker->prompt;
-    return (h->own_tokenizer
-                ? ask_tokenizer(worker, "text", im_json_from_text(h->prompt), "ids", ids, err)
-                : encode_natively(h, ids, err))
+    return im_words_encode(&h->words, worker, h->prompt, ids, err)
         && (json_array_size(*ids) || im_fail(err, "--prompt has no tokens; give some text"));
 }
 
@@ -118,8 +80,8 @@ bool im_speaker_check_room(const im_speaker *speaker, size_t depth, size_t promp
             context, prompt_tokens, depth, new_tokens, needed);
 }
 
-static bool check_ids(const im_speaker *speaker, const json_t *ids, const char *remedy,
-                      im_error *err)
+bool im_speaker_check_ids(const im_speaker *speaker, const json_t *ids, const char *remedy,
+                          im_error *err)
 {
     for (size_t i = 0; i < json_array_size(ids); i++) {
         json_int_t id = json_integer_value(json_array_get(ids, i));
@@ -138,41 +100,18 @@ static bool read_traits(im_speaker *speaker, const json_t *facts, im_error *err)
         (size_t)im_json_int(said, "vocabulary", 0), (size_t)im_json_int(said, "context", 0),
         im_json_flag(said, "rewinds"), (uint64_t)im_json_int(said, "weight_bytes", 0)};
     return (speaker->traits.vocabulary || im_fail(err, "has no vocabulary; give a language model"))
-        && check_ids(speaker, speaker->prompt, "give its own tokenizer with --tokenizer", err)
-        && check_ids(speaker, speaker->opening, "check its generation_config.json", err);
-}
-
-/* A string; or NULL, where the tokenizer cannot decode. */
-static json_t *decode(const hearing *h, im_worker *worker, json_t *list)
-{
-    im_error ignored = {0};
-    json_t *text = NULL;
-    if (h->own_tokenizer) {
-        ask_tokenizer(worker, "ids", json_incref(list), "text", &text, &ignored);
-        return text;
-    }
-    im_buffer bytes = {0};
-    uint32_t *ids = im_alloc(json_array_size(list), sizeof *ids);
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        ids[i] = (uint32_t)json_integer_value(json_array_get(list, i));
-    }
-    if (h->encoder.native
-        && im_tokenizer_decode(h->encoder.native, (im_token_ids){ids, json_array_size(list)},
-                               &bytes, &ignored)) {
-        text = im_json_from_text(im_buffer_text(&bytes));
-    }
-    im_buffer_free(&bytes);
-    free(ids);
-    return text;
+        && im_speaker_check_ids(speaker, speaker->prompt, "give its own tokenizer with --tokenizer",
+                                err)
+        && im_speaker_check_ids(speaker, speaker->opening, "check its generation_config.json", err);
 }
 
 /* A tokenizer may drop the space before its first token, so the prompt is decoded with it. */
 static json_t *text_of(const hearing *h, im_worker *worker, json_t *answer)
 {
     json_t *ids = h->speaker->language.encoding ? json_array() : json_copy(h->speaker->prompt);
-    json_t *before = decode(h, worker, ids);
+    json_t *before = im_words_decode(&h->words, worker, ids);
     json_array_extend(ids, answer);
-    json_t *whole = decode(h, worker, ids);
+    json_t *whole = im_words_decode(&h->words, worker, ids);
     const char *text = json_string_value(whole);
     bool follows = text && before && im_str_starts(text, json_string_value(before));
     json_t *found = im_json_from_text(follows ? text + json_string_length(before) : text);
@@ -258,7 +197,7 @@ bool im_speaker_hear(im_speaker *speaker, const im_spec *spec, const json_t *set
     for (size_t i = 0; ok && i < (h.most ? json_array_size(settings) : 1); i++) {
         ok = hear_setting(&h, json_object_get(json_array_get(settings, i), "params"), err);
     }
-    im_encoder_close(&h.encoder);
+    im_words_close(&h.words);
     return ok;
 }
 

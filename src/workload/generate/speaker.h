@@ -23,4 +23,7 @@ bool im_speaker_hear(im_speaker *speaker, const im_spec *spec, const json_t *set
 /* Refuses an episode that its context has no room for. */
 bool im_speaker_check_room(const im_speaker *speaker, size_t depth, size_t prompt_tokens,
                            size_t new_tokens, im_error *err);
+/* Refuses ids that are beyond its vocabulary. */
+bool im_speaker_check_ids(const im_speaker *speaker, const json_t *ids, const char *remedy,
+                          im_error *err);
 void im_speaker_free(im_speaker *speaker);

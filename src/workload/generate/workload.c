@@ -39,6 +39,7 @@ static void add_options(im_options *options)
 {
     im_options_add(options, &im_naming_options);
     im_options_add(options, &token_options);
+    im_options_add(options, &im_scoring_options);
     im_runtime_add_options(options);
 }
 
@@ -59,6 +60,7 @@ static void release(void *context)
     for (size_t i = 0; run->speakers && i < run->models.count; i++) {
         im_speaker_free(&run->speakers[i]);
     }
+    im_scoring_close(&run->scoring);
     im_models_free(&run->models);
     json_decref(run->bandwidths);
     free(run->speakers);
@@ -104,11 +106,14 @@ static bool make_plan(const im_spec *spec, im_plan *plan, im_error *err)
     im_generation *run = plan->context = im_alloc(1, sizeof *run);
     *run = (im_generation){spec, plan, .bandwidths = json_object()};
     plan->release = release;
+    *IM_PUSH(plan->examinations, plan->examination_count) = im_generation_score;
     run->models.locate = im_language_locate;
     return check_options(spec, err)
         && im_models_open(spec, &(im_options){{&token_options}, 1}, &plan->limits, &run->models,
                           err)
-        && open_speakers(run, err) && add_groups(run, err);
+        && open_speakers(run, err)
+        && im_scoring_open(&run->scoring, spec, plan, run->speakers, run->models.count, err)
+        && add_groups(run, err);
 }
 
 const im_workload im_generate_workload = {
@@ -118,14 +123,19 @@ const im_workload im_generate_workload = {
                     {"q8_0.gguf onnx-int4/ --threads 2", "compare two, on the same tokens"},
                     {"model/ --prompt-tokens 32-512x2 --depth 0,1024", "curves"},
                     {"model/ --prompt 'Once upon a time'", "see what it writes"},
+                    {"q8_0.gguf q4_0.gguf --text rows.txt", "what the smaller one loses"},
                     {"whisper/ --audio speech.wav", "from a recording to its last token"},
                     {0},
                 },
                 add_options},
     .kinds = (const char *const[]){"generate", NULL},
     .metrics =
-        (const im_metric *const[]){&im_decode_rate, &im_ttft, &im_token_p99, &im_prefill_rate,
-                                   &im_real_time_factor, &im_cache_size, &im_bandwidth_share, NULL},
+        (const im_metric *const[]){
+            &im_decode_rate, &im_ttft, &im_token_p99, &im_prefill_rate, &im_real_time_factor,
+            &im_cache_size, &im_bandwidth_share, &im_quality_metrics[IM_KL_DIVERGENCE],
+            &im_quality_metrics[IM_TOP1_AGREEMENT], &im_quality_metrics[IM_PERPLEXITY],
+            &im_quality_metrics[IM_PERPLEXITY_DIFFERENCE], &im_quality_metrics[IM_WORD_ERROR_RATE],
+            NULL},
     .plan = make_plan,
     .present = im_generate_present,
 };
