@@ -3,7 +3,9 @@
 #include "cli/doctor.h"
 #include "cli/inspect.h"
 #include "cli/saved.h"
+#include "cli/suite.h"
 #include "report/report.h"
+#include "suite/site.h"
 #include "workload/registry.h"
 #include "workload/run.h"
 
@@ -12,6 +14,15 @@ static const struct other {
     im_command command;
     im_exit (*perform)(const im_spec *spec, im_error *err);
 } others[] = {
+    {{"suite", "FILE", "do many named runs, here or on other machines, for one report",
+      (const im_example[]){
+          {"suite suite.json", "do them all, or those that an earlier attempt left"},
+          {"suite suite.json --on ssh://pi,ssh://server", "set two machines side by side"},
+          {"suite suite.json --on slurm:gpu", "as a job array"},
+          {0},
+      },
+      im_suite_add_options},
+     im_suite_command},
     {{"inspect", "MODEL",
       "show a model's signature, its operators, and the inputs that it would get",
       (const im_example[]){
@@ -86,6 +97,7 @@ im_options im_command_options(const im_command *command)
     im_options options = {0};
     if (im_command_workload(command)) {
         options = im_run_options(im_command_workload(command));
+        im_options_add(&options, &im_site_options);
         im_reports_add_options(command->name, &options);
     } else {
         command->add_options(&options);

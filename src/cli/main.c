@@ -2,6 +2,7 @@
 #include "base/str.h"
 #include "cli/help.h"
 #include "cli/measuring.h"
+#include "cli/suite.h"
 #include "runtime/registry.h"
 
 #include <stdio.h>
@@ -66,8 +67,9 @@ static im_exit perform(const im_command *command, const char *const *words, size
     im_exit code = IM_EXIT_USAGE;
     if (workload ? im_run_spec(workload, &options, words, count, &spec, err)
                  : im_spec_parse(command->name, &options, words, count, &spec, err)) {
-        code = workload ? im_measuring_command(workload, &spec, err)
-                        : im_command_perform(command, &spec, err);
+        code = !workload                  ? im_command_perform(command, &spec, err)
+             : im_spec_given(&spec, "on") ? im_remote_command(workload, &options, &spec, err)
+                                          : im_measuring_command(workload, &spec, err);
     }
     im_spec_free(&spec);
     return code;

@@ -28,8 +28,7 @@ static void note_interruption(int signal_number)
     }
 }
 
-/* A signal that is ignored, as under nohup, stays so. */
-static void catch_interruptions(void)
+const volatile sig_atomic_t *im_catch_interruptions(void)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     const struct sigaction action = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
@@ -40,10 +39,10 @@ static void catch_interruptions(void)
             sigaction(signals[i], &action, NULL);
         }
     }
+    return &interrupted;
 }
 
-/* Else a pipe or shared file would take a closed stream's number, and get what is printed. */
-static void reserve_standard_streams(void)
+void im_reserve_standard_streams(void)
 {
     int descriptor = 0;
     do {
@@ -83,8 +82,8 @@ static void rescue(const im_result *result, im_error *err)
     im_buffer_free(&text);
 }
 
-static im_exit report(const im_workload *workload, const im_spec *spec, const im_result *result,
-                      im_gate_outcome outcome, im_error *err)
+im_exit im_measuring_report(const im_workload *workload, const im_spec *spec,
+                            const im_result *result, im_gate_outcome outcome, im_error *err)
 {
     if (!im_publish(spec, result, err)) {
         rescue(result, err);
@@ -99,13 +98,13 @@ static im_exit report(const im_workload *workload, const im_spec *spec, const im
 static bool begin(const im_spec *spec, const im_result *planned, im_error *err)
 {
     bool ok = im_reports_check(spec, planned, err);
-    catch_interruptions();
+    im_catch_interruptions();
     return ok;
 }
 
 im_exit im_measuring_command(const im_workload *workload, const im_spec *spec, im_error *err)
 {
-    reserve_standard_streams();
+    im_reserve_standard_streams();
     im_result result = {0};
     im_gate_outcome outcome = IM_GATE_UNDECIDED;
     const im_progress progress = im_progress_bar(&result);
@@ -113,7 +112,7 @@ im_exit im_measuring_command(const im_workload *workload, const im_spec *spec, i
     im_exit code = IM_EXIT_USAGE;
     if (im_run(workload, spec, hooks, &result, &outcome, err)) {
         im_progress_clear();
-        code = report(workload, spec, &result, outcome, err);
+        code = im_measuring_report(workload, spec, &result, outcome, err);
     }
     im_result_free(&result);
     return code;

@@ -7,6 +7,7 @@
 #include "present/phrases.h"
 #include "present/plots.h"
 #include "present/remarks.h"
+#include "present/suite.h"
 #include "result/sources.h"
 
 #include <math.h>
@@ -112,7 +113,8 @@ static void add_origins(const im_result *run, im_document *document)
     document->place = IM_BODY;
 }
 
-static void add_run(const im_result *run, im_presenter *presenter, im_document *document)
+static void add_run(const im_result *run, im_presenter *presenter, bool crowded,
+                    im_document *document)
 {
     const char *file = im_result_part_file(run);
     size_t first = document->count;
@@ -124,6 +126,9 @@ static void add_run(const im_result *run, im_presenter *presenter, im_document *
     } else if (run->group_count) {
         (presenter ? presenter : im_present_cases)(run, document);
         im_present_stages(run, document);
+    }
+    for (size_t i = first; crowded && i < document->count; i++) {
+        document->blocks[i]->place = IM_APPENDIX;
     }
     /* The answers of all runs stand together. */
     for (size_t i = first; file && i < document->count; i++) {
@@ -144,8 +149,9 @@ void im_present(const im_result *result, im_presenter *(*presenter_of)(const im_
     im_plot_sweeps(result, document);
     for (size_t next = 0; im_result_next_part(result, &next, &run);) {
         add_run(&run, presenter_of && run.group_count ? presenter_of(run.groups[0]->cases) : NULL,
-                document);
+                im_suite_is_crowded(result), document);
     }
+    im_present_suite(result, document);
     im_present_gate(result, document);
     im_plot_samples(result, document);
 }

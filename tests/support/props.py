@@ -99,6 +99,11 @@ def pipeline(path):
     stages.manifest(path.parent, [{"model": "dense.onnx"}])
 
 
+def suite(path):
+    relu(path.with_name("a.onnx"))
+    path.write_text(json.dumps({"runs": [{"name": "a", "targets": ["a.onnx"]}]}))
+
+
 def old_library(path):
     path.parent.mkdir()
     path.symlink_to(next(exports.unpacked("onnxruntime==1.20.1").rglob("libonnxruntime.so*")))
@@ -144,6 +149,7 @@ MAKERS = {
     "solution.py": solution,
     "spec.json": text('{"evaluation": {"timeout_seconds": 100}}'),
     "pipeline.json": pipeline,
+    "suite.json": suite,
     "ov": link(lambda: exports.unpacked("onnxruntime-openvino==1.24.1")),
     "old/libonnxruntime.so": old_library,
     "venv/lib/python3.12/site-packages/onnxruntime": own_package,
