@@ -20,6 +20,7 @@ KEPT = HERE.parent / "build" / "bench"
 # In the table's order.
 PARTS = [
     *("same", "same_threads", "same_busy", "slower", "gate", "compare"),
+    *("crowded", "sooner", "faults"),
     *("overhead", "python", "pipeline", "startup", "scale", "coverage", "inputs"),
     *("logmel", "exact", "tokenizer", "tokenizer_more"),
     *("kernel", "fair", "honest", "explain", "gpu"),

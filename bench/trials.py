@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import gzip
+import json
 import statistics
 import subprocess
 import sys
@@ -14,7 +16,7 @@ from typing import Any
 
 import models
 import script
-from support import measure
+from support import BUILD, measure
 from table import Figure, count
 
 LAYERS = 20
@@ -63,6 +65,18 @@ def busy_neighbour() -> Iterator[None]:
     finally:
         process.kill()
         process.wait()
+
+
+@contextlib.contextmanager
+def raw_results(part: str) -> Iterator[list[dict[str, Any]]]:
+    """A list whose results are kept in build/bench, for tuning the method on them."""
+    results: list[dict[str, Any]] = []
+    try:
+        yield results
+    finally:
+        (BUILD / "bench").mkdir(exist_ok=True)
+        with gzip.open(BUILD / "bench" / f"{part}-raw.json.gz", "wt", compresslevel=1) as file:
+            json.dump(results, file)
 
 
 def compare(first: Path, second: Path, trials: int, *flags: object) -> list[dict[str, Any]]:

@@ -58,6 +58,14 @@ static im_exit print_help(const im_command *named, bool asked, im_error *err)
     return code;
 }
 
+static void complain(const char *message)
+{
+    im_buffer text = {0};
+    im_str_add_printable_lines(&text, message, "  ");
+    fprintf(stderr, "infermeter: %s\n", im_buffer_text(&text));
+    im_buffer_free(&text);
+}
+
 static im_exit perform(const im_command *command, const char *const *words, size_t count,
                        im_error *err)
 {
@@ -70,6 +78,9 @@ static im_exit perform(const im_command *command, const char *const *words, size
         code = !workload                  ? im_command_perform(command, &spec, err)
              : im_spec_given(&spec, "on") ? im_remote_command(workload, &options, &spec, err)
                                           : im_measuring_command(workload, &spec, err);
+    }
+    for (size_t i = 0; code != IM_EXIT_USAGE && i < json_array_size(spec.dropped); i++) {
+        complain(json_string_value(json_array_get(spec.dropped, i)));
     }
     im_spec_free(&spec);
     return code;
@@ -107,10 +118,7 @@ int main(int argc, char **argv)
     im_error err = {0};
     im_exit code = dispatch((const char *const *)argv + 1, (size_t)argc - 1, &err);
     if (code != IM_EXIT_OK && *err.message) {
-        im_buffer text = {0};
-        im_str_add_printable_lines(&text, err.message, "  ");
-        fprintf(stderr, "infermeter: %s\n", im_buffer_text(&text));
-        im_buffer_free(&text);
+        complain(err.message);
     }
     return (int)code;
 }

@@ -56,4 +56,6 @@ struct im_format {
     void (*summarise)(const im_model_file *file, im_buffer *out);
     void (*print_shapes)(const im_model_file *file, size_t input, im_buffer *out);
     json_t *(*count_operators)(const im_model_file *file);
+    /* Those among them that draw random numbers, up to a NULL. */
+    const char *const *random_operators;
 };

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -18,38 +19,50 @@ enum {
 };
 
 /* All are first moved above the places that they go to, lest one overwrite another. */
-static void arrange_descriptors(const im_launch *launch, int *report)
+static bool arrange_descriptors(const im_launch *launch, int *report)
 {
     int count = FIRST_DESCRIPTOR + (int)launch->descriptor_count;
     int wanted[FIRST_DESCRIPTOR + MOST_DESCRIPTORS] = {open("/dev/null", O_RDONLY | O_CLOEXEC),
                                                        launch->output, launch->output};
-    *report = fcntl(*report, F_DUPFD_CLOEXEC, count);
-    for (int i = 0; i < count; i++) {
+    int moved = fcntl(*report, F_DUPFD_CLOEXEC, count);
+    bool ok = wanted[0] >= 0 && (moved >= 0 || errno == EBADF);
+    for (int i = 0; ok && i < count; i++) {
         int from = i < FIRST_DESCRIPTOR ? wanted[i] : launch->descriptors[i - FIRST_DESCRIPTOR];
         wanted[i] = fcntl(from, F_DUPFD_CLOEXEC, count);
+        ok = wanted[i] >= 0 || errno == EBADF;
     }
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; ok && i < count; i++) {
         if (wanted[i] >= 0) {
             dup2(wanted[i], i);
         }
     }
+    *report = ok ? moved : *report;
+    return ok;
 }
 
-static void settle(const im_launch *launch, pid_t parent, int *report)
+static const char *remedy_for(int cause)
+{
+    return cause == EMFILE ? "; raise `ulimit -n`" : "";
+}
+
+/* Fails only for want of descriptors. */
+static bool settle(const im_launch *launch, pid_t parent, int *report)
 {
     setpgid(0, 0);
     im_platform_adopt(parent, launch->cores, launch->core_count);
     /* A crash is a result here, and a model's core dump could fill the disk. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(SIGPIPE, SIG_DFL);
-    arrange_descriptors(launch, report);
+    return arrange_descriptors(launch, report);
 }
 
 static void become(const im_launch *launch, pid_t parent, int report)
 {
-    settle(launch, parent, &report);
-    execvp(launch->argv[0], (char *const *)launch->argv);
-    int cause = errno;
+    int cause = EMFILE;
+    if (settle(launch, parent, &report)) {
+        execvp(launch->argv[0], (char *const *)launch->argv);
+        cause = errno;
+    }
     im_file_write_all(report, &cause, sizeof cause);
     _exit(127);
 }
@@ -62,7 +75,8 @@ bool im_process_start(const im_launch *launch, pid_t *pid, im_error *err)
         return im_fail(err, "a worker takes at most %d shared files", MOST_DESCRIPTORS);
     }
     if (pipe(report) != 0) {
-        return im_fail(err, "cannot start %s: %s", launch->argv[0], strerror(errno));
+        return im_fail(err, "cannot start %s: %s%s", launch->argv[0], strerror(errno),
+                       remedy_for(errno));
     }
     fcntl(report[0], F_SETFD, FD_CLOEXEC);
     fcntl(report[1], F_SETFD, FD_CLOEXEC);
@@ -80,7 +94,9 @@ bool im_process_start(const im_launch *launch, pid_t *pid, im_error *err)
         im_process_end(child);
     }
     *pid = cause ? 0 : child;
-    return !cause || im_fail(err, "cannot start %s: %s", launch->argv[0], strerror(cause));
+    return !cause
+        || im_fail(err, "cannot start %s: %s%s", launch->argv[0], strerror(cause),
+                   remedy_for(cause));
 }
 
 static void forget_signals(void)
@@ -100,7 +116,10 @@ bool im_process_fork(const im_launch *launch, int (*function)(void *context), vo
     pid_t child = fork();
     if (child == 0) {
         forget_signals();
-        settle(launch, parent, &(int){-1});
+        if (!settle(launch, parent, &(int){-1})) {
+            dprintf(launch->output, "%s%s\n", strerror(EMFILE), remedy_for(EMFILE));
+            _exit(127);
+        }
         /* The exit handlers and what stdio has buffered are the parent's. */
         _exit(function(context));
     }

@@ -70,6 +70,27 @@ static bool refuse_unknown(const parser *p, const char *word, im_error *err)
                            p->spec->command);
 }
 
+/* The last value counts, as scripts that append an override expect, but not silently. */
+static bool store(im_spec *spec, const im_option *option, const char *text, im_error *err)
+{
+    char *key = im_option_key(option);
+    json_t *before = im_option_has(option, IM_OPTION_REPEATS)
+                       ? NULL
+                       : json_deep_copy(json_object_get(spec->given, key));
+    bool ok = im_option_store(option, text, spec->given, err);
+    const json_t *after = json_object_get(spec->given, key);
+    if (ok && before && json_object_size(before) == json_object_size(after)
+        && !json_equal(before, after)) {
+        json_array_append_new(spec->dropped,
+                              json_sprintf("--%s is given more than once, and %s replaces the "
+                                           "value before it",
+                                           option->name, text));
+    }
+    json_decref(before);
+    free(key);
+    return ok;
+}
+
 /* `attached` is the value if it was in the option's own word. */
 static bool take_value(parser *p, const im_option *option, const char *attached, im_error *err)
 {
@@ -83,7 +104,7 @@ static bool take_value(parser *p, const im_option *option, const char *attached,
     }
     const char *text = is_flag || attached ? attached : p->words[p->next++];
     json_array_append_new(p->spec->typed, json_pack("[s s?]", option->name, text));
-    return im_option_store(option, text ? text : "", p->spec->given, err);
+    return store(p->spec, option, text ? text : "", err);
 }
 
 static bool take_option(parser *p, const char *word, im_error *err)
@@ -140,8 +161,8 @@ static bool parse_words(parser *p, im_error *err)
 bool im_spec_parse(const char *command, const im_options *options, const char *const *words,
                    size_t count, im_spec *spec, im_error *err)
 {
-    *spec =
-        (im_spec){command, json_array(), json_object(), json_object(), json_array(), json_array()};
+    *spec = (im_spec){command,      json_array(), json_object(), json_object(),
+                      json_array(), json_array(), json_array()};
     parser p = {.words = words, .count = count, .spec = spec};
     p.next = count && im_str_equal(words[0], command);
     bool ok = true;
@@ -171,5 +192,6 @@ void im_spec_free(im_spec *spec)
     json_decref(spec->given);
     json_decref(spec->words);
     json_decref(spec->typed);
+    json_decref(spec->dropped);
     *spec = (im_spec){0};
 }

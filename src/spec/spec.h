@@ -17,6 +17,7 @@ typedef struct {
     json_t *given;   /* the same, without defaults */
     json_t *words;   /* its saved form, which parses into the same spec */
     json_t *typed;   /* [name, text] for each option among the words; a flag's text is null */
+    json_t *dropped; /* a sentence for each value that a later one replaced */
 } im_spec;
 
 /* Passes over NULL, and a set that is there already. */

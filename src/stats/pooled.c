@@ -12,8 +12,11 @@ static const double VALUE_SCALE = 0.5;
 static const double CLUSTER_SCALE = 1.5;
 static const double LEAST_SCALE = 1e-9;
 
+/* The search ends when a step is this small, in scales. */
+static const double LAST_STEP = 1e-6;
+
 enum {
-    STEPS = 12
+    MOST_STEPS = 200
 };
 
 static double median_distance(const double *values, size_t count, double centre)
@@ -59,9 +62,12 @@ void im_pool_clusters(const double *values, const size_t *sizes, size_t clusters
                              CLUSTER_SCALE * median_distance(estimates, filled, centre)),
                         LEAST_SCALE);
     force all = {0};
-    for (int step = 0; count && step < STEPS; step++) {
+    double step = INFINITY;
+    for (int i = 0; count && i < MOST_STEPS && fabs(step) > LAST_STEP; i++) {
         all = force_of(values, count, centre, scale);
-        centre += scale * all.pull / all.weight;
+        /* Newton's step is quick near the centre, and a weighted mean's is safe anywhere. */
+        step = all.pull / (fabs(all.pull) < all.stiffness / 2 ? all.stiffness : all.weight);
+        centre += scale * step;
     }
     double mean_shift = 0;
     for (size_t i = 0; i < clusters; values += sizes[i++]) {

@@ -5,6 +5,7 @@
 #include "host/system.h"
 #include "measure/diagnosis/diagnosis.h"
 #include "measure/supervisor/supervisor.h"
+#include "runtime/registry.h"
 
 const im_option_set im_tag_options = {
     "History",
@@ -63,6 +64,44 @@ bool im_run_spec(const im_workload *workload, const im_options *options, const c
         && consult_hub(spec, err) && (!workload->complete || workload->complete(spec, err));
 }
 
+/* A case that has no stage yet might use any. */
+static bool may_use(const im_plan *plan, const im_option_set *options)
+{
+    bool used = plan->experiment_count == 0;
+    for (size_t i = 0; i < plan->experiment_count; i++) {
+        const im_experiment *experiment = plan->experiments[i];
+        for (size_t j = 0; j < experiment->group->case_count; j++) {
+            const im_job *job = &experiment->jobs[j];
+            used |= job->stage_count == 0;
+            for (size_t k = 0; k < job->stage_count; k++) {
+                used |= job->stages[k].runtime->options == options;
+            }
+        }
+    }
+    return used;
+}
+
+/* Those of a hosted runtime are let through, since it may also export a model for another. */
+static bool check_runtime_options(const im_spec *spec, const im_plan *plan, im_error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && im_runtime_at(i); i++) {
+        const im_runtime *runtime = im_runtime_at(i);
+        if (!runtime->formats || !runtime->options || runtime->host_options
+            || may_use(plan, runtime->options)) {
+            continue;
+        }
+        for (const im_option *option = runtime->options->options; ok && option->name; option++) {
+            char *key = im_option_key(option);
+            ok = !im_spec_given(spec, key)
+              || im_fail(err, "--%s is for %s, which runs none of these models; leave it out",
+                         option->name, runtime->options->title);
+            free(key);
+        }
+    }
+    return ok;
+}
+
 bool im_run(const im_workload *workload, const im_spec *spec, im_run_hooks hooks, im_result *result,
             im_gate_outcome *outcome, im_error *err)
 {
@@ -70,7 +109,8 @@ bool im_run(const im_workload *workload, const im_spec *spec, im_run_hooks hooks
     im_plan plan = {.result = result, .method = im_method_from_spec(spec)};
     bool ok = im_gate_from_spec(spec, workload->metrics, &plan.method.gate, err)
            && im_limits_from_spec(spec, &plan.limits, err) && workload->plan(spec, &plan, err)
-           && im_plan_finish(&plan, err) && im_gate_check(&plan.method.gate, result, err)
+           && im_plan_finish(&plan, err) && check_runtime_options(spec, &plan, err)
+           && im_gate_check(&plan.method.gate, result, err)
            && (!hooks.begin || hooks.begin(spec, result, err));
     if (ok) {
         result->system = im_system_describe("", plan.limits.core_count);

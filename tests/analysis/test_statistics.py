@@ -3,6 +3,7 @@
 import models
 import numpy as np
 import pytest
+import scipy.optimize
 import scipy.stats
 from support import measure
 
@@ -26,8 +27,30 @@ def test_percentiles_are_numpys(model, count):
 
 def log_slice_medians(case, index):
     repeat = case["repeats"][index]
-    slices = np.split(case["samples_ns"][index], np.cumsum(repeat["slice_samples"])[:-1])
+    own = np.array(case["samples_ns"][index], float)
+    for sample, ns in repeat["waits"]:
+        own[sample] -= ns
+    slices = np.split(own, np.cumsum(repeat["slice_samples"])[:-1])
     return np.log([np.median(samples) for samples in slices])
+
+
+def pooled(repeats):
+    """The centre of all rounds by SciPy's soft L1 loss, and each repeat's jackknife value."""
+    rounds = np.concatenate(repeats)
+    middle = np.median(rounds)
+    scale = max(
+        0.5 * np.median(abs(rounds - middle)),
+        1.5 * np.median([abs(np.median(repeat) - middle) for repeat in repeats]),
+    )
+    fit = scipy.optimize.least_squares(
+        lambda centre: (rounds - centre) / scale, middle, loss="soft_l1", ftol=1e-14
+    )
+    distances = [(repeat - fit.x[0]) / scale for repeat in repeats]
+    pulls = np.array([sum(d / np.hypot(1, d)) for d in distances])
+    stiffness = np.array([sum(np.hypot(1, d) ** -3) for d in distances])
+    others = np.maximum(sum(stiffness) - stiffness, sum(stiffness) / 4)
+    shifts = (len(repeats) - 1) * scale * pulls / others
+    return fit.x[0] + shifts - shifts.mean()
 
 
 @pytest.mark.parametrize(
@@ -37,12 +60,14 @@ def log_slice_medians(case, index):
 def test_intervals_are_scipys(model, flags, level):
     result = measure(model, model, "-w", 2, *flags)
     reference, case = result["cases"]
-    ratios = [
-        np.median(log_slice_medians(case, i) - log_slice_medians(reference, i))
-        for i in range(len(case["repeats"]))
-    ]
+    ratios = pooled(
+        [
+            log_slice_medians(case, i) - log_slice_medians(reference, i)
+            for i in range(len(case["repeats"]))
+        ]
+    )
     assert result["groups"][0]["t_level"] == level
     low, high = scipy.stats.ttest_1samp(ratios, 0).confidence_interval(level)
     (comparison,) = result["comparisons"]
     found = [comparison[key] for key in ("ratio", "low", "high")]
-    assert found == pytest.approx(np.exp([np.mean(ratios), low, high]), rel=1e-9)
+    assert found == pytest.approx(np.exp([np.mean(ratios), low, high]), rel=1e-4)

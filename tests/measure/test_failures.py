@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -219,3 +220,31 @@ def test_an_export_to_a_stream_by_name_keeps_what_is_around_it(tmp_path, relu, n
 @pytest.mark.parametrize("flags", [("1,10",), ("1",), ("1,10", "--frontend", "kaldi")])
 def test_a_length_of_audio_is_refused_where_no_audio_is_used(endless, flags):
     assert "--audio-seconds needs audio" in refusal(endless, "--audio-seconds", *flags)
+
+
+@pytest.mark.parametrize("limit", range(8, 22))
+def test_a_shortage_of_descriptors_is_named(relu, limit):
+    def restrict():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
+
+    result = measure(relu, relu, *BRIEF, code=None, preexec_fn=restrict)
+    assert all(case["status"] == "ok" or "ulimit -n" in case["error"] for case in result["cases"])
+
+
+def test_a_value_that_is_replaced_is_mentioned(tmp_path, relu):
+    done = infermeter(
+        *(relu, *BRIEF, "--export-csv", "a.csv", "--export-csv", "b.csv"),
+        *("--seed", 1, "--seed", 1, "--tag", "a=1", "--tag", "b=2", "--tag", "a=3"),
+        cwd=tmp_path,
+    )
+    assert [line.split()[1] for line in done.stderr.splitlines()] == ["--export-csv", "--tag"]
+    assert (tmp_path / "b.csv").exists()
+
+
+def test_an_option_of_a_runtime_that_is_not_used_labels_nothing(tmp_path):
+    (tmp_path / "user.py").write_text("def make():\n    return lambda: 1\n")
+    target = (f"python:{tmp_path / 'user.py'}:make", "--python", sys.executable, *BRIEF)
+    assert "runs none of these models" in refusal(*target, "--graph-opt", "none,all")
+    (case,) = measure(*target, "--set", "a=1")["cases"]
+    assert "unknown_setting" in [warning["code"] for warning in case["warnings"]]
+    assert "crayon:cuda" in refusal("tokenizers", "native:gpt2", "--device", "cuda")

@@ -107,3 +107,24 @@ def test_thousands_of_inputs_and_outputs_are_paired_by_name():
         models.save(path, nodes, *ports)
     outputs, _ = compared("a.onnx", "b.onnx", "--graph-opt", "none", code=0)
     assert (outputs["max_abs"], outputs["elements"]) == (0, 5000)
+
+
+@pytest.mark.parametrize("op", ["RandomNormalLike", "RandomUniformLike", "Bernoulli"])
+def test_a_model_that_disagrees_with_itself_has_its_random_operators_named(op):
+    """Seeded apart, since the runtime would otherwise seed both from the time."""
+    for seed in (1.0, 2.0):
+        nodes = [
+            helper.make_node("Sigmoid", ["x"], ["p"]),
+            helper.make_node(op, ["p"], ["y"], seed=seed),
+        ]
+        models.save(f"{seed:.0f}.onnx", nodes, [port("x", [64])], [port("y", [64])])
+    _, result = compared("1.onnx", "2.onnx", code=3)
+    said = {w["code"]: w["message"] for w in result["cases"][1]["warnings"]}["outputs_differ"]
+    assert "does not agree with itself" in said
+    assert op in said
+
+
+def test_a_steady_difference_is_not_blamed_on_chance():
+    _, result = compared(*returning("np.float32([1])", "np.float32([2])"), code=3)
+    said = {w["code"]: w["message"] for w in result["cases"][1]["warnings"]}["outputs_differ"]
+    assert "by up to 1;" in said

@@ -53,6 +53,14 @@ def convolutions(path, layers=20, height=32):
     return save(path, nodes, [port("x0", shape)], [port(f"x{layers}", shape)], weights)
 
 
+def products(path, length, rows=96):
+    """Its work is in proportion to length times rows, and its memory hardly depends on either."""
+    weights = np.linalg.qr(np.random.default_rng(0).standard_normal((192, 192)))[0].astype("f")
+    nodes = [helper.make_node("MatMul", [f"x{i}", "w"], [f"x{i + 1}"]) for i in range(length)]
+    ports = [port(name, (rows, 192)) for name in ("x0", f"x{length}")]
+    return save(path, nodes, ports[:1], ports[1:], {"w": weights})
+
+
 def hungry(path, megabytes):
     """Fills that much memory in every call."""
     nodes = [

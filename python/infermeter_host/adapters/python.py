@@ -42,7 +42,15 @@ class Adapter(BaseAdapter):
 
     def describe(self) -> Json:
         # Where the function runs is the factory's affair.
-        return {"runtime": {"name": "python", "version": sys.version.split()[0], "device": None}}
+        runtime = {"name": "python", "version": sys.version.split()[0], "device": None}
+        unused = [
+            {
+                "code": "unknown_setting",
+                "message": f'a factory gets no setting "{key}"; leave it out',
+            }
+            for key in self.params.get("set", {})
+        ]
+        return {"runtime": runtime, "warnings": unused}
 
     def bind(self, inputs: list[Tensor]) -> Call:
         if not inputs:

@@ -242,4 +242,7 @@ const im_format im_onnx_format = {
     .weight_bytes = weight_bytes,
     .summarise = summarise,
     .count_operators = count_operators,
+    .random_operators =
+        (const char *const[]){"Bernoulli", "Dropout", "Multinomial", "RandomNormal",
+                              "RandomNormalLike", "RandomUniform", "RandomUniformLike", NULL},
 };

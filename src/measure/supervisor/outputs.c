@@ -48,8 +48,52 @@ static bool fetch(im_runner *runner, size_t set, im_tensors *outputs)
     return true;
 }
 
-static void judge(im_case *record, const im_case *reference, const im_difference *difference)
+static void name_random_operators(const im_job *job, im_buffer *names)
 {
+    for (const im_job_stage *stage = job->stages; stage < job->stages + job->stage_count; stage++) {
+        const char *const *name = stage->file ? stage->file->format->random_operators : NULL;
+        json_t *counts = name ? stage->file->format->count_operators(stage->file) : NULL;
+        for (; name && *name; name++) {
+            if (json_object_get(counts, *name)) {
+                im_buffer_separate(names, ", ");
+                im_buffer_puts(names, *name);
+            }
+        }
+        json_decref(counts);
+    }
+}
+
+/* Calls the reference twice more on its first set. No tolerance helps if even those differ. */
+static bool blame_chance(im_case *record, im_runner *reference)
+{
+    const im_method *method = &reference->experiment->method;
+    size_t again = reference->record->input_set_count;
+    im_tensors outputs[2] = {0};
+    im_difference difference = {0};
+    if (fetch(reference, again, &outputs[0]) && fetch(reference, again, &outputs[1])) {
+        im_difference_add(&difference, &outputs[0], &outputs[1], method->atol, method->rtol);
+    }
+    bool varies = *difference.mismatch || difference.beyond_tolerance;
+    if (varies) {
+        im_buffer names = {0};
+        name_random_operators(&reference->experiment->jobs[reference->index], &names);
+        im_case_warn(record, "outputs_differ",
+                     "its outputs differ from those of %s, which does not agree with itself from "
+                     "call to call: it %s%s; compare versions without that",
+                     reference->record->name,
+                     names.size ? "draws random numbers in "
+                                : "draws random numbers or keeps a state",
+                     im_buffer_text(&names));
+        im_buffer_free(&names);
+    }
+    im_tensors_free(&outputs[0]);
+    im_tensors_free(&outputs[1]);
+    return varies;
+}
+
+static void judge(im_case *record, im_runner *baseline, const im_difference *difference)
+{
+    const im_case *reference = baseline->record;
     bool alike = !*difference->mismatch;
     bool measured = alike && difference->elements;
     record->outputs = (im_agreement){.compared = !alike || measured,
@@ -58,6 +102,9 @@ static void judge(im_case *record, const im_case *reference, const im_difference
                                      .cosine = measured ? im_difference_cosine(difference) : NAN,
                                      .sets = record->input_set_count,
                                      .elements = difference->elements};
+    if ((!alike || difference->beyond_tolerance) && blame_chance(record, baseline)) {
+        return;
+    }
     if (!alike) {
         im_case_warn(record, "outputs_differ",
                      "its outputs do not match those of %s: %s; check that both do the same job",
@@ -117,11 +164,11 @@ static void compare(im_runner *runner, const im_expected *expected)
         im_tensors_free(&own);
         im_tensors_free(&fresh);
     }
+    if (ok) {
+        judge(runner->record, reference, &difference);
+    }
     if (reference->worker) {
         im_worker_pause(reference->worker);
-    }
-    if (ok) {
-        judge(runner->record, reference->record, &difference);
     }
 }
 

@@ -81,7 +81,13 @@ static json_t *implementation_names(const im_spec *spec)
 static bool parse_ways(const im_spec *spec, im_implementations *ways, im_error *err)
 {
     json_t *names = implementation_names(spec);
-    bool ok = im_sweep_check_count(json_array_size(names), err);
+    const char *device = im_json_text(spec->values, "device", "cpu");
+    bool ok = im_sweep_check_count(json_array_size(names), err)
+           && (json_array_size(spec->targets) == 0 || im_str_equal(device, "cpu")
+               || im_str_equal(device, "auto")
+               || im_fail(err,
+                          "--device does not place a tokenizer that is named; name crayon:%s:lite",
+                          device));
     for (size_t i = 0; ok && i < json_array_size(names); i++) {
         ok = im_implementation_parse(json_string_value(json_array_get(names, i)),
                                      IM_PUSH(ways->items, ways->count), err);
