@@ -22,29 +22,37 @@ def first_cause(error: BaseException) -> str:
     return f"{type(error).__name__}: {str(error).strip().splitlines()[0] if str(error) else ''}"
 
 
+class Listed(torch.nn.Module):  # type: ignore[misc,name-defined]
+    """Takes its inputs as one list, since torch.export cannot guard the sizes of *args."""
+
+    def __init__(self, module: Any) -> None:
+        super().__init__()
+        self.module = module
+
+    def forward(self, tensors: list[Any]) -> Any:
+        return self.module(*tensors)
+
+
 def trace(model: Pretrained) -> Any:
     """A size that the model's code depends on comes out fixed, and is not silently assumed."""
     require("onnxscript")
-    examples = tuple(model.example(name, USUAL_SIZES["batch"]) for name in model.inputs)
-    free = torch.export.ShapesCollection()
-    for example, entry in zip(examples, model.inputs.values()):
-        free[example] = {
-            axis: torch.export.Dim.AUTO
-            for axis, size in enumerate(entry.shape)
-            if isinstance(size, str)
-        }
+    examples = [model.example(name, USUAL_SIZES["batch"]) for name in model.inputs]
+    free = [
+        {axis: torch.export.Dim.AUTO for axis, size in enumerate(shape) if isinstance(size, str)}
+        for _, shape in model.inputs.values()
+    ]
     with torch.no_grad():
         outputs = model.module(*examples)
     try:
         return torch.onnx.export(
-            model.module,
-            examples,
+            Listed(model.module).eval(),
+            (examples,),
             dynamo=True,
             fallback=False,
             verbose=False,
             input_names=list(model.inputs),
             output_names=list(outputs) if isinstance(outputs, dict) else ["logits"],
-            dynamic_shapes=free.dynamic_shapes(model.module, examples),
+            dynamic_shapes=(free,),
         )
     except torch.onnx.OnnxExporterError as error:
         raise Refusal(
