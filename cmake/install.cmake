@@ -18,7 +18,7 @@ install(TARGETS infermeter DESTINATION bin)
 install(TARGETS infermeter-worker DESTINATION ${private})
 install(TARGETS infermeter-hosted DESTINATION ${private}/python)
 install(DIRECTORY python DESTINATION ${private} FILES_MATCHING PATTERN *.py
-  PATTERN __pycache__ EXCLUDE)
+  PATTERN __pycache__ EXCLUDE REGEX /python/infermeter$ EXCLUDE)
 install(DIRECTORY ${CMAKE_BINARY_DIR}/share/ DESTINATION share)
 install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/doc/infermeter)
 install(DIRECTORY docs examples DESTINATION share/doc/infermeter PATTERN __pycache__ EXCLUDE)

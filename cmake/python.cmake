@@ -7,6 +7,8 @@ set_target_properties(infermeter-hosted PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/python)
 
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR} python/*.py)
+# That package goes into the wheel, and no worker needs it.
+list(FILTER scripts EXCLUDE REGEX ^python/infermeter/)
 foreach(script ${scripts})
   add_custom_command(OUTPUT ${CMAKE_BINARY_DIR}/${script} DEPENDS ${CMAKE_SOURCE_DIR}/${script}
     COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_SOURCE_DIR}/${script} ${CMAKE_BINARY_DIR}/${script})
