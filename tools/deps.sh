@@ -85,6 +85,7 @@ for set in "$@"; do
         once data/.pinned tests/data-packages.txt packages_apart "$deps/data"
         once newest/.pinned tests/newest-packages.txt packages_apart "$deps/newest"
         once llama/.pinned tests/llama-environment.yml conda_environment "$deps/llama"
+        once actions/.pinned tests/actions-environment.yml conda_environment "$deps/actions"
         pip_sets tests/requirements
         ;;
     large)

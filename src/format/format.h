@@ -26,8 +26,8 @@ struct im_format {
     const char *prefix;
     /* The file holds the whole graph, so its signature is complete, and inputs are fitted to it. */
     bool has_graph;
-    /* Its usual runtime can write it in this format, on the request {"export": PATH} to `control`.
-     */
+    /* Its usual runtime can write it in this format: {"export": PATH} is added to the stage, and is
+     * then the request to `control`. */
     const im_format *exported_as;
 
     /* Whether the bytes are of this format, whole or cut short. A format that can tell is found

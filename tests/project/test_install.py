@@ -6,12 +6,14 @@ import platform
 import re
 import subprocess
 import sys
+import sysconfig
 import venv
 
 import models
 import numpy as np
 import pytest
 import scipy.ndimage
+from action import run_step
 from PIL import Image
 from support import BRIEF, BUILD, ROOT
 
@@ -76,6 +78,31 @@ def check_downloads(prefix, folder):
     assert list(folder.glob("hub/hub/models--Xenova*/snapshots/*/onnx/*.onnx"))
 
 
+def python_examples(folder):
+    """The docs' blocks, whose last is for pytest. Also makes the models that they name."""
+    models.convolutions(folder / "old.onnx", layers=20)
+    models.convolutions(folder / "new.onnx", layers=1)
+    return re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.M | re.S)
+
+
+def without_program(**more):
+    return {name: value for name, value in os.environ.items() if name != "INFERMETER"} | more
+
+
+def check_python(prefix, folder):
+    """NumPy, pandas and pytest are borrowed from this environment."""
+    (packages,) = prefix.glob("lib/python*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    assert (packages / "infermeter/py.typed").exists()
+    *blocks, tests = python_examples(folder)
+    (folder / "test_speed.py").write_text(tests)
+    options = {"cwd": folder, "env": without_program()}
+    printed = output(prefix / "bin/python", "-c", "".join(blocks), **options)
+    assert re.search(r"^faster 0\.\d+ .*^\w+ True$", printed, re.M | re.S), printed
+    printed = output(prefix / "bin/python", "-m", "pytest", "test_speed.py", **options)
+    assert "2 passed" in printed and "= infermeter =" in printed
+
+
 def check_with_pip(requirement, folder):
     prefix = folder / "venv"
     venv.create(prefix)
@@ -84,6 +111,7 @@ def check_with_pip(requirement, folder):
     check_stands_alone(prefix, folder)
     assert (folder / "prefix.txt").read_text() == str(prefix)
     check_downloads(prefix, folder)
+    check_python(prefix, folder)
     output(*pip, "uninstall", "--yes", "infermeter")
     assert not [
         path
@@ -139,6 +167,32 @@ def test_the_wheel(wheel, tmp_path):
     assert wheel.name.endswith(f"-py3-none-manylinux_2_28_{platform.machine()}.whl")
     assert wheel.stat().st_size < 50e6
     check_with_pip(wheel, tmp_path)
+
+
+@pytest.mark.large
+def test_the_action_installs_the_wheel(wheel, tmp_path):
+    done = run_step("install", tmp_path, tmp_path, package=str(wheel))
+    assert done.returncode == 0, done.stderr
+    path = (tmp_path / "GITHUB_PATH").read_text().strip()
+    python_examples(tmp_path)
+    done = run_step("gate", tmp_path, path, model="new.onnx", baseline="old.onnx")
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.large
+def test_a_notebook_shows_the_page(wheel, tmp_path):
+    python = ROOT / ".deps/large/notebook/bin/python"
+    output(python, "-m", "pip", "install", "--no-deps", "--prefix", tmp_path / "prefix", wheel)
+    (packages,) = tmp_path.glob("prefix/lib/python*/site-packages")
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    cells = [cell | {"source": code} for code in (*python_examples(tmp_path)[:-1], "result")]
+    notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}
+    (tmp_path / "speed.ipynb").write_text(json.dumps(notebook))
+    variables = without_program(PYTHONPATH=str(packages), HOME=str(tmp_path))
+    convert = ("-m", "nbconvert", "--execute", "--to=notebook", "--stdout", "speed.ipynb")
+    executed = json.loads(output(python, *convert, cwd=tmp_path, env=variables))
+    (shown,) = executed["cells"][-1]["outputs"]
+    assert "&lt;svg" in "".join(shown["data"]["text/html"])
 
 
 @pytest.mark.slow

@@ -60,7 +60,7 @@ def test_a_text_encoder_is_exported_once_and_fits_its_positions(tmp_path):
 
 
 @pytest.mark.large
-@pytest.mark.parametrize("kind", sorted(set(pretrained.KINDS) - {"BartForSequenceClassification"}))
+@pytest.mark.parametrize("kind", pretrained.KINDS)
 def test_every_kind_agrees_with_its_export(kind, tmp_path):
     check_kind(kind, tmp_path, "torch,onnxruntime")
 

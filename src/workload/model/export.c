@@ -52,7 +52,7 @@ static bool write_export(const im_model *model, const json_t *params, const char
     json_t *request = json_pack("{so}", "export", im_json_from_text(path));
     int64_t began_ns = im_clock_ns();
     tell(model, 1, "loading", began_ns);
-    bool ok = im_model_add_stage(model, "model", params, NULL, &job, err)
+    bool ok = im_model_add_stage(model, "model", params, request, &job, err)
            && im_throwaway_load(&exporter, err);
     if (ok) {
         tell(model, 2, "tracing", began_ns);

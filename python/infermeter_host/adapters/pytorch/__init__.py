@@ -64,7 +64,8 @@ class Adapter(BaseAdapter):
         elif self.form == "pretrained":
             from .pretrained import opener
 
-            self.open_folder = opener(self.target, self.params.get("trust_remote_code", False))
+            trusted = self.params.get("trust_remote_code", False)
+            self.open_folder = opener(self.target, trusted, "export" in stage)
         self.configure()
 
     def configure(self) -> None:

@@ -204,15 +204,15 @@ def open_timm(folder: str, device: Any) -> Pretrained:
     return Pretrained(model, {"pixel_values": Input("float32", shape)}, device)
 
 
-def open_transformers(kind: Any, folder: str, trusted: bool, device: Any) -> Pretrained:
+def open_transformers(kind: Any, folder: str, settings: Json, device: Any) -> Pretrained:
     torch.manual_seed(0)  # so that any weights that it lacks are alike in every process
     model, report = kind.from_pretrained(
         folder,
         # Both releases 4 and 5 take this name. Without it, they differ in the type that they give.
         torch_dtype=torch.float32,
         use_safetensors=True,
-        trust_remote_code=trusted,
         output_loading_info=True,
+        **settings,
     )
     inputs = transformers_inputs(model, read_json(folder, "preprocessor_config.json"))
     opened = Pretrained(Forward(model, list(inputs)), inputs, device)
@@ -221,7 +221,7 @@ def open_transformers(kind: Any, folder: str, trusted: bool, device: Any) -> Pre
     return opened
 
 
-def opener(folder: str, trusted: bool) -> Callable[[Any], Pretrained]:
+def opener(folder: str, trusted: bool, exporting: bool) -> Callable[[Any], Pretrained]:
     """Imports all that the load will need, and returns the load, which takes a device."""
     config = read_json(folder, "config.json")
     if "model_type" not in config and "architecture" in config:
@@ -233,4 +233,8 @@ def opener(folder: str, trusted: bool) -> Callable[[Any], Pretrained]:
             "give --loader MODULE:FUNCTION"
         )
     kind = transformers_class(config, trusted)
-    return lambda device: open_transformers(kind, folder, trusted, device)
+    settings: Json = {"trust_remote_code": trusted}
+    if exporting:
+        # The exporter would take fused attention apart again, and for some models cannot.
+        settings["attn_implementation"] = "eager"
+    return lambda device: open_transformers(kind, folder, settings, device)
