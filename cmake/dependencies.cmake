@@ -17,6 +17,12 @@ target_include_directories(infermeter_dependencies SYSTEM INTERFACE ${ONNXRUNTIM
 target_link_libraries(infermeter_dependencies INTERFACE
   PkgConfig::LINKED Iconv::Iconv Threads::Threads ${CMAKE_DL_LIBS} m)
 
+# Its pkg-config file would ask for libxml2's headers too.
+find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
+find_library(HWLOC_LIBRARY hwloc REQUIRED)
+target_include_directories(infermeter_dependencies SYSTEM INTERFACE ${HWLOC_INCLUDE_DIR})
+target_link_libraries(infermeter_dependencies INTERFACE ${HWLOC_LIBRARY})
+
 # conda-forge has no uchardet for macOS.
 pkg_check_modules(UCHARDET IMPORTED_TARGET uchardet)
 if(UCHARDET_FOUND)

@@ -123,8 +123,11 @@ static void compare_case(im_case *record, const im_case *reference, const im_gro
                 rival ? change_of(f, record, reference, group, &allowance) : (im_comparison){0};
         }
     }
-    const im_figure *leading = im_case_figure(record, im_statistics[im_group_statistic(group)].key);
+    const im_figure *leading = im_case_leading(record, group);
     record->comparison = leading ? leading->change : (im_comparison){0};
+    if (record->comparison.made && leading->metric->better == IM_HIGHER_IS_BETTER) {
+        record->comparison.estimate = im_ratio_inverse(leading->change.estimate);
+    }
 }
 
 void im_compare_figures(im_group *group)

@@ -49,7 +49,7 @@ static void keep_estimates(im_case *record, const im_case *saved, const im_group
     keep_estimate(&record->comparison, saved->comparison, leading, group);
     for (im_figure *f = record->figures; f < record->figures + record->figure_count; f++) {
         const im_figure *before = f->foreign ? NULL : im_case_figure(saved, f->metric->key);
-        if (f->metric == leading) {
+        if (f->metric == leading && f == im_case_leading(record, group)) {
             f->change = record->comparison;
         } else if (before) {
             keep_estimate(&f->change, before->change, f->metric, group);

@@ -15,6 +15,8 @@ typedef struct {
 
 /* May be zeros once the process has ended. */
 im_memory_use im_platform_memory_use(pid_t pid);
+/* How much of that lies in pages that other processes have too. */
+uint64_t im_platform_shared_bytes(pid_t pid);
 
 struct timespec im_platform_modified(const struct stat *file);
 

@@ -23,7 +23,8 @@ const im_unit im_unit_gb_per_second = {"GB/s", IM_OPTION_NUMBER, 1, im_units_num
 #define STATISTIC(statistic, key, heading, unit, words)                                            \
     [statistic] = {key,          heading,   unit,  IM_LOWER_IS_BETTER,                             \
                    IM_STATISTIC, statistic, words, NULL,                                           \
-                   NULL,         NULL,      false, NULL}
+                   NULL,         NULL,      false, NULL,                                           \
+                   false}
 
 const im_metric im_statistics[IM_STATISTIC_COUNT] = {
     STATISTIC(IM_P50, "p50", "p50", &im_unit_ms, NULL),

@@ -66,6 +66,7 @@ typedef struct {
     const char *difference;
     bool is_signed;    /* it may be below 0, and so may a bound on it */
     const char *phase; /* of an episode, whose statistic it follows; NULL for the whole call's */
+    bool leads;        /* a case that has it is compared by it, and not by its times */
 } im_metric;
 
 /* Any workload has these without declaring them. */

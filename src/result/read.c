@@ -153,6 +153,7 @@ static bool read_repeat(const json_t *json, size_t index, im_case *record, im_er
     const json_t *yardstick = json_object_get(entry, "yardstick_ns");
     im_repeat *repeat = im_case_add_repeat(record);
     size_t peak_bytes = 0;
+    repeat->cpu_ns = json_is_null(json_object_get(entry, "cpu_ns")) ? NAN : 0;
     bool ok = read_series(json, index, &repeat->whole, err) && read_slices(entry, repeat, err)
            && read_waits(entry, repeat, err) && read_amount(entry, "cpu_ns", &repeat->cpu_ns, err)
            && read_count(entry, "peak_bytes", 0, &peak_bytes, err)

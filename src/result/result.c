@@ -58,6 +58,16 @@ im_statistic im_group_statistic(const im_group *group)
     return reference && reference->input_set_count > 1 && !group->by_median ? IM_MEAN : IM_P50;
 }
 
+const im_figure *im_case_leading(const im_case *record, const im_group *group)
+{
+    for (size_t i = 0; i < record->figure_count; i++) {
+        if (record->figures[i].metric->leads) {
+            return &record->figures[i];
+        }
+    }
+    return im_case_figure(record, im_statistics[im_group_statistic(group)].key);
+}
+
 void im_case_identify(im_case *record, const im_group *group, const char *subject,
                       const char *target, const json_t *axes)
 {
@@ -240,6 +250,7 @@ void im_repeat_free(im_repeat *repeat, size_t stage_count)
     free(repeat->whole.samples_ns);
     free(repeat->slices);
     free(repeat->waits);
+    free(repeat->late_ns);
     free(repeat->yardstick_ns);
 }
 

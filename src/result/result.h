@@ -48,6 +48,8 @@ typedef struct {
     size_t slice_count;
     im_wait *waits; /* in order of sample */
     size_t wait_count;
+    double *late_ns; /* with a pace, how long after it was due each sample began; it is not saved */
+    size_t late_count;
     double *yardstick_ns; /* taken after each slice; see host/yardstick.h */
     size_t yardstick_count;
     double cpu_ns; /* over all its samples */
@@ -188,6 +190,8 @@ const im_case *im_group_reference(const im_group *group);
 /* What its verdicts are about: p50, or with several input sets the mean, which is as the time of a
  * pass over them. */
 im_statistic im_group_statistic(const im_group *group);
+/* The figure that the case's verdict is about: one that leads, else that statistic. May be NULL. */
+const im_figure *im_case_leading(const im_case *record, const im_group *group);
 void im_group_free(im_group *group);
 
 /* For a case whose name holds the values of axes: `subject` is the name without them, and `axes`

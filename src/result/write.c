@@ -222,7 +222,10 @@ static json_t *group_to_json(const im_group *group, bool merged)
     if (merged) {
         im_json_set_int(json, "source", (int64_t)group->source);
     }
-    im_json_set_text(json, "compared_by", im_statistics[im_group_statistic(group)].key);
+    const im_case *reference = im_group_reference(group);
+    const im_figure *leading = reference ? im_case_leading(reference, group) : NULL;
+    im_json_set_text(json, "compared_by",
+                     leading ? leading->metric->key : im_statistics[im_group_statistic(group)].key);
     json_object_set_new(json, "pooled", json_boolean(!group->unpooled));
     im_json_set_number(json, "threshold", group->threshold);
     im_json_set_number(json, "precision", group->precision);

@@ -88,6 +88,8 @@ typedef struct {
     bool (*ready)(void *session, size_t set, im_error *err);
     /* The timed call. Returns once the device has finished. */
     bool (*run)(void *session, size_t set, im_error *err);
+    /* The same for several threads at once; it keeps no outputs. May be NULL. */
+    bool (*run_shared)(void *session, size_t set, im_error *err);
     /* Calls nothing, by the path that `run` takes, so that its cost is on record. May be NULL. */
     bool (*run_empty)(void *session, im_error *err);
     /* Follows each sample at once, off the clock, in a job's last stage. May be NULL. */

@@ -13,7 +13,8 @@ static void draw_run(const im_curve_chart *chart, im_pen pen, const im_point *po
                      im_drawing *drawing)
 {
     im_drawing_add(drawing, IM_MARK_LINE, pen, points, count > 1 ? count : 0, NULL);
-    pen.size = chart->dots ? 3 : 1.5;
+    pen.size = pen.dashed ? 5 : chart->dots ? 3 : 1.5;
+    pen.dashed = false;
     for (size_t i = 0; (chart->dots || count == 1) && i < count; i++) {
         im_drawing_add(drawing, IM_MARK_DOT, pen, &points[i], 1, NULL);
     }
@@ -22,7 +23,8 @@ static void draw_run(const im_curve_chart *chart, im_pen pen, const im_point *po
 static void draw_curve(const im_curve_chart *chart, size_t index, im_box plot, im_drawing *drawing)
 {
     const im_curve *curve = &chart->curves[index];
-    const im_pen pen = {.ink = im_ink_series(index), .size = chart->dots ? 2 : 1.25};
+    const im_pen pen = {
+        .ink = im_ink_series(index), .size = chart->dots ? 2 : 1.25, .dashed = curve->marks};
     im_point *run = im_alloc(curve->count, sizeof *run);
     size_t length = 0;
     for (size_t i = 0; i <= curve->count; i++) {

@@ -7,6 +7,7 @@ typedef struct {
     const char *name;
     im_point *points; /* in the axes' units; a y of NaN breaks the line */
     size_t count;
+    bool marks; /* it is no series, but a dashed line to read them against, or one large dot */
 } im_curve;
 
 typedef struct {

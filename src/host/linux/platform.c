@@ -22,6 +22,16 @@ im_memory_use im_platform_memory_use(pid_t pid)
     return use;
 }
 
+uint64_t im_platform_shared_bytes(pid_t pid)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%ld/smaps_rollup", (long)pid);
+    char *maps = im_probe_read("", path);
+    double kb = im_probe_number(maps, "Shared_Clean", 0) + im_probe_number(maps, "Shared_Dirty", 0);
+    free(maps);
+    return (uint64_t)kb * 1024;
+}
+
 struct timespec im_platform_modified(const struct stat *file)
 {
     return file->st_mtim;

@@ -22,6 +22,13 @@ im_memory_use im_platform_memory_use(pid_t pid)
                            IM_MAX(use.ri_phys_footprint, use.ri_lifetime_max_phys_footprint)};
 }
 
+/* The footprint leaves out the pages of files. */
+uint64_t im_platform_shared_bytes(pid_t pid)
+{
+    (void)pid;
+    return 0;
+}
+
 struct timespec im_platform_modified(const struct stat *file)
 {
     return file->st_mtimespec;

@@ -17,6 +17,10 @@ typedef struct im_progress im_progress;
 typedef struct {
     /* Makes the inputs, so that only one group's are held at a time. False fails every case. */
     bool (*prepare)(im_experiment *experiment, im_error *err);
+    /* Takes the place of im_measure, for calls that are not made one after another. The hooks that
+     * it would call are then not used, and the jobs may be empty. */
+    void (*measure)(im_experiment *experiment, const im_limits *limits,
+                    const im_progress *progress);
     /* A case loaded, but its very first call failed with `err`. True if its job has been mended;
      * the group then starts afresh. Called at most once for each case. */
     bool (*recover)(im_experiment *experiment, size_t index, im_error *err);

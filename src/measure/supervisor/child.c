@@ -75,6 +75,13 @@ static bool take_output(im_child *child)
     return true;
 }
 
+static void drain_output(im_child *child)
+{
+    /* Bounded, since a process that left the group could go on writing. */
+    for (int i = 0; i < 64 && take_output(child); i++) {
+    }
+}
+
 static bool look(im_child *child, im_error *err)
 {
     int64_t now = im_clock_ns();
@@ -111,6 +118,14 @@ static bool wait_for(void *context, short events, im_error *err)
             return false;
         }
     }
+}
+
+bool im_child_look(im_child *child, bool *replied, im_error *err)
+{
+    struct pollfd watched = {child->channel.socket, POLLIN, 0};
+    *replied = poll(&watched, 1, 0) > 0;
+    drain_output(child);
+    return *replied || look(child, err);
 }
 
 static bool launch(im_child *child, const im_job *job, int socket, int output, im_error *err)
@@ -199,13 +214,6 @@ void im_child_stop(im_child *child)
     if (child->pid && !child->stopped) {
         im_process_stop(child->pid);
         child->stopped = true;
-    }
-}
-
-static void drain_output(im_child *child)
-{
-    /* Bounded, since a process that left the group could go on writing. */
-    for (int i = 0; i < 64 && take_output(child); i++) {
     }
 }
 

@@ -27,6 +27,10 @@ bool im_child_start(im_child *child, const im_job *job, const im_limits *limits,
 /* Wakes it for a request that should take `expected_ns`; the timeout comes on top. */
 void im_child_expect(im_child *child, double expected_ns);
 
+/* Does not wait: takes what it has printed, holds it to its limits, and says whether there is a
+ * reply to read. */
+bool im_child_look(im_child *child, bool *replied, im_error *err);
+
 /* These end it for breaking a limit. */
 bool im_child_check_memory(im_child *child, im_error *err);
 bool im_child_time_out(im_child *child, im_error *err);

@@ -255,6 +255,10 @@ bool im_runner_slice(im_runner *runner, const im_calls *calls, size_t round)
     if (timings.waits) {
         record_waits(runner, calls, timings.waits);
     }
+    for (size_t i = 0; i < json_array_size(timings.late_ns); i++) {
+        *IM_PUSH(repeat->late_ns, repeat->late_count) =
+            json_number_value(json_array_get(timings.late_ns, i));
+    }
     repeat->cpu_ns += timings.cpu_ns;
     repeat->denormals |= timings.denormals;
     return take_yardstick(runner);

@@ -43,8 +43,8 @@ static void place_stages(const im_job *job, const im_limits *limits, im_case *re
     }
 }
 
-static void run_experiment(im_experiment *experiment, const im_limits *limits,
-                           const im_progress *progress)
+void im_run_experiment(im_experiment *experiment, const im_limits *limits,
+                       const im_progress *progress)
 {
     const im_hooks hooks = experiment->hooks ? *experiment->hooks : (im_hooks){0};
     im_error err = {0};
@@ -58,7 +58,7 @@ static void run_experiment(im_experiment *experiment, const im_limits *limits,
     for (size_t i = 0; i < experiment->group->case_count && !im_limits_interrupted(limits); i++) {
         place_stages(&experiment->jobs[i], limits, &experiment->group->cases[i]);
     }
-    im_measure(experiment, limits, progress);
+    (hooks.measure ? hooks.measure : im_measure)(experiment, limits, progress);
     warn_about_threads(experiment->group, im_system_usable_cores("", limits->core_count));
     im_analyse_group(experiment->group);
     if (prepared && hooks.conclude) {
@@ -70,7 +70,7 @@ static void run_experiment(im_experiment *experiment, const im_limits *limits,
 void im_supervise(im_plan *plan, const im_progress *progress)
 {
     for (size_t i = 0; i < plan->experiment_count; i++) {
-        run_experiment(plan->experiments[i], &plan->limits, progress);
+        im_run_experiment(plan->experiments[i], &plan->limits, progress);
         for (size_t j = 0; j < plan->examination_count; j++) {
             plan->examinations[j](plan->experiments[i], &plan->limits, progress);
         }
@@ -88,7 +88,7 @@ im_group *im_try_variant(const im_job *job, const json_t *changes, const im_meth
         im_job_vary(job, NULL);
     *im_experiment_add_case(&experiment, "changed", "variant", changes, &record) =
         im_job_vary(job, changes);
-    run_experiment(&experiment, limits, NULL);
+    im_run_experiment(&experiment, limits, NULL);
     im_experiment_release(&experiment);
     return experiment.group;
 }

@@ -10,6 +10,7 @@ struct im_worker {
     im_lifeline lifeline;
     pid_t started_as;
     json_t *loaded;
+    json_t *late_ns;
     size_t stage_count;
     int64_t *elapsed_ns;
     im_waits waits;
@@ -57,7 +58,7 @@ static bool start(im_worker *worker, const im_job *job, const im_limits *limits,
     return ok;
 }
 
-bool im_worker_open(const im_job *job, const im_limits *limits, im_worker **worker, im_error *err)
+bool im_worker_begin(const im_job *job, const im_limits *limits, im_worker **worker, im_error *err)
 {
     im_worker *w = *worker = im_alloc(1, sizeof *w);
     w->stage_count = job->stage_count;
@@ -69,8 +70,34 @@ bool im_worker_open(const im_job *job, const im_limits *limits, im_worker **work
     for (size_t i = 0; i < job->stage_count; i++) {
         json_array_append(im_json_child_array(request, "stages"), job->stages[i].spec);
     }
-    return send_request(w, request, 0, err) && await_reply(w, &w->loaded, err)
-        && im_child_check_memory(&w->child, err);
+    return send_request(w, request, 0, err);
+}
+
+/* The first reply is that to "load". */
+static bool take_reply(im_worker *worker, im_error *err)
+{
+    return await_reply(worker, worker->loaded ? NULL : &worker->loaded, err)
+        && im_child_check_memory(&worker->child, err);
+}
+
+bool im_worker_open(const im_job *job, const im_limits *limits, im_worker **worker, im_error *err)
+{
+    return im_worker_begin(job, limits, worker, err) && take_reply(*worker, err);
+}
+
+bool im_worker_serve_queue(im_worker *worker, int descriptor, size_t threads, double expected_ns,
+                           im_error *err)
+{
+    return send_request(
+        worker,
+        json_pack("{ss si si}", "op", "serve", "queue", descriptor, "threads", (int)threads),
+        expected_ns, err);
+}
+
+bool im_worker_look(im_worker *worker, bool *replied, im_error *err)
+{
+    return (im_child_look(&worker->child, replied, err) || im_child_explain(&worker->child, err))
+        && (!*replied || take_reply(worker, err));
 }
 
 const json_t *im_worker_loaded(const im_worker *worker)
@@ -133,6 +160,8 @@ bool im_worker_call(im_worker *worker, const im_calls *calls, double expected_ns
            && await_reply(worker, &reply, err)
            && (im_channel_read(&worker->child.channel, worker->elapsed_ns, bytes, err)
                || im_child_explain(&worker->child, err));
+    json_decref(worker->late_ns);
+    worker->late_ns = json_incref(json_object_get(reply, "late_ns"));
     *timings = (im_timings){worker->elapsed_ns,
                             im_json_number(reply, "cpu_ns", 0),
                             (double)(im_clock_ns() - start_ns),
@@ -140,7 +169,8 @@ bool im_worker_call(im_worker *worker, const im_calls *calls, double expected_ns
                             im_json_number(reply, "yardstick_ns", 0),
                             im_json_int(reply, "clock_ns", 0),
                             calls->waits ? &worker->waits : NULL,
-                            (int)im_json_int(reply, "core", -1)};
+                            (int)im_json_int(reply, "core", -1),
+                            worker->late_ns};
     im_waits_from_json(json_object_get(reply, "waits"), calls->samples, &worker->waits);
     json_decref(reply);
     return ok && check_samples(worker, calls, err) && im_child_check_memory(&worker->child, err);
@@ -205,6 +235,7 @@ uint64_t im_worker_close(im_worker *worker)
     im_temporary_clear_after(worker->started_as);
     uint64_t peak_bytes = worker->child.peak_bytes;
     json_decref(worker->loaded);
+    json_decref(worker->late_ns);
     free(worker->elapsed_ns);
     free(worker);
     return peak_bytes;

@@ -16,6 +16,7 @@ struct im_timings {
     int64_t clock_ns;      /* what the worker's clock read as it replied */
     const im_waits *waits; /* NULL unless they were asked for */
     int core;              /* on which it ended, or -1 */
+    const json_t *late_ns; /* with a pace, from each sample's due time to its start; else NULL */
 };
 
 /* Starts a worker and loads the job. Even on failure there is a worker to close. */
@@ -35,6 +36,14 @@ bool im_worker_fed(im_worker *worker, size_t stage, im_tensors *inputs, im_error
 /* Asks the stage's runtime. The caller frees the reply. */
 bool im_worker_control(im_worker *worker, size_t stage, const json_t *request, json_t **reply,
                        im_error *err);
+
+/* For several workers at once. The first two return without the reply: that to "load", as in
+ * im_worker_open, or that to "serve". The third does not wait either, and takes it if it is there.
+ */
+bool im_worker_begin(const im_job *job, const im_limits *limits, im_worker **worker, im_error *err);
+bool im_worker_serve_queue(im_worker *worker, int descriptor, size_t threads, double expected_ns,
+                           im_error *err);
+bool im_worker_look(im_worker *worker, bool *replied, im_error *err);
 
 /* Stops its threads, spinning ones included, until the next request. */
 void im_worker_pause(im_worker *worker);

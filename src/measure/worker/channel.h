@@ -7,9 +7,10 @@
  *   bind     "sets"; then tensors,   nothing
  *            by stage and by set
  *   call     the fields of im_calls  "cpu_ns", "clock_ns", "denormals", "yardstick_ns",
- *                                    "waits", "core"; then the samples
+ *                                    "waits", "core", "late_ns"; then the samples
  *   outputs  "stage"                 nothing; then the tensors, or after a question the examples
  *   fed      "stage"                 nothing; then the inputs of a stage that has wires
+ *   serve    "queue", "threads"      nothing, once the queue in that descriptor is served
  *   control  "stage", "request"      the runtime's own, and "elapsed_ns"
  */
 #pragma once

@@ -48,11 +48,13 @@ bool im_loop_run(im_chain *chain, const im_calls *calls, im_loop_timings *timing
     im_denormals_seen();
     int64_t cpu_before = im_clock_cpu_ns();
     im_waits_skip(&watch);
-    int64_t due_ns = im_clock_ns();
+    int64_t due_ns =
+        im_clock_ns() - (timings->overdue_ns > 0 ? timings->overdue_ns + calls->interval_ns : 0);
     for (size_t i = 0; ok && i < calls->samples; i++) {
         if (calls->interval_ns) {
             due_ns += calls->interval_ns;
             im_clock_sleep_until(due_ns);
+            timings->late_ns[i] = im_clock_ns() - due_ns;
         }
         size_t set = (calls->first_set + i) % sets;
         ok = im_chain_ready(chain, set, err);
@@ -62,6 +64,9 @@ bool im_loop_run(im_chain *chain, const im_calls *calls, im_loop_timings *timing
         int64_t *elapsed_ns = timings->elapsed_ns + i * chain->stage_count;
         ok = ok && take_sample(chain, set, calls->calls_per_sample, elapsed_ns, err);
         im_waits_after_sample(&watch, i, sum_of(elapsed_ns, chain->stage_count));
+    }
+    if (calls->interval_ns && calls->samples) {
+        timings->overdue_ns = im_clock_ns() - (due_ns + calls->interval_ns);
     }
     timings->cpu_ns = im_clock_cpu_ns() - cpu_before;
     timings->denormals = im_denormals_seen();

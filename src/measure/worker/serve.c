@@ -3,7 +3,9 @@
 #include "base/str.h"
 #include "host/clock.h"
 #include "host/platform.h"
+#include "host/shared.h"
 #include "host/yardstick.h"
+#include "measure/worker/instance.h"
 #include "measure/worker/loop.h"
 
 #include <stdio.h>
@@ -12,6 +14,7 @@ typedef struct {
     im_channel channel;
     im_chain chain;
     im_loop_timings timings;
+    im_shared queue;
     /* What follows the reply to the present request. */
     size_t sample_bytes;
     const im_tensors *tensors;
@@ -60,11 +63,28 @@ static bool call(server *s, const json_t *request, json_t *reply, im_error *err)
     if (calls.waits) {
         json_object_set_new(reply, "waits", im_waits_to_json(&s->timings.waits, calls.samples));
     }
+    for (size_t i = 0; calls.interval_ns && i < calls.samples; i++) {
+        json_array_append_new(im_json_child_array(reply, "late_ns"),
+                              json_integer(s->timings.late_ns[i]));
+    }
     if (calls.yardstick) {
         im_json_set_number(reply, "yardstick_ns", im_yardstick_glance_ns());
     }
     s->sample_bytes = calls.samples * s->chain.stage_count * sizeof(int64_t);
     return ok;
+}
+
+static bool serve_queue(server *s, const json_t *request, json_t *reply, im_error *err)
+{
+    (void)reply;
+    if (!s->queue.data
+        && !im_shared_open((int)im_json_int(request, "queue", -1), false, &s->queue, err)) {
+        return false;
+    }
+    im_queue *queue = (im_queue *)(void *)s->queue.data;
+    size_t written = queue->flat_out_ns ? 0 : queue->count * sizeof(im_queued);
+    im_shared_touch(&(im_shared){.data = s->queue.data, .size = sizeof *queue + written});
+    return im_instances_serve(&s->chain, queue, (size_t)im_json_int(request, "threads", 1), err);
 }
 
 static bool outputs(server *s, const json_t *request, json_t *reply, im_error *err)
@@ -102,8 +122,8 @@ static bool dispatch(server *s, const json_t *request, json_t *reply, im_error *
         const char *name;
         bool (*serve)(server *s, const json_t *request, json_t *reply, im_error *err);
     } operations[] = {
-        {"load", load},       {"bind", bind_inputs}, {"call", call},
-        {"outputs", outputs}, {"fed", fed},          {"control", control},
+        {"load", load}, {"bind", bind_inputs}, {"call", call},         {"outputs", outputs},
+        {"fed", fed},   {"control", control},  {"serve", serve_queue},
     };
     for (size_t i = 0; i < IM_COUNT(operations); i++) {
         if (im_str_equal(operations[i].name, im_json_text(request, "op", NULL))) {

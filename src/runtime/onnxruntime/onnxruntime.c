@@ -263,6 +263,20 @@ static bool run(void *session, size_t set, im_error *err)
                 s->output_values);
 }
 
+static bool run_shared(void *session, size_t set, im_error *err)
+{
+    ort_session *s = session;
+    const binding *bound = &s->sets[set];
+    OrtValue **values = im_alloc(s->output_count, sizeof(OrtValue *));
+    bool ok = CALL(Run, s->session, NULL, bound->names, (const OrtValue *const *)bound->values,
+                   bound->count, (const char *const *)s->output_names, s->output_count, values);
+    for (size_t i = 0; i < s->output_count; i++) {
+        s->ort.api->ReleaseValue(values[i]);
+    }
+    free(values);
+    return ok;
+}
+
 static bool outputs(void *session, const im_tensors **tensors, im_error *err)
 {
     ort_session *s = session;
@@ -337,6 +351,7 @@ const im_runtime im_onnxruntime = {
     .describe = describe,
     .bind = bind_inputs,
     .run = run,
+    .run_shared = run_shared,
     .outputs = outputs,
     .hold = hold,
     .control = control,

@@ -6,6 +6,7 @@
 #include "inputs/search.h"
 #include "workload/model/denormals.h"
 #include "workload/model/feeding.h"
+#include "workload/model/lateness.h"
 #include "workload/model/saving.h"
 #include "workload/model/search.h"
 #include "workload/model/sharing.h"
@@ -145,6 +146,7 @@ static void conclude(im_experiment *experiment)
         const im_feeding *maker = &g->feedings[feeding->input_source - 1];
         im_figure_derive(record, &im_examples_per_second,
                          (double)im_inputs_batch_size(maker->choice));
+        im_lateness_conclude(record);
         warn_of_search(record, maker->choice);
         if (feeding->feed && feeding->feed->conclude) {
             feeding->feed->conclude(feeding, record);

@@ -6,10 +6,11 @@
 #include "spec/sweep.h"
 #include "workload/model/feeding.h"
 #include "workload/model/group.h"
+#include "workload/model/lateness.h"
 #include "workload/model/saving.h"
 #include "workload/model/speech/speech.h"
 
-static void add_workload_options(im_options *options)
+void im_model_add_input_options(im_options *options)
 {
     im_options_add(options, &im_naming_options);
     im_options_add(options, &im_input_options);
@@ -21,7 +22,7 @@ static void add_workload_options(im_options *options)
 
 static void add_options(im_options *options)
 {
-    add_workload_options(options);
+    im_model_add_input_options(options);
     im_runtime_add_options(options);
     im_options_add(options, &im_diagnosis_options);
 }
@@ -35,7 +36,7 @@ static void release_models(void *context)
 static bool open_models(const im_spec *spec, im_plan *plan, im_error *err)
 {
     im_options options = {0};
-    add_workload_options(&options);
+    im_model_add_input_options(&options);
     plan->context = im_alloc(1, sizeof(im_models));
     plan->release = release_models;
     return im_models_open(spec, &options, &plan->limits, plan->context, err);
@@ -45,7 +46,7 @@ static bool add_groups(const im_spec *spec, im_plan *plan, im_error *err)
 {
     const im_models *models = plan->context;
     im_options options = {0};
-    add_workload_options(&options);
+    im_model_add_input_options(&options);
     json_t *points = im_sweep_points(&options, spec->values, IM_OPTION_SWEEPS, err);
     size_t cases = 0;
     for (size_t i = 0; i < models->count; i++) {
@@ -88,7 +89,8 @@ const im_workload im_model_workload = {
                 },
                 add_options},
     .kinds = (const char *const[]){"model", NULL},
-    .metrics = (const im_metric *const[]){&im_real_time_factor, IM_QUALITY_METRICS, NULL},
+    .metrics = (const im_metric *const[]){&im_real_time_factor, &im_lateness_p50_ms,
+                                          &im_lateness_p99_ms, IM_QUALITY_METRICS, NULL},
     .plan = make_plan,
     .complete = complete,
 };
