@@ -50,7 +50,8 @@ def computing(folder: Path, threads: int) -> list[Pair]:
 
     def model(ratio: float, ms: float) -> Path:
         path = folder / f"{ratio}-{ms}-{threads}.onnx"
-        return models.products(path, round(LENGTH * ratio), round(rows_per_ms * ms))
+        models.products(path, round(LENGTH * ratio), round(rows_per_ms * ms))
+        return path
 
     return [
         pair_of(model(1, ms), model(ratio, ms), "--threads", threads)

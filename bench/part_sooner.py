@@ -21,7 +21,7 @@ RELEASE = "3dfe62b"
 
 
 def released() -> Path:
-    folder = BUILD / RELEASE
+    folder = Path(BUILD, RELEASE)
     if not (folder / "build/infermeter").exists():
         folder.mkdir(exist_ok=True)
         source = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE])

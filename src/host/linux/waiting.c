@@ -10,10 +10,10 @@
 
 /* The file holds the time on a core, the time in the queue, and the number of turns. A kernel that
  * keeps no such accounts gives zeros. */
-static bool add_queued(int folder, const char *path, int64_t *queued_ns)
+static bool add_queued(const char *path, int64_t *queued_ns)
 {
     char text[80] = {0};
-    int file = openat(folder, path, O_RDONLY | O_CLOEXEC);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
         return false;
     }
@@ -30,7 +30,7 @@ bool im_waiting_of_thread(im_waiting *waiting)
     struct rusage usage = {0};
     getrusage(RUSAGE_THREAD, &usage);
     *waiting = (im_waiting){.sleeps = usage.ru_nvcsw};
-    return add_queued(AT_FDCWD, "/proc/thread-self/schedstat", &waiting->queued_ns);
+    return add_queued("/proc/thread-self/schedstat", &waiting->queued_ns);
 }
 
 bool im_waiting_of_process(int64_t *queued_ns)
@@ -42,9 +42,9 @@ bool im_waiting_of_process(int64_t *queued_ns)
     }
     bool known = false;
     for (const struct dirent *thread; (thread = readdir(threads));) {
-        char path[sizeof thread->d_name + sizeof "/schedstat"];
-        snprintf(path, sizeof path, "%s/schedstat", thread->d_name);
-        known |= thread->d_name[0] != '.' && add_queued(dirfd(threads), path, queued_ns);
+        char path[sizeof thread->d_name + sizeof "/proc/self/task//schedstat"];
+        snprintf(path, sizeof path, "/proc/self/task/%s/schedstat", thread->d_name);
+        known |= thread->d_name[0] != '.' && add_queued(path, queued_ns);
     }
     closedir(threads);
     return known;
