@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "cli/conclusion.h"
+#include "format/hub/hub.h"
 #include "report/inspection.h"
 #include "runtime/registry.h"
 #include "spec/sweep.h"
@@ -57,11 +58,15 @@ static bool inspect(const im_spec *spec, const char *typed, im_document *documen
 im_exit im_inspect(const im_spec *spec, im_error *err)
 {
     im_document document = {0};
-    bool ok = json_array_size(spec->targets)
-           || im_fail(err, "no model was named; try `infermeter inspect MODEL`");
-    for (size_t i = 0; ok && i < json_array_size(spec->targets); i++) {
-        ok = inspect(spec, json_string_value(json_array_get(spec->targets, i)), &document, err);
+    json_t *targets = json_copy(spec->targets);
+    im_hub_advance(targets);
+    bool ok = (json_array_size(targets)
+               || im_fail(err, "no model was named; try `infermeter inspect MODEL`"))
+           && im_hub_expand(targets, err);
+    for (size_t i = 0; ok && i < json_array_size(targets); i++) {
+        ok = inspect(spec, json_string_value(json_array_get(targets, i)), &document, err);
     }
+    json_decref(targets);
     ok = im_print(&document, ok ? err : &(im_error){0}) && ok;
     im_document_free(&document);
     return ok ? IM_EXIT_OK : IM_EXIT_USAGE;

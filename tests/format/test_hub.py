@@ -397,6 +397,7 @@ def test_a_repository_is_listed_and_takes_a_pattern(hub, tmp_path):
         cases = measure(*targets, *BRIEF, env=env)["cases"]
         assert [case["name"] for case in cases] == ["a.onnx", "b@2.onnx", "old"]
         assert all(case["status"] == "ok" for case in cases)
+    assert infermeter("inspect", "hf://org/repo/**.onnx", env=hub.env).stdout.count("MatMul") == 3
 
 
 def test_a_folder_stands_for_its_one_model(tmp_path):

@@ -48,7 +48,7 @@ def test_a_result_is_the_programs_file():
         assert getattr(ours, key) == theirs[key] is not None
     assert ours.outputs_agree is True
     table = pandas.DataFrame(result.rows())
-    assert [int(count) for count in table["threads"]] == [1, 2]
+    assert list(table["threads"]) == [1, 2]
     assert list(table["p50"]) == [case["warm_latency_ms"]["p50"] for case in saved["cases"]]
     assert table["ratio"][1] == ours.ratio and pandas.isna(table["ratio"][0])
     assert "a.onnx threads=2" in repr(result)

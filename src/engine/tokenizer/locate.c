@@ -114,6 +114,18 @@ static bool fetch_from_hub(const char *name, char **path, im_error *err)
                         : im_error_context(err, "%s is no file or tiktoken encoding", name);
 }
 
+/* A repository stands for its tokenizer.json. */
+static bool fetch_address(const char *url, char **path, im_error *err)
+{
+    im_hub_address address = {0};
+    bool whole = im_hub_address_parse(url, &address, err) && !*address.path;
+    char *file = whole ? im_hub_address_print(&address, "tokenizer.json") : im_str_copy(url);
+    bool ok = im_hub_fetch(file, path, err);
+    free(file);
+    im_hub_address_free(&address);
+    return ok;
+}
+
 bool im_tokenizer_locate(const char *name, im_tokenizer_file *file, im_error *err)
 {
     const im_encoding *encoding = im_encoding_find(name);
@@ -125,7 +137,7 @@ bool im_tokenizer_locate(const char *name, im_tokenizer_file *file, im_error *er
         return im_fail(err, "the tokenizer's name is empty; give one such as gpt2, or a file");
     }
     if (im_hub_is_url(name)) {
-        return im_hub_fetch(name, &file->path, err);
+        return fetch_address(name, &file->path, err);
     }
     if (!im_file_exists(name) && !looks_like_path(name)) {
         return fetch_from_hub(name, &file->path, err);

@@ -1,5 +1,6 @@
 #include "format/hub/address.h"
 
+#include "base/file.h"
 #include "base/str.h"
 #include "format/hub/http.h"
 #include "format/hub/settings.h"
@@ -25,7 +26,9 @@ static const char *after_host(const char *url)
     const char *rest = after(after(url, endpoint), "/");
     for (size_t i = 0; !rest && i < IM_COUNT(hosts); i++) {
         rest = after(after(url, hosts[i]), "/");
-        rest = rest ? rest : after(after(url, strstr(hosts[i], "//") + 2), "/");
+        /* With no scheme, it could be the path of a mirrored file. */
+        const char *bare = after(after(url, strstr(hosts[i], "//") + 2), "/");
+        rest = bare && !im_file_exists(url) ? bare : rest;
     }
     free(endpoint);
     return rest;

@@ -217,7 +217,11 @@ def open_transformers(kind: Any, folder: str, settings: Json, device: Any) -> Pr
     inputs = transformers_inputs(model, read_json(folder, "preprocessor_config.json"))
     opened = Pretrained(Forward(model, list(inputs)), inputs, device)
     opened.text = model.config.get_text_config()
-    opened.untrained = list(report["missing_keys"])
+    # Lone vectors that only training uses are often left out of a file.
+    weights = model.state_dict()
+    opened.untrained = [
+        key for key in report["missing_keys"] if key in weights and weights[key].ndim > 1
+    ]
     return opened
 
 

@@ -66,11 +66,11 @@ static bool read_near(const char *target, const char *name, im_speech_setup *set
 static bool read_preprocessor(const im_model *model, im_speech_setup *setup, im_error *err)
 {
     static const char *const names[] = {"preprocessor_config.json", "../preprocessor_config.json"};
-    char *folder = im_path_folder(model->target);
+    char *folder = im_path_folder(model->file.paths[0]);
     size_t places = im_str_equal(im_path_name(folder), model->file.format->name) ? 2 : 1;
     free(folder);
     for (size_t i = 0; i < places && !setup->metadata_path; i++) {
-        if (!read_near(model->target, names[i], setup, err)) {
+        if (!read_near(model->file.paths[0], names[i], setup, err)) {
             return false;
         }
         const im_metadata *found = &setup->metadata;
@@ -110,10 +110,10 @@ static bool find_metadata(const im_feeding *feeding, im_speech_setup *setup, im_
     if (checkpoint) {
         return im_metadata_parse_checkpoint(checkpoint, &setup->metadata, err);
     }
-    if (!im_file_exists(feeding->model->target)) {
+    if (!feeding->model->file.paths || !im_file_exists(feeding->model->target)) {
         return true;
     }
-    if (!read_near(feeding->model->target, "model_metadata.json", setup, err)) {
+    if (!read_near(feeding->model->file.paths[0], "model_metadata.json", setup, err)) {
         return false;
     }
     /* Other tools write files of that name, which must not stop a plain run. */
