@@ -107,7 +107,7 @@ class Turns:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)  # type: ignore[untyped-decorator]
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
         with open(self.folder / "infermeter-machine.lock", "w") as machine:
-            # Whoever waits for the machine holds the queue, or the others would never leave it free.
+            # Whoever waits for the machine holds the queue, or it would never come free.
             with open(self.folder / "infermeter-queue.lock", "w") as queue:
                 fcntl.flock(queue, fcntl.LOCK_EX)
                 fcntl.flock(machine, fcntl.LOCK_EX if measures(item) else fcntl.LOCK_SH)

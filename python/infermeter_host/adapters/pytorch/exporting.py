@@ -22,7 +22,7 @@ def first_cause(error: BaseException) -> str:
     return f"{type(error).__name__}: {str(error).strip().splitlines()[0] if str(error) else ''}"
 
 
-class Listed(torch.nn.Module):  # type: ignore[misc,name-defined]
+class Listed(torch.nn.Module):  # type: ignore[misc]
     """Takes its inputs as one list, since torch.export cannot guard the sizes of *args."""
 
     def __init__(self, module: Any) -> None:

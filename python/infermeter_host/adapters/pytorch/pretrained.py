@@ -82,7 +82,9 @@ def picture_size(config: Any, preprocessor: Json) -> list[int]:
     crop = preprocessor.get("crop_size") if preprocessor.get("do_center_crop", True) else None
     size = crop or preprocessor.get("size") or getattr(config, "image_size", None) or USUAL_SIDE
     if isinstance(size, Mapping):
-        return [size.get(side) or size.get("shortest_edge") for side in ("height", "width")]
+        return [
+            size.get(side) or size.get("shortest_edge", USUAL_SIDE) for side in ("height", "width")
+        ]
     return [size, size] if isinstance(size, int) else list(size)
 
 
@@ -132,7 +134,7 @@ def transformers_inputs(model: Any, preprocessor: Json) -> dict[str, Input]:
     return inputs
 
 
-class Forward(torch.nn.Module):  # type: ignore[misc,name-defined]
+class Forward(torch.nn.Module):  # type: ignore[misc]
     """One pass of a model of transformers, from tensors in order to tensors by name."""
 
     def __init__(self, model: Any, names: list[str]) -> None:
@@ -178,7 +180,7 @@ class Pretrained(Model):
             if name in fills:
                 return torch.full(shape, fills[name])
             return torch.randn(shape, generator=random)
-        # Special tokens lie at the ends of a vocabulary. Some heads look for the one that ends a text.
+        # Special tokens lie at the ends of a vocabulary. Some heads look for the text's end.
         count, end = self.text.vocab_size, getattr(self.text, "eos_token_id", None)
         ids = torch.randint(count // 8, count - count // 8, shape, generator=random)
         if isinstance(end, int) and 0 <= end < count:
