@@ -7,10 +7,11 @@ enum {
     USUAL_TOKENS = 128,
 };
 
-static im_demand demand(int64_t size, const char *key)
+static im_demand demand(double size, const char *key)
 {
-    return size > 0 && size <= MAX_SIZE ? (im_demand){size, "the size in config.json", key}
-                                        : (im_demand){0};
+    return size >= 1 && size <= MAX_SIZE
+             ? (im_demand){(int64_t)size, "the size in config.json", key}
+             : (im_demand){0};
 }
 
 /* The first of the keys that has a size. */
@@ -19,7 +20,7 @@ static im_demand find(const json_t *object, const char *const *keys)
 {
     im_demand found = {0};
     for (; !found.size && *keys; keys++) {
-        found = demand(im_json_int(object, *keys, 0), *keys);
+        found = demand(im_json_number(object, *keys, 0), *keys);
     }
     return found;
 }
@@ -41,12 +42,11 @@ static const json_t *part(const json_t *config, const char *name, const char *ot
 static im_demand side_in(const json_t *object, const char *key, bool is_width)
 {
     const json_t *size = json_object_get(object, key);
-    int64_t side =
-        json_is_array(size)
-            ? json_integer_value(json_array_get(size, json_array_size(size) - 2 + is_width))
-        : json_is_object(size) ? FIND(size, is_width ? "width" : "height", "shortest_edge").size
-                               : json_integer_value(size);
-    return demand(side, key);
+    if (json_is_object(size)) {
+        return demand((double)FIND(size, is_width ? "width" : "height", "shortest_edge").size, key);
+    }
+    size = json_is_array(size) ? json_array_get(size, json_array_size(size) - 2 + is_width) : size;
+    return demand(json_number_value(size), key);
 }
 
 static im_demand picture_side(const json_t *config, bool is_width)
@@ -70,7 +70,7 @@ static im_demand encoder_length(const json_t *config)
     int64_t patches = patch ? side_in(encoder, "image_size", false).size / patch
                                   * (side_in(encoder, "image_size", true).size / patch)
                             : 0;
-    return demand(patches ? patches + 1 : 0, "patch_size");
+    return demand(patches ? (double)patches + 1 : 0, "patch_size");
 }
 
 static im_demand cache_size(const json_t *decoder, size_t position)
@@ -80,7 +80,8 @@ static im_demand cache_size(const json_t *decoder, size_t position)
     im_demand width = FIND(decoder, "hidden_size", "d_model", "n_embd");
     return position == 1 ? either(FIND(decoder, "num_key_value_heads"), heads)
                          : either(FIND(decoder, "head_dim", "d_kv"),
-                                  demand(heads.size ? width.size / heads.size : 0, width.evidence));
+                                  demand(heads.size ? (double)width.size / (double)heads.size : 0,
+                                         width.evidence));
 }
 
 /* Whisper's encoder halves its frames. */
@@ -90,7 +91,7 @@ static im_demand spectrogram_size(const json_t *config, size_t position)
     im_demand bins = FIND(config, "num_mel_bins");
     return !length.size || !bins.size ? (im_demand){0}
          : position == 1              ? bins
-                                      : demand(2 * length.size, length.evidence);
+                                      : demand(2 * (double)length.size, length.evidence);
 }
 
 static im_demand size_for(const im_study *study, im_axis_id id, const json_t *config)

@@ -465,7 +465,12 @@ def passing(name, shape):
             [1, 2, 128, 16],
         ),
         ({"model_type": "t5"}, "encoder_hidden_states", ["batch", "length", 8], [1, 128, 8]),
-        ({"model_type": "vit", "image_size": 96}, "pixel_values", [1, 3, "h", "w"], [1, 3, 96, 96]),
+        (
+            {"model_type": "vit", "image_size": 96.0},
+            "pixel_values",
+            [1, 3, "h", "w"],
+            [1, 3, 96, 96],
+        ),
         ({"pretrained_cfg": {"input_size": [3, 32, 48]}}, "x", [1, 3, "h", "w"], [1, 3, 32, 48]),
         ({"image_size": 96}, "pixel_values", [1, 3, "h", "w"], [1, 3, 224, 224]),
     ],
@@ -483,3 +488,18 @@ def test_the_preprocessor_and_then_the_user_outrank_the_configuration(tmp_path):
     (tmp_path / "preprocessor_config.json").write_text(json.dumps(steps))
     (case,) = measure("m.onnx", "--dim", "h=8", *BRIEF, cwd=tmp_path)["cases"]
     assert case["inputs"][0]["shape"] == [1, 3, 8, 80]
+
+
+def test_a_folder_that_will_not_load_or_export_fails_with_its_reason(tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    (tmp_path / "model.safetensors").write_text("-")
+    (tmp_path / "python").write_text("#!/bin/sh\necho no torch here; exit 1")
+    (tmp_path / "python").chmod(0o755)
+    flags = ("--python", tmp_path / "python", *BRIEF)
+    env = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    assert "no torch here" in infermeter(tmp_path, "--dim=sequence=8", *flags, code=2).stderr
+    other = models.unary(tmp_path / "m.onnx")
+    result = measure(tmp_path, other, "--runtime=torch,onnxruntime", *flags, code=1, env=env)
+    failed = [case for case in result["cases"] if "no torch here" in (case["error"] or "")]
+    assert [case["params"]["runtime"] for case in failed] == ["torch", "onnxruntime"]
+    assert result["cases"][0]["status"] == "ok"

@@ -88,7 +88,7 @@ def with_own_code(folder):
 
 
 def test_a_models_own_code_does_not_run_unasked(tmp_path):
-    done = infermeter("model", "--runtime=onnxruntime", code=2, **with_own_code(tmp_path))
+    done = infermeter("model", code=2, **with_own_code(tmp_path))
     assert "--trust-remote-code" in done.stderr and not (tmp_path / "ran").exists()
 
 

@@ -46,7 +46,8 @@ bool im_model_ask(im_model *model, const json_t *params, const im_limits *limits
     im_error failure = {0};
     bool ok = im_model_add_stage(model, "model", params, NULL, &job, err)
            && (im_ask(&job, 0, IM_ASK_FACTS, limits, &model->answer, &failure)
-               || !model->answer.facts || im_fail(err, "%s", failure.message));
+               || (!model->answer.facts && !model->file.format->pick)
+               || im_fail(err, "%s", failure.message));
     const json_t *signature = json_object_get(model->answer.facts, "signature");
     model->signature = signature ? &model->file.signature : NULL;
     im_job_free(&job);

@@ -23,7 +23,8 @@ bool im_model_assign(im_model *model, const char *runtime, im_error *err);
 /* That which `params` name, else the model's own. */
 const im_runtime *im_model_runtime(const im_model *model, const json_t *params);
 /* Has a worker load it, if that tells more of its inputs. `params` are those of one of its cases.
- * A model that will not load is not refused here: its cases will fail, and the others go on. */
+ * A model that will not load is not refused here: its cases will fail, and the others go on.
+ * A folder is, since nothing else tells of its inputs, and flags for them would get the blame. */
 bool im_model_ask(im_model *model, const json_t *params, const im_limits *limits, im_error *err);
 /* Reads every byte of the model, so it is a step of its own. */
 bool im_model_hash(im_model *model, im_error *err);

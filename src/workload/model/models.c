@@ -44,11 +44,14 @@ static const char *name_for(const im_spec *spec, size_t index)
     return given ? given : name;
 }
 
-static void refuse(const opening *o, const im_model *model, const json_t *runtime,
+/* `tried` says that the runtime is one for this model, which then failed to export or to load. */
+static void refuse(const opening *o, const im_model *model, const json_t *runtime, bool tried,
                    const char *reason)
 {
-    json_t *point = json_pack("{s{} ss}", "params", "label", "");
-    im_runtime_mark_point(point, json_string_value(runtime), json_array_size(o->listed) > 1);
+    json_t *point = json_pack("{s{} ss sb}", "params", "label", "", "tried", tried);
+    if (runtime) {
+        im_runtime_mark_point(point, json_string_value(runtime), json_array_size(o->listed) > 1);
+    }
     im_json_set_text(point, "name", model->name);
     im_json_set_text(point, "target", model->typed);
     im_json_set_text(point, "reason", reason);
@@ -70,12 +73,17 @@ static bool keep(const opening *o, im_model *model, const json_t *runtime, im_er
     im_models *models = o->models;
     json_t *settings =
         im_runtime_points(model->runtime, json_string_value(runtime), o->own, o->spec->values, err);
+    const json_t *params = json_object_get(json_array_get(settings, 0), "params");
+    bool ok = settings && (models->locate || im_model_ask(model, params, o->limits, err));
+    if (!ok && settings && model->file.format->pick) {
+        refuse(o, model, runtime, true, err->message);
+        *err = (im_error){0};
+        im_model_close(model);
+        json_decref(settings);
+        return true;
+    }
     models->settings[models->count++] = settings;
-    return settings
-        && (models->locate
-            || im_model_ask(model, json_object_get(json_array_get(settings, 0), "params"),
-                            o->limits, err))
-        && hash(models, model, err);
+    return ok && hash(models, model, err);
 }
 
 static bool open_target(const opening *o, const char *typed, im_model *model, im_error *err)
@@ -98,15 +106,14 @@ static bool open_model(const opening *o, size_t target, const json_t *runtime, i
         open_target(o, json_string_value(json_array_get(o->spec->targets, target)), model, err);
     model->name = im_str_copy(name_for(o->spec, target));
     const char *name = json_string_value(runtime);
-    if (ok
-        && (!name
-            || ((o->models->locate
-                 || im_model_export(model, name, o->spec->values, o->limits, &refusal))
-                && im_model_assign(model, name, &refusal)))) {
+    bool ready = ok
+              && (!name || o->models->locate
+                  || im_model_export(model, name, o->spec->values, o->limits, &refusal));
+    if (ready && (!name || im_model_assign(model, name, &refusal))) {
         return keep(o, model, runtime, err);
     }
     if (ok) {
-        refuse(o, model, runtime, refusal.message);
+        refuse(o, model, runtime, !ready, refusal.message);
     }
     im_model_close(model);
     return ok;
@@ -128,7 +135,8 @@ static void forgive_twins(im_models *models)
     for (size_t i = json_array_size(models->refused); i-- > 0;) {
         const json_t *point = json_array_get(models->refused, i);
         const char *runtime = im_json_text(json_object_get(point, "params"), "runtime", NULL);
-        if (has_model(models, im_json_text(point, "target", NULL), NULL)
+        if (!im_json_flag(point, "tried")
+            && has_model(models, im_json_text(point, "target", NULL), NULL)
             && has_model(models, NULL, im_runtime_chosen(runtime, &(im_error){0}))) {
             json_array_remove(models->refused, i);
         }
