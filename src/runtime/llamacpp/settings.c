@@ -67,7 +67,7 @@ bool im_llama_read_settings(const json_t *params, im_llama_request *request, im_
         }
         json_t *value = im_option_parse(&settings[which], json_string_value(text), err);
         if (!value) {
-            return false;
+            return im_error_context(err, "--set %s", key);
         }
         numbers[which] = json_integer_value(value);
         json_decref(value);

@@ -5,7 +5,8 @@
 
 enum {
     MOST_LOGIT_BYTES = 16 << 20, /* of one model at a time */
-    COMPARED_ROWS = 16,          /* on which two tokenizers are found to be the same */
+    MOST_STEP_TOKENS = 128,
+    COMPARED_ROWS = 16, /* on which two tokenizers are found to be the same */
 };
 
 typedef struct {
@@ -238,9 +239,9 @@ static void read_rows(pass *p)
 void im_text_pass_run(const im_text_pass *given, im_text_reader *readers, size_t count)
 {
     size_t vocabulary = readers->speaker->traits.vocabulary;
-    pass p = {given, readers, count, .vocabulary = vocabulary,
-              .step =
-                  IM_MAX(1, IM_MIN(given->window, MOST_LOGIT_BYTES / sizeof(float) / vocabulary))};
+    pass p = {
+        given, readers, count, .vocabulary = vocabulary,
+        .step = IM_MAX(1, IM_MIN(MOST_STEP_TOKENS, MOST_LOGIT_BYTES / sizeof(float) / vocabulary))};
     im_error err = {0};
     if (start(&p, &err)) {
         read_rows(&p);
