@@ -19,7 +19,7 @@ HERE = Path(__file__).resolve().parent
 KEPT = HERE.parent / "build" / "bench"
 # In the table's order.
 PARTS = [
-    *("same", "same_threads", "same_busy", "slower", "gate", "compare"),
+    *("same", "same_threads", "same_busy", "slower", "gate", "compare", "trend", "trend_real"),
     *("crowded", "sooner", "faults"),
     *("overhead", "python", "pipeline", "startup", "scale", "coverage", "inputs"),
     *("logmel", "exact", "tokenizer", "tokenizer_more"),

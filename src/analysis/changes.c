@@ -102,7 +102,7 @@ static void add_change(im_buffer *out, const char *key, const json_t *old, const
     }
 }
 
-static void add_changes(im_buffer *out, const json_t *old, const json_t *new)
+void im_describe_changes(im_buffer *out, const json_t *old, const json_t *new)
 {
     json_t *keys = json_object();
     json_object_update(keys, (json_t *)old);
@@ -146,9 +146,9 @@ static bool same_shapes(const json_t *old, const json_t *new)
 static void check_settings(const im_case *old, im_case *new, bool same_pace)
 {
     im_buffer changes = {0};
-    add_changes(&changes, old->params, new->params);
-    add_changes(&changes, json_object_get(old->details, "runtime"),
-                json_object_get(new->details, "runtime"));
+    im_describe_changes(&changes, old->params, new->params);
+    im_describe_changes(&changes, json_object_get(old->details, "runtime"),
+                        json_object_get(new->details, "runtime"));
     if (!same_shapes(json_object_get(old->details, "inputs"),
                      json_object_get(new->details, "inputs"))) {
         im_buffer_separate(&changes, ", ");

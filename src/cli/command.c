@@ -4,6 +4,7 @@
 #include "cli/inspect.h"
 #include "cli/saved.h"
 #include "cli/suite.h"
+#include "cli/trend.h"
 #include "report/report.h"
 #include "suite/site.h"
 #include "workload/registry.h"
@@ -48,6 +49,14 @@ static const struct other {
       },
       im_compare_add_options},
      im_compare_command},
+    {{"trend", "RESULT...|DIR", "chart saved results over time, and find their steps",
+      (const im_example[]){
+          {"trend history --export-html trend.html", "every figure on every machine"},
+          {"trend history --fail-if-slower 5%", "as a gate on the latest run"},
+          {0},
+      },
+      im_trend_add_options},
+     im_trend_command},
     {{"doctor", "", "describe the machine, its noise, and which runtimes are usable",
       (const im_example[]){
           {"doctor", "check this machine"},

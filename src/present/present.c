@@ -8,6 +8,7 @@
 #include "present/plots.h"
 #include "present/remarks.h"
 #include "present/suite.h"
+#include "present/trend.h"
 #include "result/sources.h"
 
 #include <math.h>
@@ -145,6 +146,10 @@ void im_present(const im_result *result, im_presenter *(*presenter_of)(const im_
                 im_document *document)
 {
     im_result run = {0};
+    if (im_present_trend(result, document)) {
+        im_present_gate(result, document);
+        return;
+    }
     add_title(result, document);
     im_plot_sweeps(result, document);
     for (size_t next = 0; im_result_next_part(result, &next, &run);) {

@@ -10,7 +10,7 @@ from grading import environment
 from support import ROOT, infermeter
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-MEASURE_NOTHING = ("inspect", "report", "compare", "doctor")
+MEASURE_NOTHING = ("inspect", "report", "compare", "trend", "doctor")
 
 
 def commands_of(page):

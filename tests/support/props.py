@@ -99,6 +99,11 @@ def pipeline(path):
     stages.manifest(path.parent, [{"model": "dense.onnx"}])
 
 
+def history(path):
+    path.mkdir()
+    result(path / "first.json")
+
+
 def suite(path):
     relu(path.with_name("a.onnx"))
     path.write_text(json.dumps({"runs": [{"name": "a", "targets": ["a.onnx"]}]}))
@@ -150,6 +155,7 @@ MAKERS = {
     "spec.json": text('{"evaluation": {"timeout_seconds": 100}}'),
     "pipeline.json": pipeline,
     "suite.json": suite,
+    "history": history,
     "ov": link(lambda: exports.unpacked("onnxruntime-openvino==1.24.1")),
     "old/libonnxruntime.so": old_library,
     "venv/lib/python3.12/site-packages/onnxruntime": own_package,
