@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 find_package(Iconv REQUIRED)
 pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET
   jansson libcrypto libcurl libzip zlib libpcre2-8 libutf8proc sndfile libmpg123 soxr cairo
-  cairo-ft fontconfig)
+  cairo-ft fontconfig libjpeg libpng libwebpdemux libexif)
 
 # ONNX Runtime is opened at run time: the build takes its header, and remembers where the library
 # was as the default for --ort-lib.

@@ -44,7 +44,7 @@ write_stand_ins() {
     local library
     echo 'void abort(void);'
     printf 'void %s(void) { abort(); }\n' iconv iconv_open iconv_close # no part of a Mac's C library
-    for library in jansson crypto curl zip z pcre2-8 utf8proc sndfile mpg123 soxr cairo fontconfig hwloc freetype; do
+    for library in jansson crypto curl zip z pcre2-8 utf8proc sndfile mpg123 soxr jpeg png16 webpdemux exif cairo fontconfig hwloc freetype; do
         nm -D --defined-only --without-symbol-versions "$libraries/lib/lib$library.so"
     done | awk '$2 == "T" && $3 !~ /^_/ && !seen[$3]++ { print "void " $3 "(void) { abort(); }" }'
 }

@@ -75,6 +75,8 @@ class HuggingFace(Library):
             if limit:
                 tokenizer.enable_truncation(limit)
         encode = tokenizer.encode
+        if self.stage.get("no_template"):
+            return lambda text: encode(text, add_special_tokens=False).ids
         return lambda text: encode(text).ids
 
     def build(self) -> Any:

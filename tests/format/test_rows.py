@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import resource
 import subprocess
 
 import pytest
@@ -43,7 +44,7 @@ def test_tables_with_titles_gaps_and_repeated_headers(rows, separator, name):
 def test_tables_of_one_column_or_without_a_header(rows):
     assert rows("a.csv", table([["text"], *([text] for text in TEXTS)])) == TEXTS
     assert rows("a.csv", "text\nYes, well.\nNo, then.\n") == ["Yes, well.", "No, then."]
-    assert rows("a.csv", "Good day\nYes, well.\nNo.\n") == ["Good day", "Yes, well.", "No."]
+    assert rows("a.csv", "Good day.\nYes, well.\nNo.\n") == ["Good day.", "Yes, well.", "No."]
     assert rows("a.tsv", table(enumerate(TEXTS), "\t")) == TEXTS
     assert rows("a.csv", table([["", "line"], *enumerate(TEXTS)])) == TEXTS
     assert rows("a.csv", "sep=:\nid:text\n1:a, b\n") == ["a, b"]
@@ -113,6 +114,40 @@ def test_a_label_spelled_like_a_name_is_no_header(rows, gap, label, place):
 def test_a_first_row_that_may_be_a_header_is_left_to_the_user(rows, content):
     assert "is the header; give --text-field" in rows("a.csv", content)
     assert rows("a.csv", content, "1") == [line.split(",")[0] for line in content.splitlines()]
+
+
+@pytest.mark.parametrize("first", ["Review Text", "customer feedback", "Good day"])
+def test_a_few_words_above_one_column_are_not_timed_by_chance(rows, first):
+    below = ["Yes, well.", "No.", "It came late"]
+    for content in table([text] for text in [first, *below]), "\n".join([first, *below]):
+        assert "is the header; give --text-field" in rows("a.csv", content)
+        assert rows("a.csv", content, first) == below
+        assert rows("a.csv", content, "1") == [first, *below]
+
+
+def test_pairs_stay_in_step_where_a_text_is_missing(rows):
+    pairs = [["a b", "c d"], ["", "e f"], ["", ""], ["g h", ""], ["i, j", "k\nl"]]
+    objects = [{"query": a or None, "passage": b} for a, b in pairs]
+    for name, content in {
+        "a.csv": table([["query", "passage"], *pairs]),
+        "a.jsonl": "\n".join(map(json.dumps, objects)),
+        "a.json": json.dumps({key: [row[key] for row in objects] for key in objects[0]}),
+    }.items():
+        assert rows(name, content, "query,passage") == [pair for pair in pairs if any(pair)]
+        assert 'no one field is "answer"' in rows(name, content, "query,answer")
+        assert "or two for pairs" in rows(name, content, "query,passage,query")
+    assert rows("a.jsonl", '{"a,b": "c", "b": "e"}', "a,b") == ["c"]
+
+
+def test_json_lines_are_not_all_held_parsed(tmp_path):
+    """Parsed, these 6 MB would take over 150."""
+    (tmp_path / "a.jsonl").write_text((json.dumps({"text": "a", "n": [[]] * 500}) + "\n") * 3000)
+    done = subprocess.run(
+        [TOOLS / "read_rows", tmp_path / "a.jsonl", "text"],
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (80 << 20, 80 << 20)),
+    )
+    assert json.loads(done.stdout) == ["a"] * 3000
 
 
 def test_a_header_is_told_from_the_rows_below_it(rows):

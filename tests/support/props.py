@@ -90,6 +90,14 @@ def clips(path):
     sounds.speak(path / "one.wav")
 
 
+def photos(path):
+    from PIL import Image
+
+    path.mkdir()
+    for i in range(4):
+        Image.effect_noise((320, 240), 10 + i).save(path / f"{i}.jpg")
+
+
 def result(path):
     infermeter(relu(path.with_name("model.onnx")), *BRIEF, "--export-json", path)
 
@@ -139,6 +147,8 @@ MAKERS = {
     **dict.fromkeys(("clip.wav", "question.wav"), sounds.speak),
     **{name: link(lambda n=name: ROOT / "examples/vector-add" / n) for name in ("add.c", "add.cl")},
     "clips": clips,
+    "photos": photos,
+    "resnet.onnx": lambda path: models.unary(path, shape=("batch", 3, 224, 224)),
     "encoder.onnx": whisper,
     "whisper": link(lambda: exports.whisper_tiny_encoder().parent),
     "minilm.onnx": link(lambda: hf_hub_download(MINILM, "onnx/model.onnx")),

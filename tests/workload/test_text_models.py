@@ -133,6 +133,90 @@ def test_a_fixed_length_must_be_asked_for(tokenizer):
     assert "use --lengths 24" in refusal(*MIX)
 
 
+def saved(name, count):
+    return [np.load(f"in/set_{i}/{name}.npy").tolist() for i in range(count)]
+
+
+def check_batches(case, batches):
+    """Against the encodings of `tokenizers`."""
+    names = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
+    for name, key in names.items():
+        expected = [[getattr(row, key) for row in batch] for batch in batches]
+        assert sorted(saved(name, len(batches))) == sorted(expected), name
+    mask = np.concatenate([row.attention_mask for batch in batches for row in batch])
+    assert case["figures"]["padding_share"]["value"] == pytest.approx(1 - mask.mean())
+
+
+@pytest.mark.parametrize("stage", [(), ("--include-tokenizer",)])
+@pytest.mark.parametrize("model", [models.WordPiece, models.WordLevel])
+def test_a_batch_holds_different_rows_padded_to_the_longest(tokenizer, stage, model):
+    tokenizer = save_tokenizer("tokenizer.json", model)
+    tokenizer.add_special_tokens(["<pad>"])
+    tokenizer.save("tokenizer.json")
+    args = ("--batch-size", 8, "--save-inputs", "in", "--python", sys.executable, *stage)
+    (case,) = measure(*MIX, *BRIEF, *args)["cases"]
+    tokenizer.enable_padding(pad_id=tokenizer.token_to_id("<pad>"))
+    check_batches(case, [tokenizer.encode_batch(ROWS[i : i + 8]) for i in (0, 8, 16, 22)])
+
+
+def test_sorting_by_length_leaves_less_to_pad(tokenizer, tmp_path):
+    (tmp_path / "rows.txt").write_text("\n".join(ROWS[i * 7 % 30] for i in range(30)))
+    args = ("--text", "rows.txt", "--batch-size", 10, "--sort-by-length", "--save-inputs", "in")
+    (case,) = measure(*RUN, *BRIEF, *args)["cases"]
+    tokenizer.enable_padding()
+    check_batches(case, [tokenizer.encode_batch(ROWS[::-1][i : i + 10]) for i in (0, 10, 20)])
+
+
+def test_rows_are_padded_to_a_fixed_length(tokenizer):
+    save_model("model.onnx", shape=(2, 24))
+    (case,) = measure(*MIX, *BRIEF, "--max-length", 24, "--save-inputs", "in")["cases"]
+    tokenizer.enable_padding(length=24)
+    tokenizer.enable_truncation(24)
+    check_batches(case, [tokenizer.encode_batch(ROWS[i : i + 2]) for i in range(0, 30, 2)])
+
+
+SPECIAL = [("[CLS]", 2), ("[SEP]", 3)]
+JOINS = {
+    "bert": processors.BertProcessing(*SPECIAL[::-1]),
+    "roberta": processors.RobertaProcessing(*SPECIAL[::-1], trim_offsets=False),
+    "template": processors.Sequence(
+        [processors.TemplateProcessing("$A [SEP]", "[CLS]:1 $B:1 [SEP] $A [SEP]:1", SPECIAL)]
+    ),
+    "none": None,
+}
+
+
+@pytest.mark.parametrize(
+    "join, model, path",
+    [
+        *((join, models.WordPiece, "") for join in JOINS),
+        ("bert", models.WordLevel, ""),
+        ("bert", models.WordLevel, NEWEST),
+    ],
+)
+def test_pairs_get_the_ids_of_tokenizers(tokenizer, tmp_path, monkeypatch, join, model, path):
+    monkeypatch.setenv("PYTHONPATH", str(path))
+    tokenizer = save_tokenizer("tokenizer.json", model)
+    tokenizer.post_processor = JOINS[join]
+    tokenizer.save("tokenizer.json")
+    pairs = [(a, b) for a in ROWS[:24:4] for b in ["", *ROWS[:28:4]]]
+    (tmp_path / "rows.jsonl").write_text("\n".join(json.dumps({"q": a, "p": b}) for a, b in pairs))
+    args = ("--text-field", "q,p", "--max-length", 22, "--batch-size", 2, "--save-inputs", "in")
+    (case,) = measure(*MIX, *BRIEF, *args, "--python", sys.executable)["cases"]
+    tokenizer.enable_truncation(22)
+    tokenizer.enable_padding()
+    check_batches(case, [tokenizer.encode_batch(pairs[i : i + 2]) for i in range(0, 48, 2)])
+
+
+def test_of_many_rows_a_sample_is_timed_unless_the_flat_report_is_wanted(tokenizer, tmp_path):
+    (tmp_path / "rows.txt").write_text("\n".join(ROWS * 40))
+    args = (*RUN, "--text", "rows.txt", *BRIEF)
+    (case,) = measure(*args)["cases"]
+    assert (case["token_lengths"]["rows"], len(case["samples_ns"][0])) == (1200, 1000)
+    assert "1000 of 1200 rows timed" in case["inputs"][1]["source"]
+    assert json.loads(infermeter(*args, "--output", "-").stdout)["samples"] == 1200
+
+
 def test_another_models_tokenizer_is_named_as_the_cause(tokenizer):
     save_model("model.onnx", rows=5)
     (case,) = measure(*RUN, *BRIEF, "--lengths", 16, code=1)["cases"]
@@ -146,6 +230,10 @@ def test_another_models_tokenizer_is_named_as_the_cause(tokenizer):
         (["model.onnx", "--text", "rows.jsonl"], "add --tokenizer"),
         ([*RUN, "--text-field", "q"], "add --text"),
         ([*RUN, "--max-length", "8"], "--max-length"),
+        ([*RUN, "--sort-by-length"], "orders the rows of --text"),
+        ([*MIX, "--text-field", "q,q", "--lengths", "8"], "does not take pairs"),
+        ([*MIX, "--text-field", "q,q", "--max-length", "3"], "special tokens of a pair"),
+        ([*MIX, "--batch-size", "1000000000000"], "smaller --batch-size"),
         ([*RUN, "--lengths", "1"], "special tokens"),
         ([*MIX, "--text-field", "text"], 'one of these: "q"'),
         ([*MIX, "--output", "rows.jsonl"], "would overwrite"),

@@ -62,9 +62,12 @@ class Adapter(BaseAdapter):
 
     def encode_for_model(self, texts: list[str], batched: bool) -> Tensor:
         ids = array.array(TYPE_CODES[self.dtype])
-        for text in texts:
-            ids.fromlist(self.encode(text))
-        shape = (len(texts), len(ids) // len(texts)) if batched else (len(ids),)
+        rows = [self.encode(text) for text in texts]
+        width = max(self.stage.get("least_length", 0), *map(len, rows))
+        for row in rows:
+            ids.fromlist(row)
+            ids.fromlist([self.stage.get("pad_id", 0)] * (width - len(row)))
+        shape = (len(texts), width) if batched else (width,)
         return Tensor("ids", self.dtype, shape, ids)
 
     def bind(self, inputs: list[Tensor]) -> Call:

@@ -100,9 +100,11 @@ size_t im_rows_trim(const char **text, size_t length)
     return length - before;
 }
 
-void im_rows_add(im_rows *rows, const char *text, size_t length)
+void im_rows_add(im_rows *rows, size_t place, const char *text, size_t length)
 {
     if (text && im_rows_trim(&(const char *){text}, length)) {
+        size_t count = rows->count;
+        *IM_PUSH(rows->places, count) = place;
         *IM_PUSH(rows->texts, rows->count) = im_str_copy_n(text, length);
     }
 }

@@ -4,7 +4,10 @@
 #include "base/buffer.h"
 
 typedef struct {
-    char **texts; /* UTF-8; blank ones are left out */
+    char **texts;   /* UTF-8; blank ones are left out */
+    size_t *places; /* where each stands in the file: its line, or its item of a list, from 1 */
+    char **seconds; /* NULL unless the rows are pairs, of which one text may be empty */
+    char **labels;  /* NULL unless they were asked for; a row that has none has "" */
     size_t count;
     char *field;       /* the key or column that was read; NULL for plain lines */
     const char *guess; /* as from im_textfile_decode */
@@ -30,9 +33,11 @@ bool im_field_choose(const im_field *fields, size_t count, const char *wanted, s
 /* Moves `text` past leading white space, and returns its length without any around it. */
 size_t im_rows_trim(const char **text, size_t length);
 /* Copies the text, unless it is NULL or blank. */
-void im_rows_add(im_rows *rows, const char *text, size_t length);
+void im_rows_add(im_rows *rows, size_t place, const char *text, size_t length);
 
-bool im_rows_from_json(const char *text, const char *field, im_rows *rows, im_error *err);
+/* With `any_value`, a number or a boolean is read too, as its JSON. */
+bool im_rows_from_json(const char *text, const char *field, bool any_value, im_rows *rows,
+                       im_error *err);
 /* Unless the text is `known` to be a table, it is read as plain lines if it has no columns. */
 bool im_rows_from_table(const char *text, const char *field, bool known, im_rows *rows,
                         im_error *err);

@@ -5,6 +5,7 @@
 #include "base/str.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 /* The code unit that an escape such as \u00e9 stands for, or -1 if there is none. */
@@ -14,15 +15,23 @@ static long escaped(const char *at)
     return is_one ? strtol((char[]){at[2], at[3], at[4], at[5], '\0'}, NULL, 16) : -1;
 }
 
-/* Overwrites what is valid JSON but beyond jansson: long numbers, whose values do not matter here,
+/* Whether jansson would refuse the number for its size. */
+static bool overflows(const char *number, size_t length)
+{
+    return length >= strlen("1e999")
+        && (strspn(number, "0123456789") > 18 || isinf(strtod(number, NULL)));
+}
+
+/* Overwrites what is valid JSON but beyond jansson: huge numbers, whose values do not matter here,
  * and NUL and lone surrogates, which become U+FFFD. */
 static void make_readable(char *text)
 {
     for (bool quoted = false; *text; text += *text == '\\' && text[1] ? 2 : 1) {
         long unit = escaped(text);
         size_t number = !quoted && isdigit((uint8_t)*text) ? strspn(text, "0123456789.eE+-") : 0;
-        if (number >= strlen("1e999")) {
-            memset(text + 1, ' ', number - 1);
+        if (number) {
+            memset(text + 1, ' ', overflows(text, number) ? number - 1 : 0);
+            text += number - 1;
         } else if ((unit & ~0x3FF) == 0xD800 && (escaped(text + 6) & ~0x3FF) == 0xDC00) {
             text += 6;
         } else if ((unit & ~0x7FF) == 0xD800 || unit == 0) {
@@ -73,81 +82,109 @@ static void count_value(im_field *field, json_t *value)
     free(dumped);
 }
 
-static bool choose_key(json_t *list, const char *wanted, im_rows *rows, im_error *err)
+/* Goes over the items of a list, or else over the lines of a text, of which it holds one parsed. */
+typedef struct {
+    json_t *list;
+    const char *lines; /* the rest of them */
+    size_t place;      /* of `row`, from 1 */
+    json_t *row;
+    bool any, broken;
+} walk;
+
+/* A line that holds no value gives null. A fault before the first value leaves `err` alone, since
+ * the text is then one value that spans lines. */
+static void parse_line(walk *at, im_error *err)
+{
+    const char *line = at->lines;
+    const char *start = line;
+    size_t size = strcspn(line, "\n");
+    size_t length = im_rows_trim(&start, size);
+    at->lines += size + (line[size] != '\0');
+    at->row = json_null();
+    if (length && !strchr("#`", *start) && !im_str_starts(start, "//")) {
+        size_t end = (size_t)(start - line) + length - (start[length - 1] == ',');
+        at->broken = !parse(line, end, at->place, &at->row, at->any ? err : &(im_error){0});
+        at->any = true;
+    }
+}
+
+/* False at the end, or at a line that is `broken`. Whoever stops sooner releases the row. */
+static bool next_row(walk *at, im_error *err)
+{
+    json_decref(at->row);
+    at->row = json_incref(json_array_get(at->list, at->place++));
+    if (!at->list && *at->lines) {
+        parse_line(at, err);
+    }
+    return at->row != NULL;
+}
+
+static bool choose_key(walk at, const char *wanted, im_rows *rows, im_error *err)
 {
     json_t *places = json_object();
     im_field *fields = NULL;
     size_t count = 0;
     bool found = false;
-    for (size_t i = 0; !found && i < json_array_size(list); i++) {
-        json_t *row = json_array_get(list, i);
+    while (!found && next_row(&at, err)) {
         const char *key = NULL;
         json_t *value = NULL;
-        found = wanted && follow(row, wanted);
-        json_object_foreach (row, key, value) {
+        found = wanted && follow(at.row, wanted);
+        json_object_foreach (at.row, key, value) {
             if (!json_object_get(places, key)) {
                 im_json_set_int(places, key, (int64_t)count);
-                *IM_PUSH(fields, count) = (im_field){.name = key};
+                IM_PUSH(fields, count)->name =
+                    json_object_iter_key(json_object_iter_at(places, key));
             }
             count_value(&fields[im_json_int(places, key, 0)], value);
         }
     }
     size_t chosen = 0;
-    bool ok = found || !count || im_field_choose(fields, count, wanted, &chosen, err);
+    bool ok =
+        !at.broken && (found || !count || im_field_choose(fields, count, wanted, &chosen, err));
     rows->field = im_str_copy(found || !count ? wanted : fields[chosen].name);
+    json_decref(at.row);
     json_decref(places);
     free(fields);
     return ok;
 }
 
-static bool add_row(json_t *row, im_rows *rows, im_error *err)
+static bool add_row(const walk *at, bool any_value, im_rows *rows, im_error *err)
 {
+    json_t *row = at->row;
     bool has_fields = rows->field && (json_object_size(row) || json_is_array(row));
     json_t *value = has_fields ? follow(row, rows->field) : row;
     if (!value) {
-        return im_fail(err, "has no \"%s\"; add it, or give another --text-field", rows->field);
+        return im_fail(err, "has no \"%s\"; add it, or name another field", rows->field);
     }
-    im_rows_add(rows, json_string_value(value), json_string_length(value));
+    if (any_value && (json_is_number(value) || json_is_boolean(value))) {
+        char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+        im_rows_add(rows, at->place, dumped, strlen(dumped));
+        free(dumped);
+        return true;
+    }
+    im_rows_add(rows, at->place, json_string_value(value), json_string_length(value));
     return json_is_string(value) || json_is_null(value) || (json_is_object(row) && !has_fields)
-        || im_fail(err, "its text is not a string; give --text-field a path to one, such as "
-                        "messages.0.content");
+        || im_fail(err,
+                   "its %s is not a string; give %s a path to one, such as "
+                   "messages.0.content",
+                   any_value ? "label" : "text", any_value ? "--labels" : "--text-field");
 }
 
-static bool from_list(json_t *list, const char *item, const char *wanted, im_rows *rows,
-                      im_error *err)
+static bool read_rows(walk at, const char *wanted, bool any_value, im_rows *rows, im_error *err)
 {
-    bool ok = choose_key(list, wanted, rows, err);
+    bool ok = choose_key(at, wanted, rows, err);
     /* The field of a lone row may be a whole column. */
-    json_t *column = rows->field ? follow(json_array_get(list, 0), rows->field) : NULL;
-    if (ok && json_array_size(list) == 1 && json_is_array(column)) {
+    json_t *column = rows->field ? follow(json_array_get(at.list, 0), rows->field) : NULL;
+    if (ok && json_array_size(at.list) == 1 && json_is_array(column)) {
         free(rows->field);
-        return from_list(column, "item", NULL, rows, err);
+        return read_rows((walk){.list = column}, NULL, any_value, rows, err);
     }
-    for (size_t i = 0; ok && i < json_array_size(list); i++) {
-        ok = add_row(json_array_get(list, i), rows, err)
-          || im_error_context(err, "%s %zu", item, i + 1);
+    while (ok && next_row(&at, err)) {
+        ok = add_row(&at, any_value, rows, err)
+          || im_error_context(err, "%s %zu", at.list ? "item" : "line", at.place);
     }
-    return ok;
-}
-
-/* Adds a value for every line, null where it holds none. A fault before the first value leaves
- * `err` alone, since the text is then one value that spans lines. */
-static bool parse_lines(char *text, json_t *list, im_error *err)
-{
-    bool ok = true;
-    im_error *fault = &(im_error){0};
-    for (const char *line = strsep(&text, "\n"); ok && line; line = strsep(&text, "\n")) {
-        const char *start = line;
-        size_t length = im_rows_trim(&start, strlen(line));
-        json_t *row = json_null();
-        if (length && !strchr("#`", *start) && !im_str_starts(start, "//")) {
-            size_t end = (size_t)(start - line) + length - (start[length - 1] == ',');
-            ok = parse(line, end, json_array_size(list) + 1, &row, fault);
-            fault = err;
-        }
-        json_array_append_new(list, row);
-    }
-    return ok;
+    json_decref(at.row);
+    return ok && !at.broken;
 }
 
 /* The only list in an object such as {"data": [...]} that is no row. Beside sentences, a list of
@@ -172,17 +209,21 @@ static json_t *list_in(json_t *whole, const char *wanted)
     return lists == 1 && !is_row ? list : NULL;
 }
 
-bool im_rows_from_json(const char *text, const char *field, im_rows *rows, im_error *err)
+bool im_rows_from_json(const char *text, const char *field, bool any_value, im_rows *rows,
+                       im_error *err)
 {
     char *copy = im_str_copy_n(text, strlen(text));
     make_readable(copy);
     json_t *whole = NULL;
-    json_t *values = json_array();
-    bool ok = parse(copy, strlen(copy), 1, &whole, err) || parse_lines(copy, values, err);
-    json_t *list = json_is_array(whole) ? whole : list_in(whole, field);
-    json_array_append_new(values, whole);
-    ok = ok && from_list(list ? list : values, whole ? "item" : "line", field, rows, err);
-    json_decref(values);
+    json_t *alone = json_array();
+    walk start = {.lines = copy};
+    if (parse(copy, strlen(copy), 1, &whole, err)) {
+        json_t *list = json_is_array(whole) ? whole : list_in(whole, field);
+        json_array_append_new(alone, whole);
+        start.list = list ? list : alone;
+    }
+    bool ok = read_rows(start, field, any_value, rows, err);
+    json_decref(alone);
     free(copy);
     return ok;
 }

@@ -170,7 +170,6 @@ static void judge_top(reading *way, const char *wanted)
         usual |= im_field_is_usual(cell);
         words |= own.wordy > 0;
     }
-    data |= top->count == 1 && words;
     way->header |= !data && (sure || likely || (usual && !words));
     bool cut_off = way->top && !top->after_gap && !way->header;
     way->doubtful = !way->named && (way->doubtful || cut_off || (data ? sure : !way->header));
@@ -237,7 +236,7 @@ static bool read_column(const reading *way, size_t column, im_rows *rows, im_err
                          "text that holds the separator",
                          row.start.line, row.count, top->start.line, top->count);
         }
-        im_rows_add(rows, cell_at(&row, column), strlen(cell_at(&row, column)));
+        im_rows_add(rows, row.start.line, cell_at(&row, column), strlen(cell_at(&row, column)));
     }
     json_decref(row.cells);
     return ok;
@@ -253,9 +252,11 @@ static bool has_columns(const reading *way)
 
 static void read_lines(const char *text, im_rows *rows)
 {
-    for (; *(text += strspn(text, "\n")); text += strcspn(text, "\n")) {
-        size_t length = im_rows_trim(&text, strcspn(text, "\n"));
-        im_rows_add(rows, text, length);
+    for (size_t line = 1; *text; line++) {
+        const char *end = text + strcspn(text, "\n");
+        size_t length = im_rows_trim(&text, (size_t)(end - text));
+        im_rows_add(rows, line, text, length);
+        text = end + (*end != '\0');
     }
 }
 

@@ -13,6 +13,9 @@ typedef struct {
     size_t set_count;
     im_tensor ids;
     im_tensors outputs;
+    uint32_t pad_id;
+    size_t least_length;
+    im_buffer kept;
     void *copies;
     size_t capacity;
 } tokenizer_session;
@@ -23,6 +26,8 @@ static bool start(const json_t *stage, void **session, im_error *err)
     tokenizer_session *s = *session = im_alloc(1, sizeof *s);
     s->stage = stage;
     s->options.max_length = (size_t)im_json_int(stage, "max_length", 0);
+    s->pad_id = (uint32_t)im_json_int(stage, "pad_id", 0);
+    s->least_length = (size_t)im_json_int(stage, "least_length", 0);
     s->ids = (im_tensor){.name = "ids",
                          .dtype = im_dtype_named(im_json_text(stage, "dtype", "uint32")),
                          .borrowed = true};
@@ -59,19 +64,30 @@ static bool bind_text(void *session, size_t set, const im_tensors *inputs, im_er
     return true;
 }
 
-static void copy_row(tokenizer_session *s, size_t row, size_t rows, im_token_ids ids)
+/* Keeps a row's ids, after their number, until the longest of the batch is known. */
+static void keep_row(tokenizer_session *s, im_token_ids ids)
 {
-    s->ids.bytes = rows * ids.count * im_dtype_bits(s->ids.dtype) / 8;
+    im_buffer_add(&s->kept, &(uint32_t){(uint32_t)ids.count}, sizeof(uint32_t));
+    im_buffer_add(&s->kept, ids.ids, ids.count * sizeof *ids.ids);
+}
+
+static void pad_rows(tokenizer_session *s, size_t rows, size_t width)
+{
+    s->ids.bytes = rows * width * im_dtype_bits(s->ids.dtype) / 8;
     if (!s->copies || s->capacity < s->ids.bytes) {
         s->capacity = s->ids.bytes;
         s->copies = im_realloc(s->copies, s->capacity, 1);
     }
     s->ids.data = s->copies;
-    for (size_t i = 0; i < ids.count; i++) {
-        if (s->ids.dtype == IM_INT64) {
-            ((int64_t *)s->copies)[row * ids.count + i] = ids.ids[i];
-        } else {
-            ((uint32_t *)s->copies)[row * ids.count + i] = ids.ids[i];
+    const uint32_t *kept = (const void *)s->kept.data;
+    for (size_t row = 0; row < rows; row++, kept += 1 + *kept) {
+        for (size_t i = 0; i < width; i++) {
+            uint32_t id = i < *kept ? kept[1 + i] : s->pad_id;
+            if (s->ids.dtype == IM_INT64) {
+                ((int64_t *)s->copies)[row * width + i] = id;
+            } else {
+                ((uint32_t *)s->copies)[row * width + i] = id;
+            }
         }
     }
 }
@@ -81,26 +97,28 @@ static bool run(void *session, size_t set, im_error *err)
     tokenizer_session *s = session;
     const im_tensor *text = &s->sets[set];
     size_t rows = im_shape_count(&text->shape);
+    size_t width = s->least_length;
     im_bytes next = {text->data, text->bytes - 1};
-    im_token_ids ids = {0};
+    s->kept.size = 0;
     for (size_t row = 0; row < rows; row++, next.data += next.size + 1) {
-        size_t former = ids.count;
+        im_token_ids ids = {0};
         next.size = rows > 1 ? strlen((const char *)next.data) : next.size;
         if (!im_tokenizer_encode(s->tokenizer, next, s->options, &ids, err)) {
             return false;
         }
-        if (row && ids.count != former) {
-            return im_fail(err, "the texts of a batch must have equally many tokens");
-        }
+        width = IM_MAX(width, ids.count);
         if (s->ids.dtype == IM_UINT32) {
             s->ids.data = (void *)ids.ids;
             s->ids.bytes = ids.count * sizeof *ids.ids;
         } else {
-            copy_row(s, row, rows, ids);
+            keep_row(s, ids);
         }
     }
-    s->ids.shape = text->shape.rank ? (im_shape){2, {(int64_t)rows, (int64_t)ids.count}}
-                                    : (im_shape){1, {(int64_t)ids.count}};
+    if (s->ids.dtype != IM_UINT32) {
+        pad_rows(s, rows, width);
+    }
+    s->ids.shape = text->shape.rank ? (im_shape){2, {(int64_t)rows, (int64_t)width}}
+                                    : (im_shape){1, {(int64_t)width}};
     return true;
 }
 

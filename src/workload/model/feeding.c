@@ -1,6 +1,7 @@
 #include "workload/model/feeding.h"
 
 #include "inputs/explain.h"
+#include "workload/model/image/feed.h"
 #include "workload/model/sharing.h"
 #include "workload/model/speech/speech.h"
 #include "workload/model/text/feed.h"
@@ -24,7 +25,7 @@ const im_option_set im_input_options = {
     },
 };
 
-static const im_feed *const feeds[] = {&im_text_feed, &im_speech_feed, NULL};
+static const im_feed *const feeds[] = {&im_text_feed, &im_image_feed, &im_speech_feed, NULL};
 
 const im_feed *im_feed_at(size_t index)
 {

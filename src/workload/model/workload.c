@@ -9,6 +9,7 @@
 #include "workload/model/lateness.h"
 #include "workload/model/saving.h"
 #include "workload/model/speech/speech.h"
+#include "workload/model/text/feed.h"
 
 void im_model_add_input_options(im_options *options)
 {
@@ -89,8 +90,9 @@ const im_workload im_model_workload = {
                 },
                 add_options},
     .kinds = (const char *const[]){"model", NULL},
-    .metrics = (const im_metric *const[]){&im_real_time_factor, &im_lateness_p50_ms,
-                                          &im_lateness_p99_ms, IM_QUALITY_METRICS, NULL},
+    .metrics =
+        (const im_metric *const[]){&im_real_time_factor, &im_padding_share, &im_lateness_p50_ms,
+                                   &im_lateness_p99_ms, IM_QUALITY_METRICS, NULL},
     .plan = make_plan,
     .complete = complete,
 };

@@ -1,4 +1,4 @@
-/* read_rows FILE [FIELD] prints the file's texts as a JSON array. */
+/* read_rows FILE [FIELD] prints the file's texts, or pairs of them, as a JSON array. */
 #include "base/json.h"
 #include "format/rows/rows.h"
 
@@ -12,7 +12,9 @@ int main(int argc, char **argv)
     }
     json_t *texts = json_array();
     for (size_t i = 0; i < rows.count; i++) {
-        json_array_append_new(texts, json_string(rows.texts[i]));
+        json_array_append_new(texts, rows.seconds
+                                         ? json_pack("[ss]", rows.texts[i], rows.seconds[i])
+                                         : json_string(rows.texts[i]));
     }
     json_dumpf(texts, stdout, JSON_INDENT(1));
     json_decref(texts);

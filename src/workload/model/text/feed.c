@@ -1,21 +1,23 @@
 #include "workload/model/text/feed.h"
 
+#include "analysis/figures.h"
 #include "base/file.h"
 #include "base/str.h"
+#include "base/textfile.h"
 #include "format/rows/rows.h"
-#include "format/rows/samples.h"
-#include "stats/summary.h"
-#include "workload/model/text/encoder.h"
+#include "workload/model/batches.h"
+#include "workload/model/text/mix.h"
+#include "workload/model/text/pairs.h"
+#include "workload/model/text/ports.h"
+#include "workload/model/text/sweep.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
     MIX_WARMUP_ROWS = 20,
-    MOST_ROWS = 100000,
     MOST_TOKENS = 1 << 22,
-    /* No vocabulary packs prose this tightly; a text that needs more is yielding no tokens. */
-    MOST_BYTES_PER_TOKEN = 256,
+    QUOTED_BYTES = 40, /* of a row that is named */
 };
 
 static const im_option_set options = {
@@ -28,40 +30,76 @@ static const im_option_set options = {
          "the numbers of tokens to sweep (default: 16-512x2)", .least = 1, .most = MOST_TOKENS},
         {"text", "FILE", IM_OPTION_TEXT,
          .help = "time each row at its own length: lines, JSON Lines, CSV or TSV"},
-        {"text-field", "NAME", IM_OPTION_TEXT, .help = "the key or column that holds the text"},
+        {"text-field", "NAME", IM_OPTION_TEXT,
+         .help = "the key or column that holds the text; two, as in query,passage, make pairs"},
         {"max-length", "N", IM_OPTION_INTEGER, .help = "truncate each row to so many tokens",
          .fallback = "512", .least = 1, .most = MOST_TOKENS},
+        {"sort-by-length", NULL, IM_OPTION_FLAG,
+         .help = "batch rows of like length together, so that less is padded"},
         {"include-tokenizer", NULL, IM_OPTION_FLAG, .help = "time the tokenizer too, as a stage"},
         {0},
     },
 };
 
+const im_metric im_padding_share = {.key = "padding_share",
+                                    .heading = "padding",
+                                    .unit = &im_unit_share,
+                                    .words = "the share of padding"};
+
 typedef struct {
-    im_port port; /* a shallow copy of the input that takes the ids */
-    size_t batch; /* 0 if it has no axis for one */
+    im_text_ports ports;
     im_encoder encoder;
-    im_input_sets texts;
-    im_input_sets ids;
+    const json_t *rows;
+    const json_t *seconds; /* NULL unless the rows are pairs */
+    im_pair_template pair;
+    im_text_mix mix;
+    im_input_sets texts; /* for a tokenizer that is timed */
+    im_input_sets timed;
     im_buffer source;
-    json_t *figures;
-    uint64_t bytes;
 } text_feed;
 
-/* The file is read once, since it may be a pipe; the rows then take the place of its name. */
+static json_t *take_texts(char **texts, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_array_append_new(list, json_string_nocheck(texts[i]));
+        free(texts[i]);
+        texts[i] = NULL;
+    }
+    return list;
+}
+
+static bool check_pairs(const im_spec *spec, im_error *err)
+{
+    const char *flag = im_spec_given(spec, "lengths")           ? "--lengths"
+                     : im_spec_given(spec, "include_tokenizer") ? "--include-tokenizer"
+                                                                : NULL;
+    return !flag
+        || im_fail(err, "%s does not take pairs; leave it out, or name one --text-field", flag);
+}
+
+/* The file is read once, since it may be a pipe; its content then takes the place of its name. */
 static bool read_rows(im_spec *spec, im_error *err)
 {
     const char *path = im_json_text(spec->values, "text", "");
+    const char *field = im_json_text(spec->values, "text_field", NULL);
+    const char *guess = NULL;
+    im_buffer content = {0};
     im_rows rows = {0};
-    bool ok = im_rows_load(path, im_json_text(spec->values, "text_field", NULL), &rows, err)
-           && (rows.count <= MOST_ROWS
-               || im_fail(err, "%s: has %zu rows, and each would be timed; give at most %d of them",
-                          path, rows.count, MOST_ROWS));
-    json_t *texts = im_json_child_array(spec->values, "text_rows");
-    for (size_t i = 0; ok && i < rows.count; i++) {
-        json_array_append_new(texts, json_string_nocheck(rows.texts[i]));
+    bool ok = im_textfile_read_guessing(path, &content, &guess, err)
+           && (im_rows_parse(im_buffer_text(&content), path, field, &rows, err)
+               || im_error_context(err, "%s", path))
+           && (!rows.seconds || check_pairs(spec, err));
+    json_object_set_new(spec->values, "text_rows", take_texts(rows.texts, rows.count));
+    if (rows.seconds) {
+        json_object_set_new(spec->values, "text_seconds", take_texts(rows.seconds, rows.count));
     }
-    im_json_set_text(spec->values, "text_field", rows.field);
-    im_json_set_text(spec->values, "text_guess", rows.guess);
+    if (im_spec_given(spec, "labels")) {
+        im_json_set_text(spec->values, "text_content", content.data);
+    }
+    im_json_set_text(spec->values, "text_field_read", rows.field);
+    im_json_set_text(spec->values, "text_guess", guess);
+    im_buffer_free(&content);
     im_rows_free(&rows);
     return ok;
 }
@@ -91,201 +129,168 @@ static bool complete(im_spec *spec, im_error *err)
         return im_fail(err, "--max-length truncates the rows of --text; for a sweep, use --lengths "
                             "alone");
     }
+    if ((!has_text || has_lengths) && im_spec_given(spec, "sort_by_length")) {
+        return im_fail(
+            err, "--sort-by-length orders the rows of --text; give that, and leave out --lengths");
+    }
     return !has_text || read_rows(spec, err);
 }
 
-static bool is_segment(const im_port *port)
+static im_bytes text_at(const json_t *texts, size_t row)
 {
-    return strcasestr(port->name, "token_type") || strcasestr(port->name, "segment")
-        || strcasestr(port->name, "type_ids");
+    const json_t *text = json_array_get(texts, row);
+    return (im_bytes){(const uint8_t *)json_string_value(text), json_string_length(text)};
 }
 
-/* Higher is likelier; 0 is not possible. */
-static int likeness_to_ids(const im_port *port)
+static char *name_row(const im_feeding *feeding, size_t row)
 {
-    bool possible = port->kind == IM_VALUE_TENSOR
-                 && (port->dtype == IM_INT64 || port->dtype == IM_INT32 || !port->dtype)
-                 && (!port->has_shape || port->shape.rank == 1 || port->shape.rank == 2);
-    if (!possible || is_segment(port) || strcasestr(port->name, "mask")
-        || strcasestr(port->name, "position") || strcasestr(port->name, "len")) {
-        return 0;
+    im_bytes text = text_at(((const text_feed *)feeding->state)->rows, row);
+    size_t size = IM_MIN(strcspn((const char *)text.data, "\n"), QUOTED_BYTES);
+    while ((text.data[size] & 0xC0) == 0x80) {
+        size--;
     }
-    return im_str_equal(port->name, "input_ids")                            ? 3
-         : strcasestr(port->name, "ids") || strcasestr(port->name, "token") ? 2
-                                                                            : 1;
+    return im_str_format("row %zu \"%.*s%s\"", row + 1, (int)size, text.data,
+                         size < text.size ? "..." : "");
 }
 
-static bool find_port(const im_feeding *feeding, text_feed *feed, im_error *err)
+static bool encode_row(text_feed *feed, size_t row, im_encoded *encoded, im_error *err)
 {
-    const im_signature *signature = feeding->signature;
-    int best = signature ? 0 : 1;
-    feed->port = (im_port){.name = "input_ids"};
-    for (size_t i = 0; signature && i < signature->input_count; i++) {
-        if (likeness_to_ids(&signature->inputs[i]) > best) {
-            best = likeness_to_ids(&signature->inputs[i]);
-            feed->port = signature->inputs[i];
-        }
-    }
-    const im_shape *shape = &feed->port.shape;
-    feed->port.dtype = feed->port.dtype ? feed->port.dtype : IM_INT64;
-    feed->batch = (size_t)(shape->rank == 1                    ? 0
-                           : feeding->request.batch_size       ? feeding->request.batch_size
-                           : shape->rank && shape->dims[0] > 0 ? shape->dims[0]
-                                                               : 1);
-    int64_t fixed = shape->rank ? shape->dims[shape->rank - 1] : -1;
-    if (best && fixed > 0 && fixed != im_json_int(feeding->point, "lengths", 0)) {
-        return im_fail(err,
-                       "\"%s\" takes exactly %lld tokens; use --lengths %lld, or export the "
-                       "model with a free length",
-                       feed->port.name, (long long)fixed, (long long)fixed);
-    }
-    return best
-        || im_fail(err, "has no input for token ids, such as an int64 \"input_ids\"; leave out "
-                        "--tokenizer");
+    im_bytes text = text_at(feed->rows, row);
+    bool ok = feed->seconds ? im_pair_encode(&feed->pair, &feed->encoder, text,
+                                             text_at(feed->seconds, row), encoded, err)
+                            : im_encoder_append(&feed->encoder, text, encoded, err);
+    return ok || im_error_context(err, "row %zu", row + 1);
 }
 
-/* The model's other inputs are made to fit the ids. */
-static void settle_segments(im_feeding *feeding)
+static bool make_rows(im_feeding *feeding, const size_t *rows, im_tensors *tensors, im_error *err)
 {
-    const im_signature *signature = feeding->signature;
-    for (size_t i = 0; signature && i < signature->input_count; i++) {
-        if (is_segment(&signature->inputs[i])) {
-            im_request_default(&feeding->request, signature, i, 0, "one text is one segment");
-        }
+    text_feed *feed = feeding->state;
+    size_t count = feeding->rows.per_call;
+    im_encoded *encoded = im_alloc(count, sizeof *encoded);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = encode_row(feed, rows[i], &encoded[i], err);
     }
-}
-
-/* For a model that declares no inputs, and so is given those of a transformer. */
-static bool add_mask(im_tensors *set, im_shape shape, im_error *err)
-{
-    im_tensor *mask = IM_PUSH(set->items, set->count);
-    bool ok = im_tensor_create(mask, "attention_mask", IM_INT64, &shape, err);
-    for (size_t i = 0; ok && i < im_shape_count(&shape); i++) {
-        im_dtype_set(IM_INT64, mask->data, i, 1);
+    ok = ok && im_text_ports_fill(&feed->ports, encoded, tensors, err);
+    for (size_t i = 0; i < count; i++) {
+        im_encoded_free(&encoded[i]);
     }
+    free(encoded);
     return ok;
 }
 
-static bool add_set(im_feeding *feeding, im_bytes text, im_token_ids ids, im_error *err)
+static bool read_field(const im_feeding *feeding, const char *field, json_t *values, im_error *err)
+{
+    const json_t *given = feeding->spec->values;
+    const char *path = im_json_text(given, "text", "");
+    const char *content = im_json_text(given, "text_content", "");
+    im_rows rows = {0};
+    bool ok = im_rows_parse(content, path, im_json_text(given, "text_field", NULL), &rows, err)
+           && im_rows_add_labels(content, path, field, &rows, err);
+    for (size_t i = 0; ok && i < rows.count; i++) {
+        json_array_append_new(values, im_json_from_text(*rows.labels[i] ? rows.labels[i] : NULL));
+    }
+    im_rows_free(&rows);
+    return ok || im_error_context(err, "%s", path);
+}
+
+/* Before anything is allocated for a batch of rows of this length. */
+static bool check_room(const im_feeding *feeding, size_t length, im_error *err)
+{
+    const text_feed *feed = feeding->state;
+    return im_batches_check_room(
+        feeding, (double)IM_MAX(feed->ports.batch, 1) * (double)length * sizeof(int64_t), err);
+}
+
+/* Every row of the batch is the same. */
+static bool make_length(im_feeding *feeding, im_error *err)
 {
     text_feed *feed = feeding->state;
-    size_t rows = IM_MAX(feed->batch, 1);
-    im_shape shape = feed->batch ? (im_shape){2, {(int64_t)rows, (int64_t)ids.count}}
-                                 : (im_shape){1, {(int64_t)ids.count}};
-    double bytes = (double)feed->bytes + (double)rows * (double)ids.count * sizeof(int64_t);
-    if (feeding->request.max_bytes && bytes > (double)feeding->request.max_bytes / 4) {
-        return im_fail(err, "the ids would not fit in memory; use a smaller --batch-size");
-    }
-    feed->bytes = (uint64_t)bytes;
-    im_tensors *set = IM_PUSH(feed->ids.sets, feed->ids.count);
-    im_tensor *tensor = IM_PUSH(set->items, set->count);
-    if (!im_tensor_create(tensor, feed->port.name, feed->port.dtype, &shape, err)) {
-        return false;
-    }
-    for (size_t i = 0; i < rows * ids.count; i++) {
-        im_dtype_set(tensor->dtype, tensor->data, i, ids.ids[i % ids.count]);
-    }
-    return (feeding->signature || add_mask(set, shape, err))
-        && (!im_spec_given(feeding->spec, "include_tokenizer")
-            || im_text_sets_add(&feed->texts, text, feed->batch, err));
-}
-
-static void lengthen(im_buffer *text, const json_t *rows, size_t least_bytes)
-{
-    while (rows && text->size < least_bytes) {
-        for (size_t i = 0; i < json_array_size(rows); i++) {
-            im_buffer_printf(text, "%s ", json_string_value(json_array_get(rows, i)));
-        }
-    }
-    if (text->size < least_bytes) {
-        im_sample_add(&im_samples[0], least_bytes - text->size, text);
-    }
-}
-
-/* Up to the end of the word at `size`; or, where words are not parted, of the character. */
-static im_bytes prefix(im_buffer *text, const json_t *rows, size_t size)
-{
-    lengthen(text, rows, size + 32);
-    const char *start = im_buffer_text(text);
-    const char *space = memchr(start + size, ' ', 24);
-    size = space ? (size_t)(space - start) : size;
-    while ((start[size] & 0xC0) == 0x80) {
-        size++;
-    }
-    return (im_bytes){(const uint8_t *)start, size};
-}
-
-/* Takes about the least text that has enough tokens, so that a timed tokenizer does no more work
- * than the model uses. */
-static bool make_length(im_feeding *feeding, const json_t *rows, size_t length, im_error *err)
-{
-    text_feed *feed = feeding->state;
+    size_t count = IM_MAX(feed->ports.batch, 1);
     im_buffer text = {0};
-    im_token_ids ids = {0};
-    size_t short_of = 0;
-    size_t enough = 0;
-    bool ok = true;
-    while (ok && (!enough || enough - short_of > 1 + enough / 256)) {
-        size_t size = enough ? (short_of + enough) / 2 : 2 * short_of + 4 * length;
-        ok = (size / MOST_BYTES_PER_TOKEN <= length
-              || im_fail(err, "the text yields too few tokens; give another with --text"))
-          && im_encoder_encode(&feed->encoder, prefix(&text, rows, size), &ids, err);
-        *(ids.count >= length ? &enough : &short_of) = size;
+    im_encoded row = {0};
+    bool ok = check_room(feeding, feed->encoder.options.max_length, err)
+           && im_text_of_length(&feed->encoder, feed->rows, &text, err)
+           && im_encoder_append(&feed->encoder, im_buffer_bytes(&text), &row, err);
+    im_encoded *rows = im_alloc(ok ? count : 0, sizeof *rows);
+    for (size_t i = 0; ok && i < count; i++) {
+        rows[i] = row;
     }
-    im_bytes chosen = prefix(&text, rows, enough);
-    ok = ok && im_encoder_encode(&feed->encoder, chosen, &ids, err)
-      && (ids.count == length
-          || im_fail(err, "%zu is too few for the special tokens; raise --lengths", length))
-      && add_set(feeding, chosen, ids, err);
+    ok = ok
+      && im_text_ports_fill(&feed->ports, rows, IM_PUSH(feed->timed.sets, feed->timed.count), err)
+      && (!im_spec_given(feeding->spec, "include_tokenizer")
+          || im_text_sets_add(&feed->texts, im_buffer_bytes(&text), feed->ports.batch, err));
+    feeding->request.supplied = feed->timed.sets;
+    feeding->request.supplied_count = feed->timed.count;
+    free(rows);
+    im_encoded_free(&row);
     im_buffer_free(&text);
     return ok;
 }
 
-static void describe_mix(text_feed *feed, double *lengths, size_t count)
-{
-    size_t full = 0;
-    for (size_t i = 0; i < count; i++) {
-        full += lengths[i] == (double)feed->encoder.max_length;
-    }
-    im_stats_sort(lengths, count);
-    double median = im_stats_percentile(lengths, count, 0.5);
-    json_object_set_new(feed->figures, "token_lengths",
-                        json_pack("{sI sf sf sf sf sI}", "rows", (json_int_t)count, "min",
-                                  lengths[0], "p50", median, "p95",
-                                  im_stats_percentile(lengths, count, 0.95), "max",
-                                  lengths[count - 1], "at_limit", (json_int_t)full));
-    im_buffer_printf(&feed->source, " (%.0f to %.0f tokens, median %g", lengths[0],
-                     lengths[count - 1], median);
-    if (full) {
-        im_buffer_printf(&feed->source, ", %zu at the limit", full);
-    }
-    im_buffer_putc(&feed->source, ')');
-}
-
-static bool make_mix(im_feeding *feeding, const json_t *rows, im_error *err)
+static void add_texts(const im_feeding *feeding, size_t call)
 {
     text_feed *feed = feeding->state;
-    double *lengths = im_alloc(json_array_size(rows), sizeof *lengths);
+    size_t *batch = im_alloc(feeding->rows.per_call, sizeof *batch);
+    im_buffer texts = {0};
+    im_batches_rows(&feeding->rows, call, batch);
+    for (size_t i = 0; i < feeding->rows.per_call; i++) {
+        im_bytes text = text_at(feed->rows, batch[i]);
+        im_buffer_add(&texts, text.data, text.size + 1);
+    }
+    im_tensors *set = IM_PUSH(feed->texts.sets, feed->texts.count);
+    *IM_PUSH(set->items, set->count) =
+        (im_tensor){.name = im_str_copy("text"),
+                    .dtype = IM_STRING,
+                    .shape = {feed->ports.batch > 0, {(int64_t)feed->ports.batch}},
+                    .data = texts.data,
+                    .bytes = texts.size};
+    free(batch);
+}
+
+static bool measure_rows(text_feed *feed, im_error *err)
+{
     bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        im_bytes text = {(const uint8_t *)json_string_value(row), json_string_length(row)};
-        im_token_ids ids = {0};
-        ok = im_encoder_encode(&feed->encoder, text, &ids, err);
-        lengths[feed->ids.count] = (double)ids.count;
-        ok = ok && (!ids.count || add_set(feeding, text, ids, err));
+    for (size_t i = 0; ok && i < json_array_size(feed->rows); i++) {
+        im_encoded row = {0};
+        ok = encode_row(feed, i, &row, err);
+        im_text_mix_add(&feed->mix, row.count);
+        im_encoded_free(&row);
     }
-    ok = ok && (feed->ids.count || im_fail(err, "no row yields a token; check --text"));
-    if (ok) {
-        describe_mix(feed, lengths, feed->ids.count);
+    return ok && (feed->mix.longest || im_fail(err, "no row yields a token; check --text"));
+}
+
+static bool make_mix(im_feeding *feeding, size_t limit, im_error *err)
+{
+    text_feed *feed = feeding->state;
+    im_text_mix *mix = &feed->mix;
+    *mix = (im_text_mix){.limit = limit, .fixed_length = feed->ports.length};
+    if (!measure_rows(feed, err)
+        || !check_room(feeding, IM_MAX(mix->longest, mix->fixed_length), err)
+        || (feed->ports.pads && !im_encoder_find_pad(&feed->encoder, &feed->ports.pad_id, err))) {
+        return false;
     }
-    free(lengths);
+    im_text_mix_plan(mix, IM_MAX(feed->ports.batch, 1), feeding);
+    im_text_mix_describe(mix, &feed->source);
+    for (size_t i = 0; im_spec_given(feeding->spec, "include_tokenizer") && i < mix->call_count;
+         i++) {
+        add_texts(feeding, mix->calls[i]);
+    }
     feeding->method->whole_passes = true;
     if (!im_spec_given(feeding->spec, "warmup")) {
         feeding->method->warmup_given = true;
-        feeding->method->warmup_calls = MIX_WARMUP_ROWS;
+        feeding->method->warmup_calls = IM_MAX(MIX_WARMUP_ROWS / feeding->rows.per_call, 2);
     }
-    return ok;
+    return im_batches_supply(feeding, mix->calls, mix->call_count, &feed->timed, err);
+}
+
+static bool check_length(const im_text_ports *ports, size_t length, im_error *err)
+{
+    return !ports->length || ports->length == length
+        || im_fail(err,
+                   "\"%s\" takes exactly %zu tokens; use --lengths %zu, or --max-length %zu to pad "
+                   "the rows of --text, or export the model with a free length",
+                   ports->ids.name, ports->length, ports->length, ports->length);
 }
 
 static bool adopt(im_feeding *feeding, im_error *err)
@@ -295,27 +300,25 @@ static bool adopt(im_feeding *feeding, im_error *err)
     if (!name) {
         return true;
     }
-    text_feed *feed = im_alloc(1, sizeof *feed);
+    text_feed *feed = feeding->state = im_alloc(1, sizeof *feed);
     feeding->feed = &im_text_feed;
-    feeding->state = feed;
-    feed->figures = json_pack("{ss}", "tokenizer", name);
-    const json_t *rows = json_object_get(values, "text_rows");
-    const char *field = im_json_text(values, "text_field", NULL);
+    feed->rows = json_object_get(values, "text_rows");
+    feed->seconds = json_object_get(values, "text_seconds");
+    const char *field = im_json_text(values, "text_field_read", NULL);
     im_buffer_puts(&feed->source, im_path_name(im_json_text(values, "text", "English prose")));
     if (field) {
         im_buffer_printf(&feed->source, " \"%s\"", field);
     }
     size_t length = (size_t)im_json_int(feeding->point, "lengths", 0);
     size_t most = length ? length : (size_t)im_json_int(values, "max_length", 0);
-    json_t *params = json_pack("{sO*}", "python", json_object_get(values, "python"));
-    bool ok = find_port(feeding, feed, err)
-           && im_encoder_open(&feed->encoder, name, most, params, feeding->limits, err)
-           && (length ? make_length(feeding, rows, length, err) : make_mix(feeding, rows, err));
-    json_decref(params);
-    im_encoder_finish(&feed->encoder);
-    settle_segments(feeding);
-    feeding->request.supplied = feed->ids.sets;
-    feeding->request.supplied_count = feed->ids.count;
+    bool ok = (feed->seconds
+                   ? im_encoder_open_bare(&feed->encoder, name, values, feeding->limits, err)
+                         && im_pair_template_read(&feed->encoder.way.file, most, &feed->pair, err)
+                   : im_encoder_open(&feed->encoder, name, most, values, feeding->limits, err))
+           && im_text_ports_find(feeding, !length, feed->pair.segmented, &feed->ports, err)
+           && check_length(&feed->ports, most, err)
+           && (length ? make_length(feeding, err) : make_mix(feeding, most, err));
+    im_encoder_rest(&feed->encoder);
     feeding->request.supplied_source = im_buffer_text(&feed->source);
     return ok;
 }
@@ -326,8 +329,10 @@ static bool build(im_feeding *feeding, const json_t *params, im_job *job, im_err
     if (!im_spec_given(feeding->spec, "include_tokenizer")) {
         return im_feeding_add_model(feeding, params, NULL, job, err);
     }
-    json_t *keys = json_pack("{sI ss}", "max_length", (json_int_t)feed->encoder.max_length, "dtype",
-                             im_dtype_name(feed->port.dtype));
+    json_t *keys = json_pack(
+        "{sI ss sI sI}", "max_length", (json_int_t)feed->encoder.options.max_length, "dtype",
+        im_dtype_name(feed->timed.sets->items->dtype), "pad_id", (json_int_t)feed->ports.pad_id,
+        "least_length", (json_int_t)IM_MAX(feed->ports.length, 1));
     json_t *own = json_deep_copy(params);
     json_object_update_missing_new(
         own, json_pack("{sO*}", "python", json_object_get(feeding->spec->values, "python")));
@@ -335,7 +340,7 @@ static bool build(im_feeding *feeding, const json_t *params, im_job *job, im_err
            && im_feeding_add_model(feeding, params, NULL, job, err);
     if (ok) {
         job->stages[0].inputs = &feed->texts;
-        im_job_wire(job, feed->port.name, 0, NULL);
+        im_job_wire(job, feed->ports.ids.name, 0, NULL);
     }
     json_decref(own);
     json_decref(keys);
@@ -345,7 +350,7 @@ static bool build(im_feeding *feeding, const json_t *params, im_job *job, im_err
 static void explain(const im_feeding *feeding, im_error *err)
 {
     const text_feed *feed = feeding->state;
-    const im_tensor *ids = feed->ids.sets[0].items;
+    const im_tensor *ids = feed->timed.sets[0].items;
     double largest = 0;
     for (size_t i = 0; i < im_shape_count(&ids->shape); i++) {
         largest = fmax(largest, im_dtype_get(ids->dtype, ids->data, i));
@@ -362,7 +367,18 @@ static void conclude(const im_feeding *feeding, im_case *record)
     const text_feed *feed = feeding->state;
     const json_t *values = feeding->spec->values;
     const char *guess = im_json_text(values, "text_guess", NULL);
-    json_object_update(record->details, feed->figures);
+    json_object_set(record->details, "tokenizer", json_object_get(values, "tokenizer"));
+    if (feed->mix.count) {
+        json_object_set_new(record->details, "token_lengths", im_text_mix_to_json(&feed->mix));
+    }
+    if (feed->ports.pads && record->status == IM_STATUS_OK) {
+        im_figure_give(record, &im_padding_share, feed->mix.padding, NAN, NAN);
+    }
+    if (feed->mix.padding > 0 && !feed->ports.mask.name) {
+        im_case_warn(record, "padding_unmasked",
+                     "the model has no input for a mask, so padding may change its outputs; export "
+                     "it with an attention_mask, or use --batch-size 1");
+    }
     if (guess) {
         im_case_warn(record, "text_encoding", "%s %s; save it as UTF-8",
                      im_json_text(values, "text", ""), guess);
@@ -379,10 +395,11 @@ static void release(im_feeding *feeding)
 {
     text_feed *feed = feeding->state;
     im_encoder_close(&feed->encoder);
+    im_encoded_free(&feed->pair.items);
+    im_text_mix_free(&feed->mix);
     im_input_sets_free(&feed->texts);
-    im_input_sets_free(&feed->ids);
+    im_input_sets_free(&feed->timed);
     im_buffer_free(&feed->source);
-    json_decref(feed->figures);
     free(feed);
 }
 
@@ -394,4 +411,7 @@ const im_feed im_text_feed = {
     .explain = explain,
     .conclude = conclude,
     .release = release,
+    .make_rows = make_rows,
+    .name_row = name_row,
+    .read_field = read_field,
 };

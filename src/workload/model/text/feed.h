@@ -4,3 +4,5 @@
 #include "workload/model/feed.h"
 
 extern const im_feed im_text_feed;
+/* Of the places in the batches of a mix, those that hold no token. */
+extern const im_metric im_padding_share;
