@@ -41,8 +41,8 @@ typedef enum {
 
 typedef struct {
     im_sizer by;
-    const im_link *link;     /* that set the size, or held it down */
-    const im_demand *demand; /* or that did */
+    const im_link *link;          /* that set the size, or held it down */
+    const im_size_demand *demand; /* or that did */
 } im_sizing;
 
 /* One set's shapes, and the fills that follow from them. */

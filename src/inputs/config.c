@@ -7,25 +7,25 @@ enum {
     USUAL_TOKENS = 128,
 };
 
-static im_demand demand(double size, const char *key)
+static im_size_demand demand(double size, const char *key)
 {
     return size >= 1 && size <= MAX_SIZE
-             ? (im_demand){(int64_t)size, "the size in config.json", key}
-             : (im_demand){0};
+             ? (im_size_demand){(int64_t)size, "the size in config.json", key}
+             : (im_size_demand){0};
 }
 
 /* The first of the keys that has a size. */
 #define FIND(object, ...) find(object, (const char *const[]){__VA_ARGS__, NULL})
-static im_demand find(const json_t *object, const char *const *keys)
+static im_size_demand find(const json_t *object, const char *const *keys)
 {
-    im_demand found = {0};
+    im_size_demand found = {0};
     for (; !found.size && *keys; keys++) {
         found = demand(im_json_number(object, *keys, 0), *keys);
     }
     return found;
 }
 
-static im_demand either(im_demand first, im_demand second)
+static im_size_demand either(im_size_demand first, im_size_demand second)
 {
     return first.size ? first : second;
 }
@@ -39,7 +39,7 @@ static const json_t *part(const json_t *config, const char *name, const char *ot
 }
 
 /* From a number, [..., height, width], {"height", "width"} or {"shortest_edge"}. */
-static im_demand side_in(const json_t *object, const char *key, bool is_width)
+static im_size_demand side_in(const json_t *object, const char *key, bool is_width)
 {
     const json_t *size = json_object_get(object, key);
     if (json_is_object(size)) {
@@ -49,18 +49,19 @@ static im_demand side_in(const json_t *object, const char *key, bool is_width)
     return demand(json_number_value(size), key);
 }
 
-static im_demand picture_side(const json_t *config, bool is_width)
+static im_size_demand picture_side(const json_t *config, bool is_width)
 {
     const json_t *steps = json_object_get(config, "preprocessor");
     bool crops = !json_is_false(json_object_get(steps, "do_center_crop"));
-    im_demand side = side_in(json_object_get(config, "pretrained_cfg"), "input_size", is_width);
+    im_size_demand side =
+        side_in(json_object_get(config, "pretrained_cfg"), "input_size", is_width);
     side = either(side, side_in(crops ? steps : NULL, "crop_size", is_width));
     side = either(side, side_in(steps, "size", is_width));
     return either(side, side_in(part(config, "vision_config", "encoder"), "image_size", is_width));
 }
 
 /* An encoder of spectrograms or of pictures always gives as many vectors. One of text does not. */
-static im_demand encoder_length(const json_t *config)
+static im_size_demand encoder_length(const json_t *config)
 {
     const json_t *encoder = part(config, "encoder", "vision_config");
     int64_t patch = FIND(encoder, "patch_size").size;
@@ -73,11 +74,11 @@ static im_demand encoder_length(const json_t *config)
     return demand(patches ? (double)patches + 1 : 0, "patch_size");
 }
 
-static im_demand cache_size(const json_t *decoder, size_t position)
+static im_size_demand cache_size(const json_t *decoder, size_t position)
 {
-    im_demand heads =
+    im_size_demand heads =
         FIND(decoder, "num_attention_heads", "decoder_attention_heads", "n_head", "num_heads");
-    im_demand width = FIND(decoder, "hidden_size", "d_model", "n_embd");
+    im_size_demand width = FIND(decoder, "hidden_size", "d_model", "n_embd");
     return position == 1 ? either(FIND(decoder, "num_key_value_heads"), heads)
                          : either(FIND(decoder, "head_dim", "d_kv"),
                                   demand(heads.size ? (double)width.size / (double)heads.size : 0,
@@ -85,16 +86,16 @@ static im_demand cache_size(const json_t *decoder, size_t position)
 }
 
 /* Whisper's encoder halves its frames. */
-static im_demand spectrogram_size(const json_t *config, size_t position)
+static im_size_demand spectrogram_size(const json_t *config, size_t position)
 {
-    im_demand length = FIND(config, "max_source_positions");
-    im_demand bins = FIND(config, "num_mel_bins");
-    return !length.size || !bins.size ? (im_demand){0}
+    im_size_demand length = FIND(config, "max_source_positions");
+    im_size_demand bins = FIND(config, "num_mel_bins");
+    return !length.size || !bins.size ? (im_size_demand){0}
          : position == 1              ? bins
                                       : demand(2 * (double)length.size, length.evidence);
 }
 
-static im_demand size_for(const im_study *study, im_axis_id id, const json_t *config)
+static im_size_demand size_for(const im_study *study, im_axis_id id, const json_t *config)
 {
     const im_port *port = &study->ports[IM_AXIS_INPUT(id)];
     const json_t *text = part(config, "text_config", "decoder");
@@ -106,13 +107,13 @@ static im_demand size_for(const im_study *study, im_axis_id id, const json_t *co
     if (role == IM_ROLE_CACHE && rank == 4 && position > 0) {
         return position != 2 ? cache_size(text, position)
              : encoded       ? encoder_length(config)
-                             : (im_demand){0};
+                             : (im_size_demand){0};
     }
     if (rank == 3 && position > 0 && im_name_suggests(port->name, "hidden embeds")) {
         return position == 2 ? FIND(encoded ? part(config, "encoder", "text_config") : text,
                                     "hidden_size", "d_model", "n_embd")
              : encoded       ? encoder_length(config)
-                             : (im_demand){0};
+                             : (im_size_demand){0};
     }
     if (rank == 3 && position > 0 && im_name_suggests(port->name, "features mel")) {
         return spectrogram_size(config, position);
@@ -120,11 +121,11 @@ static im_demand size_for(const im_study *study, im_axis_id id, const json_t *co
     if (kind == IM_AXIS_PIXELS && im_name_suggests(port->name, "pixel image img input x.")) {
         return picture_side(config, position > 0 && study->axes[id - 1].kind == IM_AXIS_PIXELS);
     }
-    im_demand longest = FIND(text, "max_position_embeddings", "n_positions");
+    im_size_demand longest = FIND(text, "max_position_embeddings", "n_positions");
     return kind == IM_AXIS_TOKENS && longest.size < USUAL_TOKENS ? longest
          : kind == IM_AXIS_CHANNELS && rank == 4
              ? FIND(part(config, "vision_config", "encoder"), "num_channels")
-             : (im_demand){0};
+             : (im_size_demand){0};
 }
 
 void im_config_read(im_study *study)

@@ -134,8 +134,8 @@ static void mark_map(im_study *study, size_t input)
     const im_clue *clue = &study->clues[input];
     if (study->ports[input].kind == IM_VALUE_MAP) {
         im_study_mark(study, IM_AXIS_ID(input, 0), IM_AXIS_OTHER, NULL);
-        study->axes[IM_AXIS_ID(input, 0)].preferred =
-            (im_demand){(int64_t)json_array_size(clue->categories), "known keys", clue->evidence};
+        study->axes[IM_AXIS_ID(input, 0)].preferred = (im_size_demand){
+            (int64_t)json_array_size(clue->categories), "known keys", clue->evidence};
     }
 }
 
@@ -151,8 +151,8 @@ static void mark_one_step(im_study *study, size_t input)
             && (axis->kind == IM_AXIS_FRAMES || axis->kind == IM_AXIS_TOKENS
                 || (axis->kind == IM_AXIS_OTHER && rank == 3 && i == 1))
             && !im_name_suggests(study->ports[input].name, "encoder cross")) {
-            axis->preferred = (im_demand){IM_MAX(axis->covered, 1),
-                                          "one step, since the model returns its state", NULL};
+            axis->preferred = (im_size_demand){IM_MAX(axis->covered, 1),
+                                               "one step, since the model returns its state", NULL};
         }
     }
 }

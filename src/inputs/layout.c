@@ -167,7 +167,14 @@ static int64_t crowded_size(const im_study *study, im_axis_id id)
     return kind != IM_AXIS_OTHER || alike <= 2 ? usual_sizes[kind] : alike <= 4 ? 16 : 4;
 }
 
-/* A decoder makes one token after a long past, or reads a long prompt after none. */
+static bool is_swept(const solver *s, im_axis_id axis)
+{
+    const char *symbol = im_study_symbol(s->study, axis);
+    return symbol && json_array_size(json_object_get(s->inputs->given.request->swept, symbol)) > 1;
+}
+
+/* A decoder makes one token after a long past, or reads a long prompt after none. A curve over the
+ * past is of one kind of work, and so of one token throughout. */
 static int64_t usual_size(const solver *s, im_axis_id id)
 {
     const im_study *study = s->study;
@@ -177,7 +184,8 @@ static int64_t usual_size(const solver *s, im_axis_id id)
         && (axis->kind == IM_AXIS_BATCH || !im_study_symbol(study, id))) {
         return s->users_sizes[axis->kind];
     }
-    if (axis->kind == IM_AXIS_STEP && study->past && *size_of(s, study->past) == 0) {
+    if (axis->kind == IM_AXIS_STEP && study->past && *size_of(s, study->past) == 0
+        && !is_swept(s, study->past)) {
         return usual_sizes[IM_AXIS_TOKENS];
     }
     if (axis->kind == IM_AXIS_PAST && study->step.a
@@ -206,15 +214,15 @@ static const im_link *broken_limit(const solver *s, size_t start, int64_t *exces
 
 /* Of the axes settled since `start`, the one that is furthest short of what the graph takes from
  * it. A slice that only caps a batch or a text asks for nothing, and a decoder's may be empty. */
-static const im_demand *unmet_demand(const solver *s, size_t start, int64_t *shortfall)
+static const im_size_demand *unmet_demand(const solver *s, size_t start, int64_t *shortfall)
 {
-    const im_demand *unmet = NULL;
+    const im_size_demand *unmet = NULL;
     *shortfall = 0;
     for (size_t i = start; i < s->settled_count; i++) {
         const im_axis *axis = &s->study->axes[s->settled[i]];
         int64_t size = *size_of(s, s->settled[i]);
         int64_t step = IM_MAX(axis->multiple.size, 1);
-        const im_demand *demands[] = {&axis->least, &axis->used, &axis->multiple};
+        const im_size_demand *demands[] = {&axis->least, &axis->used, &axis->multiple};
         int64_t lacks[] = {axis->least.size - size,
                            axis->kind > IM_AXIS_TOKENS ? axis->used.size - size : 0,
                            (step - size % step) % step};
@@ -227,7 +235,7 @@ static const im_demand *unmet_demand(const solver *s, size_t start, int64_t *sho
 }
 
 /* A last axis of no known kind holds features, and those past the last one used are idle. */
-static const im_demand *preference(const im_study *study, im_axis_id id)
+static const im_size_demand *preference(const im_study *study, im_axis_id id)
 {
     const im_axis *axis = &study->axes[id];
     bool features = axis->kind == IM_AXIS_OTHER

@@ -68,7 +68,7 @@ void im_metadata_read(im_study *study)
             int64_t size =
                 axis->kind > IM_AXIS_PAST && !axis->broadcast ? size_in(study, id, key, &sizes) : 0;
             if (size > 0) {
-                axis->preferred = (im_demand){size, "the size in the file's metadata", key};
+                axis->preferred = (im_size_demand){size, "the size in the file's metadata", key};
             }
         }
     }

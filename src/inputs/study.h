@@ -27,17 +27,17 @@ typedef struct {
     int64_t size;
     const char *phrase;
     const char *evidence; /* an operator or a key of the metadata, or NULL */
-} im_demand;
+} im_size_demand;
 
 typedef struct {
     im_axis_kind kind;
-    const char *evidence; /* an operator; NULL when the kind comes from a name or a position */
-    im_size windows;      /* how many times the first strided window fits */
-    int64_t covered;      /* the least size in which every window fits once */
-    im_demand preferred;  /* in place of its kind's size */
-    im_demand least;      /* below which a constant index or slice falls outside it */
-    im_demand used;       /* how much of it those take */
-    im_demand multiple;
+    const char *evidence;     /* an operator; NULL when the kind comes from a name or a position */
+    im_size windows;          /* how many times the first strided window fits */
+    int64_t covered;          /* the least size in which every window fits once */
+    im_size_demand preferred; /* in place of its kind's size */
+    im_size_demand least;     /* below which a constant index or slice falls outside it */
+    im_size_demand used;      /* how much of it those take */
+    im_size_demand multiple;
     bool broadcast; /* the graph only stretches it to another's size, whatever its name says */
     size_t *links;  /* places in the study's `links` */
     size_t link_count;
@@ -92,8 +92,9 @@ typedef struct {
     const char *evidence; /* the node's operator; NULL when only a name suggests the role */
     const json_t *categories;
     bool sizes_picture;
-    bool returned; /* the model hands its next value back */
-    int64_t end;   /* of a part: the first place past it */
+    bool returned;        /* the model hands its next value back */
+    im_bytes returned_as; /* the output's name, where the graph shows it */
+    int64_t end;          /* of a part: the first place past it */
 } im_clue;
 
 /* The stretches of an input's axis that differ in their roles, such as a table's columns. */

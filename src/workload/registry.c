@@ -8,6 +8,7 @@
     X(im_model_workload)                                                                           \
     X(im_generate_workload)                                                                        \
     X(im_capacity_workload)                                                                        \
+    X(im_stream_workload)                                                                          \
     X(im_pipeline_workload)                                                                        \
     X(im_tokenizer_workload)                                                                       \
     X(im_kernel_workload)

@@ -153,6 +153,8 @@ MAKERS = {
     "whisper": link(lambda: exports.whisper_tiny_encoder().parent),
     "minilm.onnx": link(lambda: hf_hub_download(MINILM, "onnx/model.onnx")),
     "tokenizer.json": link(lambda: hf_hub_download(MINILM, "tokenizer.json")),
+    "silero_vad.onnx": link(lambda: DATA / "silero_vad/data/silero_vad.onnx"),
+    "wav2vec2.onnx": lambda path: models.unary(path, shape=("batch", "n"), name="input_values"),
     "silero_vad.jit": link(lambda: DATA / "silero_vad/data/silero_vad.jit"),
     "smart-turn-v3.2-cpu.onnx": link(lambda: next(DATA.rglob("smart-turn-v3.2-cpu.onnx"))),
     "examples": link(lambda: ROOT / "examples"),

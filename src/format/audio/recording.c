@@ -176,7 +176,7 @@ void im_recording_free(im_recording *recording)
     *recording = (im_recording){0};
 }
 
-static bool is_audio_name(const char *name)
+bool im_recording_is_named(const char *name)
 {
     static const char *const endings[] = {".wav", ".flac", ".ogg",  ".oga", ".opus",
                                           ".mp3", ".aif",  ".aiff", ".au",  ".caf"};
@@ -202,7 +202,7 @@ bool im_recording_list(const char *path, char ***paths, size_t *count, im_error 
         return false;
     }
     for (size_t i = 0; i < name_count; i++) {
-        if (is_audio_name(names[i])) {
+        if (im_recording_is_named(names[i])) {
             *IM_PUSH(*paths, *count) = im_path_join(path, names[i]);
         }
         free(names[i]);

@@ -19,5 +19,7 @@ bool im_recording_load(const char *path, int sample_rate, size_t enough, im_reco
                        im_error *err);
 void im_recording_free(im_recording *recording);
 
+/* Whether it ends as an audio file does. */
+bool im_recording_is_named(const char *name);
 /* The path itself, or for a folder the audio files in it, by name. Free each, and the array. */
 bool im_recording_list(const char *path, char ***paths, size_t *count, im_error *err);

@@ -27,8 +27,9 @@ typedef struct {
 typedef struct {
     im_request_part *parts;
     size_t part_count;
-    json_t *dims;       /* symbol -> size */
-    const json_t *sets; /* paths of whole sets of inputs */
+    json_t *dims;        /* symbol -> size */
+    const json_t *swept; /* symbol -> every size that the run gives it */
+    const json_t *sets;  /* paths of whole sets of inputs */
     /* Sets that the caller made, such as real token ids, and the phrase that describes them. They
      * stand in place of `sets`; the inputs that they lack are made to fit them. */
     const im_tensors *supplied;

@@ -19,23 +19,24 @@ im_size im_fact_dim(const im_study *study, const im_onnx_value *value, int64_t a
     return fact->dims[axis < 0 ? axis + (int64_t)fact->rank : axis];
 }
 
-static bool is_returned(const im_onnx_value *value, int reach)
+static const im_onnx_value *returned_as(const im_onnx_value *value, int reach)
 {
-    bool returned = value && value->is_output;
+    const im_onnx_value *output = value && value->is_output ? value : NULL;
     int tried = 0;
     for (const im_onnx_use *use = value && reach ? value->uses : NULL;
-         use && !returned && tried++ < 8; use = use->next) {
-        returned = im_onnx_op_in(use->node,
-                                 "Identity Cast Unsqueeze Concat Slice Transpose Reshape Squeeze "
-                                 "QuantizeLinear DequantizeLinear")
-                && is_returned(im_onnx_output(use->node, 0), reach - 1);
+         use && !output && tried++ < 8; use = use->next) {
+        if (im_onnx_op_in(use->node,
+                          "Identity Cast Unsqueeze Concat Slice Transpose Reshape Squeeze "
+                          "QuantizeLinear DequantizeLinear")) {
+            output = returned_as(im_onnx_output(use->node, 0), reach - 1);
+        }
     }
-    return returned;
+    return output;
 }
 
-bool im_is_returned(const im_onnx_value *value)
+const im_onnx_value *im_returned_as(const im_onnx_value *value)
 {
-    return is_returned(value, RETURN_REACH);
+    return returned_as(value, RETURN_REACH);
 }
 
 void im_facts_free(im_study *study)

@@ -25,7 +25,7 @@ const im_fact *im_fact_of(const im_study *study, const im_onnx_value *value);
 /* Unknown where the value or the axis is. A negative axis counts from the end. */
 im_size im_fact_dim(const im_study *study, const im_onnx_value *value, int64_t axis);
 
-/* Whether the model gives the value out, rearranged at most. */
-bool im_is_returned(const im_onnx_value *value);
+/* The output of the model that hands the value back, at most rearranged; or NULL. */
+const im_onnx_value *im_returned_as(const im_onnx_value *value);
 
 void im_facts_free(im_study *study);

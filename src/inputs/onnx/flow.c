@@ -129,7 +129,7 @@ void im_flow_limit(im_flow *flow, im_size size, im_size most)
     }
 }
 
-static void raise_demand(im_demand *demand, im_demand other)
+static void raise_demand(im_size_demand *demand, im_size_demand other)
 {
     *demand = other.size > demand->size ? other : *demand;
 }
@@ -140,11 +140,11 @@ void im_flow_reach(im_flow *flow, im_size size, int64_t needed, int64_t used)
     const char *op = flow->node->op;
     if (flow->sure && needed > 1) {
         raise_demand(&axis->least,
-                     (im_demand){im_size_least(size, needed), "as many as are needed", op});
+                     (im_size_demand){im_size_least(size, needed), "as many as are needed", op});
     }
     if (flow->sure && used > 1) {
         raise_demand(&axis->used,
-                     (im_demand){im_size_least(size, used), "as many as are used", op});
+                     (im_size_demand){im_size_least(size, used), "as many as are used", op});
     }
 }
 

@@ -33,7 +33,7 @@ static void notice_cache(im_flow *flow, size_t axis)
     if (!past || flow->node->input_count != 2 || flow->rank < 3 || !added || !added->producer
         || !im_dtype_is_float(study->ports[IM_AXIS_INPUT(past)].dtype) || IM_AXIS_INPUT(past) == 0
         || (step.a && IM_AXIS_INPUT(step.a) == IM_AXIS_INPUT(past))
-        || !im_is_returned(im_onnx_output(flow->node, 0))) {
+        || !im_returned_as(im_onnx_output(flow->node, 0))) {
         return;
     }
     im_flow_mark(flow, im_size_of_axis(past), IM_AXIS_PAST);
@@ -222,7 +222,7 @@ static im_size stretched(im_flow *flow, im_size size, im_size target)
     }
     flow->study->axes[size.a].broadcast = true;
     flow->study->axes[size.a].preferred =
-        (im_demand){1, "any size is stretched to fit", flow->node->op};
+        (im_size_demand){1, "any size is stretched to fit", flow->node->op};
     return im_size_of(1);
 }
 

@@ -106,7 +106,7 @@ void im_reshape_fit(im_flow *flow, const im_fact *data, const im_size *target, s
     if (e.open == SIZE_MAX || (describes_example && (e.count > 1 || axis->evidence))) {
         share_out(flow, &e, target, rank);
     } else if (e.count == 1 && im_size_axis(e.sizes[0])) {
-        axis->multiple = (im_demand){e.product, "a size that divides evenly", flow->node->op};
+        axis->multiple = (im_size_demand){e.product, "a size that divides evenly", flow->node->op};
         im_flow_reach(flow, e.sizes[0], 0, describes_example ? e.product : 0);
     }
 }

@@ -288,8 +288,11 @@ static void see_operand(trace *t, const im_onnx_use *use, step at)
     bool unchanged = at.scale == 1 && at.offset == 0;
     clue.scale = at.scale;
     clue.offset = at.offset;
-    clue.returned =
-        clue.role == IM_ROLE_STATE && im_is_returned(im_onnx_output(use->node, use->position - 4));
+    const im_onnx_value *next = clue.role == IM_ROLE_STATE
+                                  ? im_returned_as(im_onnx_output(use->node, use->position - 4))
+                                  : NULL;
+    clue.returned = next != NULL;
+    clue.returned_as = next ? next->name : (im_bytes){0};
     switch (clue.role) {
     case IM_ROLE_SWITCH:
         clue.role = t->port->dtype == IM_BOOL && t->few ? clue.role : IM_ROLE_NONE;

@@ -22,8 +22,9 @@ typedef struct {
     im_gate gate;
 
     /* For workloads to set. */
-    bool whole_passes; /* every input set is timed equally often, though counts must rise */
-    bool single_calls; /* a slice is one call, with none untimed before it */
+    bool whole_passes;    /* every input set is timed equally often, though counts must rise */
+    bool unbroken_passes; /* and no pass is cut among processes */
+    bool single_calls;    /* a slice is one call, with none untimed before it */
     /* With whole passes: a call is an episode of this many steps, one for each input set, and the
      * counts above are of steps. See measure/supervisor/episodes.h. */
     size_t episode_steps;

@@ -96,8 +96,9 @@ static size_t whole_pass_calls(measurement *m, im_runner **wave, size_t size, do
         }
         size_t iterations = m->experiment->method.iterations;
         size_t calls = iterations ? iterations : (size_t)fmax(1, fmin(duration_ns / round_ns, 2e4));
-        m->pass_parts =
-            m->effort.repeats || steps ? 1 : IM_MAX(1, IM_MIN(sets / calls, MOST_PARTS));
+        m->pass_parts = m->effort.repeats || steps || m->experiment->method.unbroken_passes
+                          ? 1
+                          : IM_MAX(1, IM_MIN(sets / calls, MOST_PARTS));
         m->pass_calls = m->pass_parts > 1 ? sets : (calls + sets - 1) / sets * sets;
     }
     size_t part = m->repeats % m->pass_parts;

@@ -4,6 +4,7 @@
 #include "workload/model/image/feed.h"
 #include "workload/model/sharing.h"
 #include "workload/model/speech/speech.h"
+#include "workload/model/speech/waveform.h"
 #include "workload/model/text/feed.h"
 
 const im_option_set im_input_options = {
@@ -25,7 +26,8 @@ const im_option_set im_input_options = {
     },
 };
 
-static const im_feed *const feeds[] = {&im_text_feed, &im_image_feed, &im_speech_feed, NULL};
+static const im_feed *const feeds[] = {&im_text_feed, &im_image_feed, &im_waveform_feed,
+                                       &im_speech_feed, NULL};
 
 const im_feed *im_feed_at(size_t index)
 {
@@ -69,6 +71,7 @@ bool im_feeding_choose(im_feeding *feeding, const im_limits *limits, bool shared
     feeding->signature = feeding->model->signature;
     feeding->request = (im_input_request){
         .dims = json_deep_copy(json_object_get(feeding->point, "dim")),
+        .swept = json_object_get(spec->values, "dim"),
         .sets = json_object_get(spec->values, "inputs"),
         .batch_size =
             im_spec_given(spec, "batch_size") ? im_json_int(feeding->point, "batch_size", 0) : 0,
@@ -81,7 +84,7 @@ bool im_feeding_choose(im_feeding *feeding, const im_limits *limits, bool shared
         im_request_add_typed(&feeding->request, feeding->signature,
                              json_string_value(json_array_get(typed, i)));
     }
-    bool ok = true;
+    bool ok = !feeding->feed || feeding->feed->adopt(feeding, err);
     for (size_t i = 0; ok && !feeding->feed && feeds[i]; i++) {
         ok = !feeds[i]->adopt || feeds[i]->adopt(feeding, err);
     }

@@ -9,7 +9,7 @@ extern const im_option_set im_input_options;
 const im_feed *im_feed_at(size_t index);
 
 /* Makes the request from the flags, lets a feed add to it, and settles it. The caller has set the
- * spec, model, point and method. `shared` is the request's. */
+ * spec, model, point and method, and may have set the feed. `shared` is the request's. */
 bool im_feeding_choose(im_feeding *feeding, const im_limits *limits, bool shared, im_error *err);
 
 /* Adds what the model itself offers to the request, and chooses inputs for the signature. */

@@ -10,6 +10,7 @@
 #include "workload/model/saving.h"
 #include "workload/model/search.h"
 #include "workload/model/sharing.h"
+#include "workload/model/speech/synthesis.h"
 
 typedef struct {
     const im_limits *limits;
@@ -151,6 +152,7 @@ static void conclude(im_experiment *experiment)
         if (feeding->feed && feeding->feed->conclude) {
             feeding->feed->conclude(feeding, record);
         }
+        im_synthesis_conclude(feeding, &experiment->jobs[i], record);
         if (record->status == IM_STATUS_OK && feeding != checked) {
             im_model_check_denormals(feeding->model, record, &experiment->jobs[i], g->limits);
             checked = feeding;

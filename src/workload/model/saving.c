@@ -21,7 +21,7 @@ bool im_saving_check(const im_spec *spec, im_error *err)
     return ok || im_error_context(err, "--save-inputs");
 }
 
-static void add_folder(im_buffer *path, const char *name)
+void im_saving_add_folder(im_buffer *path, const char *name)
 {
     im_buffer_puts(path, *name ? "/" : "");
     for (const char *at = name; *at; at++) {
@@ -40,8 +40,8 @@ bool im_saving_write(const im_feeding *feeding, const im_job *job, const im_limi
     im_buffer path = {0};
     im_throwaway t = {job, .limits = limits};
     im_buffer_puts(&path, folder);
-    add_folder(&path, group);
-    add_folder(&path, model);
+    im_saving_add_folder(&path, group);
+    im_saving_add_folder(&path, model);
     const im_job_stage *stage = &job->stages[job->main_stage];
     bool wired = json_object_get(stage->spec, "wires");
     bool ok = true;

@@ -8,6 +8,9 @@ extern const im_option_set im_saving_options;
 /* Makes the folder, if one was asked for, so that a bad one is refused before anything is timed. */
 bool im_saving_check(const im_spec *spec, im_error *err);
 
+/* Appends a name, unless it is empty, as one folder. */
+void im_saving_add_folder(im_buffer *path, const char *name);
+
 /* `group` and `model` name folders within the user's; either may be empty. What an earlier stage
  * of the job feeds to the model is fetched from a worker of its own. */
 bool im_saving_write(const im_feeding *feeding, const im_job *job, const im_limits *limits,

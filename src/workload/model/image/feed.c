@@ -38,7 +38,7 @@ typedef struct {
 
 static bool complete(im_spec *spec, im_error *err)
 {
-    static const char *const rivals[] = {"inputs", "tokenizer", "audio"};
+    static const char *const rivals[] = {"inputs", "tokenizer"};
     for (size_t i = 0; im_spec_given(spec, "images") && i < IM_COUNT(rivals); i++) {
         if (im_spec_given(spec, rivals[i])) {
             return im_fail(err, "--images and --%s both give the model's inputs; leave one out",

@@ -1,16 +1,12 @@
 #include "workload/model/speech/clips.h"
 
 #include "base/file.h"
-#include "base/random.h"
 #include "base/str.h"
 #include "base/units.h"
 #include "engine/logmel/framing.h"
-#include "format/audio/recording.h"
+#include "workload/model/speech/sound_port.h"
 
-#include <math.h>
 #include <string.h>
-
-static const double NOISE_LEVEL = 0.05;
 
 typedef struct {
     const im_speech_setup *setup;
@@ -69,14 +65,11 @@ static bool add_features(maker *m, const im_tensor *waveform, im_error *err)
 
 static bool add_noise(maker *m, size_t count, uint64_t seed, im_error *err)
 {
-    im_random random = im_random_named(seed, "waveform");
     im_tensor *waveform = NULL;
     if (!add_waveform(m, count, &waveform, err)) {
         return false;
     }
-    for (size_t i = 0, kept = im_shape_count(&waveform->shape); i < kept; i++) {
-        ((float *)waveform->data)[i] = (float)(im_random_normal(&random) * NOISE_LEVEL);
-    }
+    im_sound_noise(seed, waveform->data, im_shape_count(&waveform->shape));
     m->clips->source = im_str_copy("noise");
     return add_features(m, waveform, err);
 }
@@ -124,14 +117,10 @@ static bool add_clips(maker *m, const im_feeding *feeding, im_error *err)
     const char *path = im_json_text(feeding->spec->values, "audio", NULL);
     double usual = config->max_seconds > 0 ? config->max_seconds : IM_SPEECH_USUAL_SECONDS;
     double seconds = im_json_number(feeding->point, "audio_seconds", path ? 0 : usual);
-    double samples = seconds > 0 ? fmax(round(seconds * config->sample_rate), 1) : 0;
-    if (samples > IM_AUDIO_MAX_SAMPLES) {
-        return im_fail(err, "--audio-seconds is %g, but the limit at %d Hz is %zu; use less",
-                       seconds, config->sample_rate,
-                       IM_AUDIO_MAX_SAMPLES / (size_t)config->sample_rate);
-    }
-    return path ? add_files(m, path, (size_t)samples, err)
-                : add_noise(m, (size_t)samples, feeding->request.seed, err);
+    size_t samples = 0;
+    return im_sound_samples(seconds, config->sample_rate, &samples, err)
+        && (path ? add_files(m, path, samples, err)
+                 : add_noise(m, samples, feeding->request.seed, err));
 }
 
 bool im_speech_clips_make(const im_feeding *feeding, const im_speech_setup *setup,

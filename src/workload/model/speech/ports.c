@@ -2,6 +2,8 @@
 
 #include "base/str.h"
 #include "engine/logmel/framing.h"
+#include "inputs/states.h"
+#include "inputs/survey.h"
 
 #include <math.h>
 #include <string.h>
@@ -88,16 +90,20 @@ static int likeness(const im_port *port, int n_mels)
          + 4 * !mentions(port->name, "cache|state|past");
 }
 
-static bool guess_features(const im_signature *signature, im_speech_setup *setup, im_error *err)
+static bool guess_features(const im_feeding *feeding, im_speech_setup *setup, im_error *err)
 {
+    const im_signature *signature = feeding->signature;
+    im_study study = im_survey_alone(signature, &feeding->model->file);
     int best = 0;
     bool tied = false;
     for (size_t i = 0; i < signature->input_count; i++) {
-        int score = likeness(&signature->inputs[i], setup->config.n_mels);
+        int score =
+            im_states_has(&study, i) ? 0 : likeness(&signature->inputs[i], setup->config.n_mels);
         tied = score == best || (tied && score < best);
         setup->features.port = score > best ? &signature->inputs[i] : setup->features.port;
         best = IM_MAX(best, score);
     }
+    im_study_free(&study);
     if (best > 0 && !tied) {
         return true;
     }
@@ -106,7 +112,8 @@ static bool guess_features(const im_signature *signature, im_speech_setup *setup
     im_error_write(err, "%s of its inputs (%s) could take log-mel features; %s",
                    best ? "more than one" : "none", im_buffer_text(&list),
                    best ? "name it as input_features_name in the metadata"
-                        : "give a waveform or other data with --input instead");
+                        : "for a waveform, give --audio without the front end's flags; for other "
+                          "data, --input");
     im_buffer_free(&list);
     return false;
 }
@@ -348,7 +355,7 @@ bool im_speech_fit_model(im_feeding *feeding, im_speech_setup *setup, im_error *
     int64_t batch_size = feeding->request.batch_size;
     return find_named(setup, "input_features_name", setup->metadata.features_name, "log_mel",
                       signature->inputs, signature->input_count, &setup->features.port, err)
-        && (setup->features.port || guess_features(signature, setup, err))
+        && (setup->features.port || guess_features(feeding, setup, err))
         && fit_mels(setup, batch_size, err) && fit_mask(signature, setup, batch_size, err)
         && fit_frames(setup, im_json_int(feeding->point, "frames", 0), err)
         && find_output(feeding, setup, err);

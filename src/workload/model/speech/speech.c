@@ -27,7 +27,8 @@ static const im_option_set options = {
         {"include-frontend", NULL, IM_OPTION_FLAG, IM_OPTION_PARAM,
          .help = "time from waveform to output, with the front end as a stage"},
         {"audio", "FILE|DIR", IM_OPTION_TEXT,
-         .help = "WAV, FLAC, Ogg or MP3 to make the features from; a folder's are used in turn"},
+         .help =
+             "WAV, FLAC, Ogg or MP3, for a waveform or for features; a folder's are used in turn"},
         {"audio-seconds", "LIST", IM_OPTION_NUMBER, IM_OPTION_LIST | IM_OPTION_SWEEPS,
          "how much audio to generate, or to take from each file (default: max_seconds, or all)",
          .least = 1e-6, .most = 1e6},
@@ -37,26 +38,30 @@ static const im_option_set options = {
     },
 };
 
+/* Scripts that name the model with --model pass a length whether or not it is used. */
+static bool has_stray_seconds(const im_spec *spec)
+{
+    return !im_spec_given(spec, "include_frontend") && !im_spec_given(spec, "audio")
+        && json_array_size(json_object_get(spec->values, "audio_seconds"))
+               > im_spec_given(spec, "model");
+}
+
 static bool check_flags(const im_spec *spec, im_error *err)
 {
     bool timed = im_spec_given(spec, "include_frontend");
-    const char *flag = timed ? "--include-frontend" : "--audio";
+    const char *flag = timed                   ? "--include-frontend"
+                     : has_stray_seconds(spec) ? "--audio-seconds"
+                                               : "--audio";
     const json_t *batches = json_object_get(spec->values, "batch_size");
     for (size_t i = 0; timed && i < json_array_size(batches); i++) {
         if (json_integer_value(json_array_get(batches, i)) != 1) {
             return im_fail(err, "--include-frontend times one waveform; leave out --batch-size");
         }
     }
-    /* Scripts that name the model with --model pass a length whether or not it is used. */
-    if (!timed && !im_spec_given(spec, "audio")
-        && json_array_size(json_object_get(spec->values, "audio_seconds"))
-               > im_spec_given(spec, "model")) {
-        return im_fail(err, "--audio-seconds needs audio; add --include-frontend or --audio, or "
-                            "size the inputs with --frames or --dim");
-    }
-    static const char *const rivals[] = {"inputs", "tokenizer"};
+    static const char *const rivals[] = {"inputs", "tokenizer", "images"};
     for (size_t i = 0; i < IM_COUNT(rivals); i++) {
-        if ((timed || im_spec_given(spec, "audio")) && im_spec_given(spec, rivals[i])) {
+        if ((timed || im_spec_given(spec, "audio") || has_stray_seconds(spec))
+            && im_spec_given(spec, rivals[i])) {
             return im_fail(err, "%s and --%s both give the model's inputs; leave one out", flag,
                            rivals[i]);
         }
@@ -106,6 +111,11 @@ static bool supply_features(im_feeding *feeding, speech *s, im_error *err)
 
 static bool adopt(im_feeding *feeding, im_error *err)
 {
+    if (has_stray_seconds(feeding->spec)) {
+        return im_fail(err, "--audio-seconds needs audio, and the model takes no waveform; add "
+                            "--include-frontend or --audio, or "
+                            "size the inputs with --frames or --dim");
+    }
     /* A checkpoint that gave no facts did not load, and its cases will say why. */
     if (!feeding->signature && !feeding->model->answer.facts
         && im_spec_given(feeding->spec, "loader")) {
