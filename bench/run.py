@@ -21,7 +21,7 @@ KEPT = HERE.parent / "build" / "bench"
 PARTS = [
     *("same", "same_threads", "same_busy", "slower", "gate", "compare", "trend", "trend_real"),
     *("crowded", "sooner", "faults"),
-    *("overhead", "python", "pipeline", "startup", "scale", "coverage", "inputs"),
+    *("overhead", "python", "pipeline", "startup", "scale", "coverage", "inputs", "quality"),
     *("logmel", "exact", "tokenizer", "tokenizer_more"),
     *("kernel", "fair", "honest", "explain", "gpu"),
 ]

@@ -1,6 +1,7 @@
 #include "fuzz.h"
 
 #include "base/textfile.h"
+#include "format/rows/label_file.h"
 #include "format/rows/rows.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -15,6 +16,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             im_rows_free(&rows);
         }
     }
+    json_t *labels = NULL;
+    im_label_file_parse(im_buffer_text(&text), &labels, &err);
+    json_decref(labels);
     im_buffer_free(&text);
     return 0;
 }

@@ -96,7 +96,7 @@ static im_comparison change_of(const im_figure *ours, const im_case *record,
             .estimate = {ours->value / theirs->value,
                          paired->low < -theirs->value ? 0 : 1 + paired->low / theirs->value,
                          1 + paired->high / theirs->value}};
-    } else if (theirs) {
+    } else if (theirs && !(metric->is_signed && fmin(ours->value, theirs->value) <= 0)) {
         change = (im_comparison){.made = true, .estimate = given_ratio(ours, theirs, group)};
     }
     change.verdict = im_figure_verdict(metric, change.estimate, group->threshold);

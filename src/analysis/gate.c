@@ -1,5 +1,6 @@
 #include "analysis/gate.h"
 
+#include "analysis/fastest.h"
 #include "analysis/pairing.h"
 #include "analysis/work.h"
 #include "base/str.h"
@@ -224,6 +225,11 @@ static void judge_slowdown(const trial *t, double most_ratio)
     }
 }
 
+static const char *on_noise(const im_case *record)
+{
+    return im_json_flag(record->details, "generated_inputs") ? " on generated noise" : "";
+}
+
 static void judge_outputs(const trial *t)
 {
     const im_agreement *outputs = &t->record->outputs;
@@ -235,7 +241,7 @@ static void judge_outputs(const trial *t)
              : outputs->sets ? "both are empty, or hold only NaN and infinity"
                              : "it does not do the same job on the same inputs as its baseline");
     } else if (outputs->agree) {
-        note(t, "outputs", IM_GATE_PASSED, "its outputs agree");
+        note(t, "outputs", IM_GATE_PASSED, "its outputs agree%s", on_noise(t->record));
     } else if (isnan(outputs->max_abs)) {
         note(t, "outputs", IM_GATE_FAILED, "its outputs do not match");
     } else {
@@ -262,8 +268,9 @@ static void judge_bound(const trial *t, const im_demand *demand)
              "%zu calls are too few to know %s; raise --time or --iterations",
              summary->sample_count, words);
     } else {
-        note(t, metric->key, beyond ? IM_GATE_FAILED : IM_GATE_PASSED, "%s is %s, %s of %s", words,
-             im_metric_label(metric, value).text, relations[demand->kind][beyond],
+        note(t, metric->key, beyond ? IM_GATE_FAILED : IM_GATE_PASSED, "%s is %s%s, %s of %s",
+             words, im_metric_label(metric, value).text,
+             metric->form == IM_GIVEN ? on_noise(t->record) : "", relations[demand->kind][beyond],
              im_metric_label(metric, demand->bound).text);
     }
 }
@@ -349,6 +356,15 @@ static void check_applied(const im_demand *demand, const im_result *result, json
     }
 }
 
+static bool has_bound(const im_gate *gate)
+{
+    bool any = false;
+    for (size_t i = 0; i < gate->demand_count; i++) {
+        any |= gate->demands[i].kind != IM_NO_WORSE;
+    }
+    return any;
+}
+
 im_gate_outcome im_gate_judge(const im_gate *gate, im_result *result)
 {
     if (!im_gate_is_set(gate)) {
@@ -366,5 +382,10 @@ im_gate_outcome im_gate_judge(const im_gate *gate, im_result *result)
     if (result->interrupted) {
         note(&(trial){.checks = checks}, "status", IM_GATE_UNDECIDED, "the run was interrupted");
     }
-    return im_gate_record(result, checks);
+    im_gate_outcome outcome = im_gate_record(result, checks);
+    if (has_bound(gate)) {
+        json_object_set_new(json_object_get(result->details, "gate"), "fastest",
+                            im_fastest_within(result, checks));
+    }
+    return outcome;
 }

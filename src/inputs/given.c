@@ -135,16 +135,22 @@ static void free_data(im_data *data)
     free(data->source);
 }
 
+void im_given_drop_set(im_given *given)
+{
+    im_data *set = given->sets[--given->set_count];
+    for (size_t i = 0; i < given->count; i++) {
+        free_data(&set[i]);
+    }
+    free(set);
+}
+
 void im_given_free(im_given *given)
 {
     for (size_t i = 0; i < given->count; i++) {
         free_data(&given->wishes[i].file);
     }
-    for (size_t set = 0; set < given->set_count; set++) {
-        for (size_t i = 0; i < given->count; i++) {
-            free_data(&given->sets[set][i]);
-        }
-        free(given->sets[set]);
+    while (given->set_count) {
+        im_given_drop_set(given);
     }
     free(given->sets);
     free(given->wishes);

@@ -35,6 +35,8 @@ typedef struct {
     json_t *unused; /* each part of the request that this model had no use for -> why */
 } im_given;
 
+/* Frees the last set. */
+void im_given_drop_set(im_given *given);
 void im_given_free(im_given *given);
 
 /* NULL when the input is ours to make. */

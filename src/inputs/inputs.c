@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "inputs/layout.h"
 #include "inputs/registry.h"
+#include "inputs/sets.h"
 #include "inputs/survey.h"
 #include "inputs/wishes.h"
 
@@ -148,9 +149,8 @@ static im_axis_id batch_axis(const im_study *study)
 }
 
 /* A fixed batch is the size that leads every input which has other axes to hold an example. */
-int64_t im_inputs_batch_size(const im_inputs *inputs)
+static int64_t batch_size_in(const im_inputs *inputs, const im_shape *shapes)
 {
-    const im_shape *shapes = inputs->first.shapes;
     im_axis_id axis = batch_axis(&inputs->study);
     if (axis) {
         return shapes[IM_AXIS_INPUT(axis)].dims[IM_AXIS_POSITION(axis)];
@@ -165,6 +165,42 @@ int64_t im_inputs_batch_size(const im_inputs *inputs)
         }
     }
     return IM_MAX(leading, 1);
+}
+
+int64_t im_inputs_batch_size(const im_inputs *inputs)
+{
+    return batch_size_in(inputs, inputs->first.shapes);
+}
+
+/* Every set's layout was checked when the choice was settled. */
+int64_t im_inputs_batch_size_of(const im_inputs *inputs, size_t set)
+{
+    im_layout layout = {0};
+    bool ok = im_layout_make(inputs, set, &layout, &(im_error){0});
+    int64_t size = ok ? batch_size_in(inputs, layout.shapes) : 1;
+    im_layout_free(&layout);
+    return size;
+}
+
+bool im_inputs_has_noise(const im_inputs *inputs)
+{
+    bool any = false;
+    for (size_t i = 0; i < inputs->given.count; i++) {
+        im_fill_kind kind = inputs->first.fills[i].kind;
+        any |= !im_given_data(&inputs->given, 0, i) && count_elements(&inputs->first.shapes[i]) > 0
+            && kind != IM_FILL_LIST && kind != IM_FILL_COUNTING && kind != IM_FILL_TEXT;
+    }
+    return any;
+}
+
+const char *im_inputs_source(const im_inputs *inputs, size_t set)
+{
+    const im_data *data = NULL;
+    for (size_t i = 0; i < inputs->given.count; i++) {
+        const im_data *own = im_given_data(&inputs->given, set, i);
+        data = own && (!data || own->tensor.bytes > data->tensor.bytes) ? own : data;
+    }
+    return data ? data->source : NULL;
 }
 
 static void check_batch(im_inputs *inputs)
@@ -298,6 +334,15 @@ bool im_inputs_make(const im_inputs *inputs, size_t set, im_tensors *tensors, im
         im_tensors_free(tensors);
     }
     im_layout_free(&layout);
+    return ok;
+}
+
+bool im_inputs_make_with(im_inputs *inputs, const im_tensors *supplied, im_tensors *tensors,
+                         im_error *err)
+{
+    bool ok = im_given_add_supplied(&inputs->given, supplied, err)
+           && im_inputs_make(inputs, inputs->given.set_count - 1, tensors, err);
+    im_given_drop_set(&inputs->given);
     return ok;
 }
 

@@ -32,7 +32,17 @@ bool im_inputs_settle(im_inputs *inputs, const im_guess *guess, im_error *err);
 size_t im_inputs_set_count(const im_inputs *inputs);
 bool im_inputs_make(const im_inputs *inputs, size_t set, im_tensors *tensors, im_error *err);
 
+/* The same for one more set like those that the request supplied, which is not kept. */
+bool im_inputs_make_with(im_inputs *inputs, const im_tensors *supplied, im_tensors *tensors,
+                         im_error *err);
+
 /* How many examples a call on the first set holds. */
 int64_t im_inputs_batch_size(const im_inputs *inputs);
+int64_t im_inputs_batch_size_of(const im_inputs *inputs, size_t set);
+/* Whether any input's values are drawn at random. */
+bool im_inputs_has_noise(const im_inputs *inputs);
+/* The file of the set's largest tensor, or what the request calls those it supplied; NULL
+ * if all are generated. */
+const char *im_inputs_source(const im_inputs *inputs, size_t set);
 
 void im_inputs_free(im_inputs *inputs);

@@ -271,7 +271,7 @@ static bool load_path(im_given *given, const char *path, im_error *err)
              : load_entry(given, path, set, err);
 }
 
-static bool copy_supplied(im_given *given, const im_tensors *tensors, im_error *err)
+bool im_given_add_supplied(im_given *given, const im_tensors *tensors, im_error *err)
 {
     const char *source = given->request->supplied_source;
     im_data *set = add_set(given);
@@ -293,7 +293,7 @@ bool im_given_load_sets(im_given *given, im_error *err)
     const im_input_request *request = given->request;
     bool ok = true;
     for (size_t i = 0; ok && i < request->supplied_count; i++) {
-        ok = copy_supplied(given, &request->supplied[i], err);
+        ok = im_given_add_supplied(given, &request->supplied[i], err);
     }
     for (size_t i = 0; ok && !request->supplied_count && i < json_array_size(request->sets); i++) {
         ok = load_path(given, json_string_value(json_array_get(request->sets, i)), err);
@@ -354,10 +354,15 @@ bool im_given_imply_from_set(im_given *given, im_error *err)
     return !path || imply_from_path(&given->implied, path, 0, err);
 }
 
+char *im_inputs_set_folder(const char *folder, size_t set, size_t count)
+{
+    return count > 1 ? im_str_format("%s/set_%zu", folder, set) : im_str_copy(folder);
+}
+
 bool im_inputs_save(const char *folder, const im_tensors *tensors, size_t set, size_t count,
                     im_error *err)
 {
-    char *place = count > 1 ? im_str_format("%s/set_%zu", folder, set) : im_str_copy(folder);
+    char *place = im_inputs_set_folder(folder, set, count);
     bool ok = im_file_make_folders(place, err);
     for (size_t i = 0; ok && i < tensors->count; i++) {
         const im_tensor *tensor = &tensors->items[i];

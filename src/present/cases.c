@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "present/phrases.h"
 #include "present/plots.h"
+#include "quality/frontier.h"
 
 #include <math.h>
 #include <string.h>
@@ -54,7 +55,7 @@ static void add_own_figures(im_block *table, const im_case *record, const char *
 {
     for (size_t i = 0; i < record->figure_count; i++) {
         const im_metric *metric = record->figures[i].metric;
-        bool wanted = im_is_own_metric(metric);
+        bool wanted = im_is_own_metric(metric) && !im_is_quality_metric(metric);
         for (const char *const *key = omitted; key && *key; key++) {
             wanted = wanted && !im_str_equal(*key, metric->key);
         }
@@ -70,7 +71,7 @@ static void add_cells(im_block *table, const im_case *record, unsigned usual, un
 {
     const unsigned context = aside | IM_DIM | IM_WORDS | IM_BARE;
     const json_t *artifact = json_object_get(record->details, "artifact");
-    double bytes = im_json_number(artifact, "bytes", NAN);
+    double bytes = im_case_file_bytes(record);
     double rate = im_case_value(record, im_examples_per_second.key);
     im_table_take(table, "runtime", context, im_phrase_runtime(record->details, record->params));
     im_table_take(table, "inputs", context | IM_NEW_LINE, im_phrase_inputs(record));

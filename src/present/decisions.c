@@ -110,6 +110,22 @@ void im_present_changes(const im_result *changes, im_document *document)
     im_present_verdicts(changes, document);
 }
 
+static void add_fastest(const json_t *fastest, im_document *document)
+{
+    for (size_t i = 0; i < json_array_size(fastest); i++) {
+        const char *name = im_json_text(json_array_get(fastest, i), "case", NULL);
+        const char *close = im_json_text(json_array_get(fastest, i), "close", NULL);
+        if (name) {
+            im_block *line = im_document_say(document, IM_SENTENCE, IM_GOOD,
+                                             "%s is the fastest that keeps the bounds", name);
+            im_block_say(line, IM_PLAIN, "%s%s%s", close ? ", though " : "", close ? close : "",
+                         close ? " may be as fast" : "");
+        } else if (json_array_size(fastest) == 1) {
+            im_document_say(document, IM_SENTENCE, IM_BAD, "No case is shown to keep the bounds");
+        }
+    }
+}
+
 void im_present_gate(const im_result *result, im_document *document)
 {
     static const char *const titles[] = {"passed", "could not decide", "failed"};
@@ -138,5 +154,6 @@ void im_present_gate(const im_result *result, im_document *document)
     } else if (count == 0) {
         im_document_say(document, IM_SENTENCE, IM_PLAIN, "There was nothing to check.");
     }
+    add_fastest(json_object_get(json_object_get(result->details, "gate"), "fastest"), document);
     document->place = IM_BODY;
 }

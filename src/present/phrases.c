@@ -198,6 +198,9 @@ void im_say_verdict(im_block *sentence, const im_case *record, const im_group *g
     }
     if (record->outputs.compared) {
         say_agreement(sentence, &record->outputs);
+        if (im_json_flag(record->details, "generated_inputs")) {
+            im_block_say(sentence, IM_PLAIN, " on generated noise");
+        }
     }
     free(ratio);
     im_buffer_free(&lead);

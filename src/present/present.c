@@ -6,6 +6,7 @@
 #include "present/diagnosis.h"
 #include "present/phrases.h"
 #include "present/plots.h"
+#include "present/quality.h"
 #include "present/remarks.h"
 #include "present/suite.h"
 #include "present/trend.h"
@@ -127,6 +128,7 @@ static void add_run(const im_result *run, im_presenter *presenter, bool crowded,
     } else if (run->group_count) {
         (presenter ? presenter : im_present_cases)(run, document);
         im_present_stages(run, document);
+        im_present_quality(run, document);
     }
     for (size_t i = first; crowded && i < document->count; i++) {
         document->blocks[i]->place = IM_APPENDIX;

@@ -40,6 +40,12 @@ double im_cosine(const float *a, const float *b, size_t count)
     return correlation(im_dot(a, b, count), im_dot(a, a, count), im_dot(b, b, count));
 }
 
+float im_logit_of(double probability)
+{
+    const double least = 1e-12;
+    return (float)log(probability < least ? least : probability);
+}
+
 im_softmax im_softmax_of(const float *logits, size_t count)
 {
     size_t top = 0;

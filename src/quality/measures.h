@@ -15,6 +15,8 @@ typedef struct {
     double log_total; /* a logit less this is the logarithm of its probability */
 } im_softmax;
 
+/* A logarithm. One of 0 would make a divergence infinite, so any below 1e-12 counts as that. */
+float im_logit_of(double probability);
 im_softmax im_softmax_of(const float *logits, size_t count);
 /* In nats, weighted by the reference's probabilities. */
 double im_kl_divergence(const im_softmax *reference, const im_softmax *other);

@@ -45,7 +45,7 @@ def test_a_command_runs(words, tmp_path):
     props.furnish(tmp_path, words)
     done = infermeter(*words, cwd=tmp_path, env=environment(), code=None)
     # So few calls leave a gate to chance.
-    allowed = (0, 3, 4) if {"--fail-if-slower", "--limit"} & set(words) else (0,)
+    allowed = (0, 3, 4) if {"--fail-if-slower", "--limit", "--at-least"} & set(words) else (0,)
     assert done.returncode in allowed, done.stdout + done.stderr
     assert done.stdout
 

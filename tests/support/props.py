@@ -11,7 +11,7 @@ import models
 import sounds
 import stages
 from huggingface_hub import hf_hub_download
-from support import BRIEF, DATA, ROOT, infermeter
+from support import BRIEF, CACHE, DATA, ROOT, infermeter
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 PROSE = (ROOT / "LICENSE").read_text()
@@ -45,6 +45,24 @@ def relu(path):
 
 def demo(path):
     subprocess.run([sys.executable, ROOT / "examples/make_demo_models.py", path.parent], check=True)
+
+
+def minilm_variants(path):
+    kept = CACHE / "minilm_variants"
+    if not (kept / "sentences.txt").exists():
+        subprocess.run(
+            [sys.executable, ROOT / "examples/make_minilm_variants.py", kept], check=True
+        )
+    for file in kept.iterdir():
+        path.with_name(file.name).unlink(missing_ok=True)
+        path.with_name(file.name).symlink_to(file)
+
+
+def minilm_with_few_sentences(path):
+    """Every row is scored, however few calls are timed."""
+    minilm_variants(path)
+    path.with_name("sentences.txt").unlink()
+    path.with_name("sentences.txt").write_text(PROSE[:400])
 
 
 def pytorch(path):
@@ -149,6 +167,7 @@ MAKERS = {
     "clips": clips,
     "photos": photos,
     "resnet.onnx": lambda path: models.unary(path, shape=("batch", 3, 224, 224)),
+    "minilm_int8.onnx": minilm_with_few_sentences,
     "encoder.onnx": whisper,
     "whisper": link(lambda: exports.whisper_tiny_encoder().parent),
     "minilm.onnx": link(lambda: hf_hub_download(MINILM, "onnx/model.onnx")),

@@ -17,6 +17,13 @@ typedef struct {
     const size_t *order; /* each row once, as they are batched; NULL for 0, 1, 2 and so on */
 } im_feed_rows;
 
+/* Whose the values are that a feed without `rows` supplies. */
+typedef enum {
+    IM_FEED_SAMPLE, /* realistic, but not the user's */
+    IM_FEED_OWN,
+    IM_FEED_NOISE,
+} im_feed_origin;
+
 /* One model's inputs in one group. */
 typedef struct {
     const im_spec *spec;
@@ -33,6 +40,7 @@ typedef struct {
     json_t *description; /* the result's "inputs" */
     size_t input_source; /* see measure/plan/job.h */
     im_feed_rows rows;   /* set by `adopt` */
+    im_feed_origin origin;
     const im_feed *feed;
     void *state; /* the feed's */
 } im_feeding;
@@ -58,7 +66,8 @@ struct im_feed {
     void (*conclude)(const im_feeding *feeding, im_case *record);
     void (*release)(im_feeding *feeding);
 
-    /* For a feed that sets `rows`. Rows count from 0, and are the same for every model. */
+    /* For a feed that sets `rows`; one whose every set is a row may have the last two. Rows count
+     * from 0, and are the same for every model. */
 
     /* Makes what `request.supplied` would hold for one call on these `rows.per_call` rows, of which
      * some may be the same. It keeps nothing of them. A message names the row. */

@@ -7,6 +7,7 @@
 #include "workload/model/denormals.h"
 #include "workload/model/feeding.h"
 #include "workload/model/lateness.h"
+#include "workload/model/quality/quality.h"
 #include "workload/model/saving.h"
 #include "workload/model/search.h"
 #include "workload/model/sharing.h"
@@ -20,6 +21,7 @@ typedef struct {
     size_t *owners;    /* for each case, its model */
     size_t case_count; /* those of models that were refused follow, and have no owner */
     bool lent_back;
+    bool concluded;
 } model_group;
 
 static im_feeding *feeding_of(const im_experiment *experiment, size_t index)
@@ -139,8 +141,9 @@ static void warn_of_search(im_case *record, const im_inputs *choice)
 
 static void conclude(im_experiment *experiment)
 {
-    const model_group *g = experiment->context;
+    model_group *g = experiment->context;
     const im_feeding *checked = NULL;
+    g->concluded = true;
     for (size_t i = 0; i < g->case_count; i++) {
         im_case *record = &experiment->group->cases[i];
         const im_feeding *feeding = feeding_of(experiment, i);
@@ -157,6 +160,22 @@ static void conclude(im_experiment *experiment)
             im_model_check_denormals(feeding->model, record, &experiment->jobs[i], g->limits);
             checked = feeding;
         }
+    }
+}
+
+static im_variants variants_of(const model_group *g)
+{
+    return (im_variants){g->feedings, g->count, g->owners, g->case_count};
+}
+
+void im_model_examine_outputs(im_experiment *experiment, const im_limits *limits,
+                              const im_progress *progress)
+{
+    const model_group *g = experiment->context;
+    const im_variants variants = variants_of(g);
+    (void)limits;
+    if (g->concluded) {
+        im_quality_examine(experiment, &variants, progress);
     }
 }
 
@@ -224,5 +243,6 @@ bool im_model_add_group(const im_spec *spec, const im_models *models, json_t *po
         }
     }
     im_models_add_refused(models, "model", experiment);
-    return ok && check_request_used(g, err);
+    const im_variants variants = variants_of(g);
+    return ok && check_request_used(g, err) && im_quality_check(&variants, err);
 }

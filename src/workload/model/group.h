@@ -6,3 +6,6 @@
 
 bool im_model_add_group(const im_spec *spec, const im_models *models, json_t *point, im_plan *plan,
                         im_error *err);
+
+/* For the plan of such groups; see workload/model/quality/quality.h. */
+im_examination im_model_examine_outputs;

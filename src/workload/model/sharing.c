@@ -90,19 +90,28 @@ static json_t *describe_copies(const im_feeding *lender, const im_feeding *borro
     return description;
 }
 
+bool im_sharing_copy(const im_feeding *lender, const im_feeding *borrower,
+                     const im_tensors *tensors, im_tensors *copies, im_error *err)
+{
+    const im_signature *signature = lender == borrower ? NULL : borrower->signature;
+    size_t *sources = sources_for(lender, signature);
+    bool ok = true;
+    for (size_t i = 0; ok && i < tensors->count; i++) {
+        ok = copy_for(&tensors->items[sources[i]], signature ? &signature->inputs[i] : NULL,
+                      IM_PUSH(copies->items, copies->count), err);
+    }
+    free(sources);
+    return ok;
+}
+
 bool im_sharing_lend(const im_feeding *lender, im_feeding *borrower, im_error *err)
 {
-    const im_signature *signature = borrower->signature;
-    size_t *sources = sources_for(lender, signature);
+    size_t *sources = sources_for(lender, borrower->signature);
     bool ok = true;
     im_input_sets_free(&borrower->sets);
     for (size_t set = 0; ok && set < lender->sets.count; set++) {
-        const im_tensors *tensors = &lender->sets.sets[set];
-        im_tensors *copies = IM_PUSH(borrower->sets.sets, borrower->sets.count);
-        for (size_t i = 0; ok && i < tensors->count; i++) {
-            ok = copy_for(&tensors->items[sources[i]], signature ? &signature->inputs[i] : NULL,
-                          IM_PUSH(copies->items, copies->count), err);
-        }
+        ok = im_sharing_copy(lender, borrower, &lender->sets.sets[set],
+                             IM_PUSH(borrower->sets.sets, borrower->sets.count), err);
     }
     if (ok) {
         json_decref(borrower->description);

@@ -7,5 +7,9 @@
 
 bool im_sharing_fits(const im_feeding *lender, const im_feeding *borrower);
 
+/* Appends the borrower's copies of one set that is laid out as the lender's are. */
+bool im_sharing_copy(const im_feeding *lender, const im_feeding *borrower,
+                     const im_tensors *tensors, im_tensors *copies, im_error *err);
+
 /* Replaces the borrower's inputs with copies, and gives it the lender's input source. */
 bool im_sharing_lend(const im_feeding *lender, im_feeding *borrower, im_error *err);

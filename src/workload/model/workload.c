@@ -7,6 +7,7 @@
 #include "workload/model/feeding.h"
 #include "workload/model/group.h"
 #include "workload/model/lateness.h"
+#include "workload/model/quality/quality.h"
 #include "workload/model/saving.h"
 #include "workload/model/speech/speech.h"
 #include "workload/model/text/feed.h"
@@ -25,6 +26,7 @@ static void add_options(im_options *options)
 {
     im_model_add_input_options(options);
     im_runtime_add_options(options);
+    im_options_add(options, &im_quality_options);
     im_options_add(options, &im_diagnosis_options);
 }
 
@@ -67,11 +69,12 @@ static bool complete(im_spec *spec, im_error *err)
     for (size_t i = 0; ok && im_feed_at(i); i++) {
         ok = !im_feed_at(i)->complete || im_feed_at(i)->complete(spec, err);
     }
-    return ok;
+    return ok && im_quality_complete(spec, err);
 }
 
 static bool make_plan(const im_spec *spec, im_plan *plan, im_error *err)
 {
+    *IM_PUSH(plan->examinations, plan->examination_count) = im_model_examine_outputs;
     return open_models(spec, plan, err) && add_groups(spec, plan, err)
         && im_saving_check(spec, err);
 }

@@ -99,8 +99,10 @@ static bool add_files(maker *m, const char *path, size_t enough, im_error *err)
     char **paths = NULL;
     size_t count = 0;
     bool ok = im_recording_list(path, &paths, &count, err);
+    m->clips->names = json_array();
     for (size_t i = 0; i < count; i++) {
         ok = ok && add_file(m, paths[i], enough, err);
+        json_array_append_new(m->clips->names, json_string_nocheck(paths[i]));
     }
     m->clips->source = count == 1 ? im_str_copy(im_path_name(paths[0]))
                                   : im_str_format("%zu files in %s", count, path);
@@ -143,6 +145,7 @@ void im_speech_clips_free(im_speech_clips *clips)
     im_input_sets_free(&clips->waveforms);
     im_input_sets_free(&clips->features);
     free(clips->source);
+    json_decref(clips->names);
     free(clips->doubt);
     *clips = (im_speech_clips){0};
 }

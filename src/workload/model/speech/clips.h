@@ -8,6 +8,7 @@ typedef struct {
     im_input_sets waveforms; /* only the samples that the front end keeps */
     im_input_sets features;  /* under the names of the model's inputs */
     char *source;            /* a phrase for the reports */
+    json_t *names;           /* of the files; NULL for noise */
     char *doubt;             /* NULL, or what was wrong with the first doubtful file */
     size_t doubtful_files;
     double seconds;       /* of a clip, on average */

@@ -105,6 +105,7 @@ static bool supply_features(im_feeding *feeding, speech *s, im_error *err)
     feeding->request.supplied = s->clips.features.sets;
     feeding->request.supplied_count = s->clips.features.count;
     feeding->request.supplied_source = s->clips.source;
+    feeding->origin = s->clips.names ? IM_FEED_OWN : IM_FEED_NOISE;
     feeding->method->whole_passes |= s->clips.features.count > 1;
     return true;
 }
@@ -295,6 +296,12 @@ static void conclude(const im_feeding *feeding, im_case *record)
     warn(feeding, setup, record);
 }
 
+static char *name_row(const im_feeding *feeding, size_t row)
+{
+    const speech *s = feeding->state;
+    return im_str_copy(json_string_value(json_array_get(s->clips.names, row)));
+}
+
 const im_feed im_speech_feed = {
     .options = &options,
     .complete = complete,
@@ -304,4 +311,5 @@ const im_feed im_speech_feed = {
     .can_borrow = can_borrow,
     .conclude = conclude,
     .release = release,
+    .name_row = name_row,
 };
