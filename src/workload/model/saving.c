@@ -111,8 +111,8 @@ bool im_saving_outputs(im_caller *caller, const im_group *group, const im_case *
     im_buffer path = {0};
     char *name = im_str_copy_n(record->name, (size_t)im_short_name_length(record, group));
     im_buffer_puts(&path, folder);
-    add_folder(&path, group->label);
-    add_folder(&path, group->case_count > 1 ? name : "");
+    im_saving_add_folder(&path, group->label);
+    im_saving_add_folder(&path, group->case_count > 1 ? name : "");
     bool ok = true;
     for (size_t call = 0;
          ok && call < caller->data->call_count && !im_limits_interrupted(caller->worker.limits);
