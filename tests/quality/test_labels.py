@@ -6,6 +6,7 @@ import graphs
 import numpy as np
 import pytest
 import variants
+from PIL import Image
 from support import BRIEF, measure, refusal
 from variants import TEXT
 
@@ -143,3 +144,18 @@ def test_embeddings_have_no_accuracy(tmp_path):
     case = measure(*RUN, *flags, code=4)["cases"][0]
     assert "labels_unused" in graphs.warning_codes(case)
     assert "accuracy" not in case["figures"]
+
+
+def test_pictures_are_labelled_by_their_paths(tmp_path):
+    """The model names a picture's strongest colour, and two folders have files of one name."""
+    graph = """g (float[b, 3, 8, 8] pixel_values) => (float[b, 3] logits) {
+        axes = Constant<value_ints = [2, 3]>()
+        logits = ReduceMean<keepdims = 0>(pixel_values, axes)
+    }"""
+    graphs.write(tmp_path, graph, "a.onnx")
+    for name, colour in (("a/1.png", "blue"), ("b/1.png", "red"), ("b/2.png", "lime")):
+        (tmp_path / "photos" / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (8, 8), colour).save(tmp_path / "photos" / name)
+    write(tmp_path / "labels.txt", "photos/b/2.png 1\nphotos/a/1.png 2\nphotos/b/1.png 1\n")
+    flags = ("--images", "photos", "--labels", "labels.txt", "--batch-size", "2")
+    assert accuracy("a.onnx", *BRIEF, *flags) == pytest.approx(2 / 3)

@@ -109,6 +109,7 @@ static bool supply(im_feeding *feeding, waveform_feed *feed, im_error *err)
     bool ok = im_batches_supply(feeding, NULL, calls, &feed->timed, err);
     /* Noise is none of the user's rows. */
     feeding->rows.count = feed->count;
+    feeding->origin = feed->count ? IM_FEED_OWN : IM_FEED_NOISE;
     feed->call_seconds = (double)feed->made / feed->port.rate / (double)calls;
     name_source(feeding, feed);
     feeding->request.supplied_source = im_buffer_text(&feed->source);
