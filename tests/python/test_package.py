@@ -34,7 +34,7 @@ def within(tmp_path, monkeypatch):
 def test_every_command_has_a_function_and_every_function_a_command():
     commands = (ROOT / "docs/command-line.md").read_text().partition("## Options")[0]
     functions = {name for name in infermeter.__all__ if name.islower()}
-    assert functions >= set(re.findall(r"^### (\w+)", commands, re.M))
+    assert functions == set(re.findall(r"^### (\w+)", commands, re.M))
 
 
 def test_a_result_is_the_programs_file():
@@ -55,6 +55,7 @@ def test_a_result_is_the_programs_file():
     assert "<svg" in html.unescape(re.search('srcdoc="([^"]*)"', result._repr_html_())[1])
     assert infermeter.report(result).comparisons[0].verdict == ours.verdict
     assert [each.ratio for each in infermeter.compare(result, "out.json").comparisons] == [1, 1]
+    assert infermeter.trend(result, "out.json").data["steps"] == []
     assert "MatMul" in infermeter.inspect("a.onnx")
 
 

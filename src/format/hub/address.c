@@ -11,10 +11,17 @@
 static const char scheme[] = "hf://";
 static const char *const kinds[] = {"models", "datasets", "spaces"};
 
-/* What follows the prefix, in any letter case; NULL if the text is, or does not start so. */
+/* What follows the prefix, in any letter case; NULL if the text does not start so. */
 static const char *after(const char *text, const char *prefix)
 {
-    return text && strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+    return strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+/* The same for a prefix and a slash. */
+static const char *below(const char *text, const char *prefix)
+{
+    const char *rest = after(text, prefix);
+    return rest ? after(rest, "/") : NULL;
 }
 
 /* What follows the hub's own address in a link to it, or NULL. */
@@ -23,11 +30,11 @@ static const char *after_host(const char *url)
     static const char *const hosts[] = {"https://huggingface.co", "https://www.huggingface.co",
                                         "https://hf.co", "http://huggingface.co"};
     char *endpoint = im_hub_endpoint();
-    const char *rest = after(after(url, endpoint), "/");
+    const char *rest = below(url, endpoint);
     for (size_t i = 0; !rest && i < IM_COUNT(hosts); i++) {
-        rest = after(after(url, hosts[i]), "/");
+        rest = below(url, hosts[i]);
         /* With no scheme, it could be the path of a mirrored file. */
-        const char *bare = after(after(url, strstr(hosts[i], "//") + 2), "/");
+        const char *bare = below(url, strstr(hosts[i], "//") + 2);
         rest = bare && !im_file_exists(url) ? bare : rest;
     }
     free(endpoint);
@@ -65,7 +72,7 @@ static bool check(const im_hub_address *address, im_error *err)
 static const char *take_kind(const char **rest)
 {
     for (size_t i = 0; i < IM_COUNT(kinds); i++) {
-        const char *next = after(after(*rest, kinds[i]), "/");
+        const char *next = below(*rest, kinds[i]);
         if (next) {
             *rest = next;
             return kinds[i];
