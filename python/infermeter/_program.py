@@ -39,14 +39,24 @@ def find_program() -> str:
     return program
 
 
+def has_refused(process: subprocess.Popen[str]) -> bool:
+    try:
+        return process.wait(0.5) == EXIT_USAGE
+    except subprocess.TimeoutExpired:
+        return False
+
+
 def relay(process: subprocess.Popen[str]) -> str:
-    """Passes on the progress, and returns the complaint, which comes last."""
+    """Passes on progress and notices, and returns the last message, which may be a refusal."""
     assert process.stderr
+    message, refused = "", False
     for line in process.stderr:
         if line.startswith(f"{NAME}: "):
-            return (line.removeprefix(f"{NAME}: ") + process.stderr.read()).strip()
-        sys.stderr.write(line)
-    return ""
+            message, refused = "", has_refused(process)
+        message += line.removeprefix(f"{NAME}: ")
+        if not refused:
+            sys.stderr.write(line)
+    return message.strip()
 
 
 def end(process: subprocess.Popen[str]) -> None:
@@ -88,15 +98,17 @@ def call(
         )
     with process:
         try:
-            complaint = relay(process)
+            message = relay(process)
             code = process.wait()
         except BaseException:
             end(process)
             raise
     if code in (EXIT_INTERRUPTED, -signal.SIGINT):
         raise KeyboardInterrupt
-    if complaint or code == EXIT_USAGE or code < 0:
-        raise Error(complaint or f"the program ended with status {code}", code)
+    if code < 0:
+        raise Error(f"the program was ended by signal {-code}", code)
+    if code == EXIT_USAGE:
+        raise Error(message, code)
     return code, printed.read_text(encoding="utf-8", errors="replace")
 
 

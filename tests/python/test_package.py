@@ -119,6 +119,16 @@ def test_errors_are_exceptions_with_the_programs_messages():
         infermeter.run(lambda: lock)
 
 
+def test_a_notice_is_passed_on_and_is_no_error(tmp_path, monkeypatch, capsys):
+    (tmp_path / "noisy").write_text(f'#!/bin/sh\necho infermeter: wait >&2; exec "{PROGRAM}" "$@"')
+    (tmp_path / "noisy").chmod(0o755)
+    monkeypatch.setenv("INFERMETER", str(tmp_path / "noisy"))
+    assert infermeter.run("a.onnx", **BRIEF).cases[0].status == "ok"
+    assert "infermeter: wait" in capsys.readouterr().err
+    with pytest.raises(infermeter.Error, match="^absent.onnx"):
+        infermeter.run("absent.onnx")
+
+
 INTERRUPTED = """
 import infermeter, os, pathlib
 try:
