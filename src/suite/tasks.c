@@ -22,11 +22,11 @@ enum {
 };
 
 /* The name changes with all that the result depends on, so the older files are a history. */
-static char *path_for(const im_task *task, const char *folder)
+static char *path_for(const im_suite *suite, const im_task *task)
 {
     const im_suite_run *run = task->run;
-    json_t *key =
-        json_pack("[s s s O O]", IM_VERSION, run->name, task->site->name, run->words, run->files);
+    json_t *key = json_pack("[s O s s O O]", IM_VERSION, suite->commit, run->name, task->site->name,
+                            run->words, run->files);
     char *text = json_dumps(key, JSON_COMPACT | JSON_SORT_KEYS);
     im_sha256 hash = im_sha256_bytes((im_bytes){(const uint8_t *)text, strlen(text)});
     im_buffer stem = {0};
@@ -37,7 +37,7 @@ static char *path_for(const im_task *task, const char *folder)
             im_buffer_putc(&stem, '-');
         }
     }
-    char *path = im_str_format("%s/%s%s%.12s.json", folder, im_buffer_text(&stem),
+    char *path = im_str_format("%s/%s%s%.12s.json", suite->folder, im_buffer_text(&stem),
                                stem.size && stem.data[stem.size - 1] != '-' ? "-" : "", hash.hex);
     im_buffer_free(&stem);
     free(text);
@@ -73,7 +73,7 @@ void im_tasks_make(im_suite *suite)
         task->label = suite->site_count == 1 && task->site->kind == IM_SITE_LOCAL && *name
                         ? im_str_copy(name)
                         : im_str_format("%s%s%s", name, *name ? " on " : "", task->site->name);
-        task->path = suite->folder ? path_for(task, suite->folder) : NULL;
+        task->path = suite->folder ? path_for(suite, task) : NULL;
         task->over = task->reused = task->path && !suite->fresh && resume(task);
         suite->over_count += task->over;
     }
