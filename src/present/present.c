@@ -115,8 +115,7 @@ static void add_origins(const im_result *run, im_document *document)
     document->place = IM_BODY;
 }
 
-static void add_run(const im_result *run, im_presenter *presenter, bool crowded,
-                    im_document *document)
+static void add_run(const im_result *run, im_presenter *presenter, im_document *document)
 {
     const char *file = im_result_part_file(run);
     size_t first = document->count;
@@ -129,9 +128,6 @@ static void add_run(const im_result *run, im_presenter *presenter, bool crowded,
         (presenter ? presenter : im_present_cases)(run, document);
         im_present_stages(run, document);
         im_present_quality(run, document);
-    }
-    for (size_t i = first; crowded && i < document->count; i++) {
-        document->blocks[i]->place = IM_APPENDIX;
     }
     /* The answers of all runs stand together. */
     for (size_t i = first; file && i < document->count; i++) {
@@ -154,11 +150,12 @@ void im_present(const im_result *result, im_presenter *(*presenter_of)(const im_
     }
     add_title(result, document);
     im_plot_sweeps(result, document);
+    size_t first = document->count;
     for (size_t next = 0; im_result_next_part(result, &next, &run);) {
         add_run(&run, presenter_of && run.group_count ? presenter_of(run.groups[0]->cases) : NULL,
-                im_suite_is_crowded(result), document);
+                document);
     }
-    im_present_suite(result, document);
+    im_present_suite(result, first, document);
     im_present_gate(result, document);
     im_plot_samples(result, document);
 }

@@ -9,10 +9,28 @@ enum {
     MOST_RUNS_IN_FULL = 4
 };
 
-bool im_suite_is_crowded(const im_result *result)
+/* Leaves only the first mention of each failure's message, and a count of the warnings. */
+static void fold_runs(const im_result *result, size_t first, im_document *document)
 {
-    return json_object_get(result->details, "suite")
-        && json_array_size(json_object_get(result->details, "sources")) > MOST_RUNS_IN_FULL;
+    json_t *seen = json_object();
+    for (size_t i = first; i < document->count; i++) {
+        im_block *block = document->blocks[i];
+        bool is_failure = block->kind == IM_SENTENCE && block->place == IM_BODY && block->span_count
+                       && block->spans[0].style == IM_BAD;
+        const char *message = is_failure ? block->spans[block->span_count - 1].text : NULL;
+        block->place = is_failure && !json_object_get(seen, message) ? IM_BODY : IM_APPENDIX;
+        json_object_set_new(seen, message, json_true());
+    }
+    json_decref(seen);
+    size_t warned = 0;
+    for (im_case_cursor at = {0}; im_result_next_case(result, &at);) {
+        warned += json_array_size(at.record->warnings) > 0;
+    }
+    if (warned) {
+        im_document_say(document, IM_SENTENCE, IM_CAUTION,
+                        "%zu case%s warnings, which --export-html and --export-json keep.", warned,
+                        warned == 1 ? " has" : "s have");
+    }
 }
 
 /* A run that gave no result has one case, which only stands in for it. */
@@ -115,16 +133,22 @@ static void add_tally(const im_result *result, im_document *document)
     im_block *line = im_document_say(document, IM_SENTENCE, lost ? IM_BAD : IM_PLAIN,
                                      "%zu of %zu run%s gave a result.", count - lost, count,
                                      count == 1 ? "" : "s");
+    if (result->interrupted) {
+        im_block_say(line, IM_CAUTION, " The suite was interrupted.");
+    }
     if (reused) {
         im_block_say(line, IM_CAUTION, " %lld %s saved earlier; --fresh measures all again.",
                      (long long)reused, reused == 1 ? "was" : "were");
     }
 }
 
-void im_present_suite(const im_result *result, im_document *document)
+void im_present_suite(const im_result *result, size_t first, im_document *document)
 {
     if (!json_object_get(result->details, "suite")) {
         return;
+    }
+    if (json_array_size(json_object_get(result->details, "sources")) > MOST_RUNS_IN_FULL) {
+        fold_runs(result, first, document);
     }
     json_t *sites = json_object();
     im_result run = {0};

@@ -79,29 +79,39 @@ static bool add_in(im_files *files, const char *folder, const char *name, im_err
     return ok;
 }
 
-/* A hub repository keeps a model in a folder named for its format, and its settings above that. A
- * damaged model has no companions, and is left for the run to refuse. */
-static bool add_companions(im_files *files, const char *path, im_error *err)
+/* A hub repository keeps a model in a folder named for its format, and its settings above that. */
+static bool add_neighbours(im_files *files, const char *path, const im_format *format,
+                           im_error *err)
 {
-    const im_format *format = im_format_by_name(path);
     char *folder = im_path_folder(path);
     char *above = im_path_join(folder, "..");
     char *real = realpath(folder, NULL);
-    json_t *places = json_array();
+    bool is_nested = real && im_str_equal(im_path_name(real), format->name);
     bool ok = true;
-    im_format_list_companions(path, places, &(im_error){0});
-    for (size_t i = 0; ok && i < json_array_size(places); i++) {
-        ok = add_in(files, folder, json_string_value(json_array_get(places, i)), err);
-    }
-    for (size_t i = 0; ok && format && i < IM_COUNT(beside); i++) {
+    for (size_t i = 0; ok && i < IM_COUNT(beside); i++) {
         ok = add_in(files, folder, beside[i], err)
-          && (!real || !im_str_equal(im_path_name(real), format->name)
-              || add_in(files, above, beside[i], err));
+          && (!is_nested || add_in(files, above, beside[i], err));
     }
-    json_decref(places);
     free(real);
     free(above);
     free(folder);
+    return ok;
+}
+
+/* A damaged model is left for the run to refuse. */
+static bool add_companions(im_files *files, const char *path, im_error *err)
+{
+    const im_format *format = NULL;
+    im_model_file model = {0};
+    if (!im_format_find(path, &format, &(im_error){0})) {
+        return true;
+    }
+    im_model_file_open(format, path, &model, &(im_error){0});
+    bool ok = add_neighbours(files, path, format, err);
+    for (size_t i = 1; ok && i < model.path_count; i++) {
+        ok = add_tree(files, model.paths[i], 0, err);
+    }
+    im_model_file_close(&model);
     return ok;
 }
 

@@ -50,10 +50,13 @@ static bool parse(const char *text, bool follows_host, im_site *site, im_error *
 bool im_sites_from_spec(const im_spec *spec, im_site **sites, size_t *count, im_error *err)
 {
     const json_t *texts = json_object_get(spec->values, "on");
+    if (!texts) {
+        *IM_PUSH(*sites, *count) = (im_site){IM_SITE_LOCAL, im_str_copy("local")};
+    }
     json_t *seen = json_object();
     bool ok = true;
-    for (size_t i = 0; ok && i < IM_MAX(json_array_size(texts), 1); i++) {
-        const char *text = texts ? json_string_value(json_array_get(texts, i)) : "local";
+    for (size_t i = 0; ok && i < json_array_size(texts); i++) {
+        const char *text = json_string_value(json_array_get(texts, i));
         bool follows_host = i && (*sites)[i - 1].kind == IM_SITE_SSH;
         im_site *site = IM_PUSH(*sites, *count);
         ok = parse(text, follows_host, site, err)

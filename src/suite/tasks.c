@@ -30,7 +30,9 @@ static char *path_for(const im_suite *suite, const im_task *task)
     char *text = json_dumps(key, JSON_COMPACT | JSON_SORT_KEYS);
     im_sha256 hash = im_sha256_bytes((im_bytes){(const uint8_t *)text, strlen(text)});
     im_buffer stem = {0};
-    for (const char *c = task->label; *c && stem.size < MOST_STEM_BYTES; c++) {
+    /* A label names this machine only beside others. */
+    for (const char *c = task->site->kind == IM_SITE_LOCAL ? run->name : task->label;
+         *c && stem.size < MOST_STEM_BYTES; c++) {
         if (isalnum((unsigned char)*c)) {
             im_buffer_putc(&stem, *c);
         } else if (stem.size && stem.data[stem.size - 1] != '-') {

@@ -102,9 +102,11 @@ static bool link_wanted(const visit *v, json_t *wanted, im_error *err)
 /* `stored` has the lines that the probe printed as its keys. */
 static bool send_missing(visit *v, const json_t *stored, im_error *err)
 {
-    if (json_object_get(stored, "program") && !v->program
-        && !(v->program = im_files_of_program(v->suite->hashes, err))) {
-        return false;
+    if (json_object_get(stored, "program") && !v->program) {
+        v->program = im_files_of_program(v->suite->hashes, err);
+        if (!v->program) {
+            return false;
+        }
     }
     json_t *wanted = json_object();
     note_wanted(v->program, stored, wanted);

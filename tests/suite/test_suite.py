@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 
 import jsonschema
@@ -25,6 +26,11 @@ def write(folder, *runs, **more):
 
 def measured(done):
     return re.findall(r"^\[\d+/\d+\] (.*): ", done.stderr, re.M)
+
+
+def test_the_docs_example_fits_the_schema():
+    example = re.search(r"```json(.*?)```", (ROOT / "docs/suites.md").read_text(), re.S)[1]
+    jsonschema.validate(json.loads(example), SCHEMA)
 
 
 def test_settings_and_matrices_make_the_runs(tmp_path):
@@ -78,6 +84,16 @@ def test_a_rerun_does_only_what_failed_or_changed(tmp_path):
     next(tmp_path.glob("suite.results/a-*")).write_text("{")
     assert measured(infermeter("suite", path, *gate)) == ["a"]
     assert measured(infermeter("suite", path, *gate, "--fresh")) == ["a", "b"]
+    tools = tmp_path / "bin"
+    tools.mkdir()
+    for name in "sh", "mkdir":
+        (tools / name).symlink_to(shutil.which(name))
+    places = "--on=local,slurm,slurm:other"
+    lost = infermeter(
+        "suite", path, *gate, places, code=1, env={"PATH": str(tools), "HOME": str(tmp_path)}
+    )
+    assert [name.split(" on ")[1][:5] for name in measured(lost)] == ["slurm"] * 4
+    assert lost.stderr.count("cannot use slurm: sbatch is not on the PATH") == 1
 
 
 def test_one_runs_gate_is_the_suites_even_when_it_was_saved(tmp_path):

@@ -5,7 +5,6 @@
 #include "result/sources.h"
 
 #include <math.h>
-#include <string.h>
 
 /* In rising order of precedence. */
 typedef enum {
@@ -34,8 +33,8 @@ static void add_text(im_buffer *out, const char *text)
 {
     im_buffer printable = {0};
     im_str_add_printable_lines(&printable, text, "");
-    for (char *at = printable.data; at && (at = strstr(at, "\xef\xbf")); at += 2) {
-        if (at[2] == '\xbe' || at[2] == '\xbf') {
+    for (char *at = printable.data; at && *at; at++) {
+        if (im_str_starts(at, "\xef\xbf\xbe") || im_str_starts(at, "\xef\xbf\xbf")) {
             at[2] = '\xbd';
         }
     }
