@@ -21,6 +21,7 @@ from support import measure
 from table import Figure
 
 BATCH = 32
+MINILM_ROWS, FEW, MANY = 320, 10_000, 100_000
 ENCODER = """g (int64[b, t] input_ids, int64[b, t] attention_mask) => (float[b, t, 384] hidden) {
     x = Gather(words, input_ids)
     wide = MatMul(x, up)
@@ -85,29 +86,28 @@ def run(trials: int | None) -> Iterator[Figure]:
         folder = Path(name)
         props.minilm_variants(folder / "minilm.onnx")
         minilm = [folder / "minilm.onnx", folder / "minilm_int8.onnx"]
-        for batch in (1, BATCH):
-            found = cost(minilm, many_rows(folder, 1000), 1000, batch, trials or 1)
-            yield overhead(f"1,000 rows, MiniLM and its int8, batch {batch}", found)
+        found = cost(minilm, many_rows(folder, MINILM_ROWS), MINILM_ROWS, 1, trials or 1)
+        what = f"{MINILM_ROWS} rows, MiniLM and its int8, batch 1, with their loads"
+        yield overhead(what, found)._replace(target="")
 
         weights = {"words": (30522, 384), "up": (384, 1024), "down": (1024, 384)}
         small = [graphs.write(folder, ENCODER, f"{name}.onnx", **weights) for name in "ab"]
         few, many = (
-            cost(small, many_rows(folder, rows), rows, BATCH, trials or 1)
-            for rows in (10_000, 100_000)
+            cost(small, many_rows(folder, rows), rows, BATCH, trials or 1) for rows in (FEW, MANY)
         )
-        yield overhead(f"10,000 rows, two encoders of one layer, batch {BATCH}", few)
-        yield overhead("100,000 rows, the same", many)
+        yield overhead(f"{FEW:,} rows, two encoders of one layer, batch {BATCH}", few)
+        yield overhead(f"{MANY:,} rows, the same", many)
         yield Figure(
-            "the pass's time on 100,000 rows",
+            f"the pass's time on {MANY:,} rows",
             f"{many.pass_seconds:.1f} s",
-            f"on 10,000: {few.pass_seconds:.1f} s",
+            f"on {FEW:,}: {few.pass_seconds:.1f} s",
             f"{many.pass_seconds / few.pass_seconds:.1f}",
             "about 10",
         )
         yield Figure(
-            "a worker's reported peak on 100,000 rows",
+            f"a worker's reported peak on {MANY:,} rows",
             f"{many.peak_mb:.1f} MB",
-            f"on 10,000: {few.peak_mb:.1f} MB",
+            f"on {FEW:,}: {few.peak_mb:.1f} MB",
             f"{many.peak_mb / few.peak_mb:.2f}",
             "about 1",
         )

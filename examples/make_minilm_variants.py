@@ -34,10 +34,10 @@ def main(folder: Path) -> None:
     from huggingface_hub import hf_hub_download
     from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
+    logging.disable(logging.INFO)
     folder.mkdir(parents=True, exist_ok=True)
     for name, source in PUBLISHED.items():
         shutil.copyfile(hf_hub_download("Xenova/all-MiniLM-L6-v2", source), folder / name)
-    logging.disable(logging.INFO)
     # At accuracy level 4 the products are taken in int8, which is the fast path on a CPU.
     quantizer = MatMulNBitsQuantizer(str(folder / "minilm.onnx"), block_size=32, accuracy_level=4)
     quantizer.process()

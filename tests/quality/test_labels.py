@@ -153,9 +153,10 @@ def test_pictures_are_labelled_by_their_paths(tmp_path):
         logits = ReduceMean<keepdims = 0>(pixel_values, axes)
     }"""
     graphs.write(tmp_path, graph, "a.onnx")
-    for name, colour in (("a/1.png", "blue"), ("b/1.png", "red"), ("b/2.png", "lime")):
+    for name, colour in (("2/1.png", "blue"), ("1/1.png", "red"), ("1/2.png", "lime")):
         (tmp_path / "photos" / name).parent.mkdir(parents=True, exist_ok=True)
         Image.new("RGB", (8, 8), colour).save(tmp_path / "photos" / name)
-    write(tmp_path / "labels.txt", "photos/b/2.png 1\nphotos/a/1.png 2\nphotos/b/1.png 1\n")
-    flags = ("--images", "photos", "--labels", "labels.txt", "--batch-size", "2")
-    assert accuracy("a.onnx", *BRIEF, *flags) == pytest.approx(2 / 3)
+    write(tmp_path / "labels.txt", "photos/1/2.png 1\nphotos/2/1.png 2\nphotos/1/1.png 1\n")
+    for labels in ("labels.txt", "folder"):
+        flags = ("--images", "photos", "--labels", labels, "--batch-size", "2")
+        assert accuracy("a.onnx", *BRIEF, *flags) == pytest.approx(2 / 3)

@@ -150,6 +150,22 @@ static char *name_row(const im_feeding *feeding, size_t row)
     return im_str_copy(*within ? within + strspn(within, "/") : im_path_name(feed->root));
 }
 
+/* Data sets often keep each class in a folder of its own. */
+static bool read_field(const im_feeding *feeding, const char *field, json_t *values, im_error *err)
+{
+    const image_feed *feed = feeding->state;
+    if (!im_str_equal(field, "folder")) {
+        return im_fail(err, "there is no such file; name one that has each picture's label, or say "
+                            "`folder` if its folder is named for its class");
+    }
+    for (size_t row = 0; row < feed->count; row++) {
+        char *folder = im_path_folder(feed->paths[row]);
+        json_array_append_new(values, im_json_from_text(im_path_name(folder)));
+        free(folder);
+    }
+    return true;
+}
+
 static size_t timed_pictures(const im_feeding *feeding, const image_feed *feed)
 {
     return IM_MIN(feed->timed.count * feeding->rows.per_call, feed->count);
@@ -257,4 +273,5 @@ const im_feed im_image_feed = {
     .release = release,
     .make_rows = make_rows,
     .name_row = name_row,
+    .read_field = read_field,
 };
