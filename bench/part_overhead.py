@@ -23,7 +23,7 @@ def p50_ms(*arguments: object) -> float:
 
 
 def against_bare_loop(model: Path, trials: int) -> Iterator[Figure]:
-    library = next((ROOT / ".deps/build/lib").glob("libonnxruntime.*"))
+    library = next((ROOT / ".deps/onnxruntime").glob("libonnxruntime.*"))
     rows = []
     for _ in range(trials):
         printed = subprocess.check_output([TOOLS / "bare_loop", library, model], text=True)

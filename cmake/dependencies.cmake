@@ -11,6 +11,15 @@ pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET
 find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h REQUIRED
   PATH_SUFFIXES onnxruntime onnxruntime/core/session)
 find_library(ONNXRUNTIME_LIBRARY onnxruntime)
+# conda-forge's is too old for new models, so tools/deps.sh puts its makers' build beside it.
+get_filename_component(environment "${ONNXRUNTIME_LIBRARY}/../.." ABSOLUTE)
+get_filename_component(ONNXRUNTIME_WHEEL "${environment}/../onnxruntime" ABSOLUTE)
+file(GLOB newer ${ONNXRUNTIME_WHEEL}/libonnxruntime.*)
+if(newer AND IS_DIRECTORY "${environment}/conda-meta")
+  set(ONNXRUNTIME_LIBRARY ${newer})
+else()
+  unset(ONNXRUNTIME_WHEEL)
+endif()
 
 add_library(infermeter_dependencies INTERFACE)
 target_include_directories(infermeter_dependencies SYSTEM INTERFACE ${ONNXRUNTIME_INCLUDE_DIR})

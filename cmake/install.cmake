@@ -24,9 +24,14 @@ install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/doc/infermeter
 install(DIRECTORY docs examples DESTINATION share/doc/infermeter PATTERN __pycache__ EXCLUDE)
 
 # Libraries of a conda environment are carried along. Those of the system are left to it.
-get_filename_component(environment "${ONNXRUNTIME_LIBRARY}/../.." ABSOLUTE)
 if(ONNXRUNTIME_LIBRARY AND IS_DIRECTORY "${environment}/conda-meta")
   set(opened ${ONNXRUNTIME_LIBRARY})
+  if(ONNXRUNTIME_WHEEL)
+    file(GLOB opened ${ONNXRUNTIME_WHEEL}/libonnxruntime*)
+    file(GLOB notices ${ONNXRUNTIME_WHEEL}/LICENSE ${ONNXRUNTIME_WHEEL}/*.txt ${ONNXRUNTIME_WHEEL}/*.md)
+    install(PROGRAMS ${opened} DESTINATION ${private})
+    install(FILES ${notices} DESTINATION share/doc/infermeter/licenses/onnxruntime)
+  endif()
   if(OPENCL_LIBRARY AND NOT APPLE)
     list(APPEND opened ${OPENCL_LIBRARY}.1)
   endif()

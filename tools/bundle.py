@@ -27,6 +27,11 @@ and ICU's data is left empty. They are linked dynamically, and can be replaced. 
 addresses given.
 
 """
+FROM_WHEEL = """
+This one is its makers' own build, unchanged. infermeter turns its telemetry off.
+
+onnxruntime (from PyPI): MIT; https://onnxruntime.ai
+"""
 
 
 def shed(library: Path, content: bytes) -> None:
@@ -103,7 +108,8 @@ def main() -> None:
     licences = prefix / "share/doc/infermeter/licenses"
     for package in owners:
         copy_licence(package, packages, environment, licences / package["name"])
-    (licences / "NOTICE").write_text(NOTICE + "".join(map(describe, owners)))
+    from_wheel = FROM_WHEEL if (licences / "onnxruntime").exists() else ""
+    (licences / "NOTICE").write_text(NOTICE + "".join(map(describe, owners)) + from_wheel)
 
 
 if __name__ == "__main__":

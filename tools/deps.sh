@@ -43,8 +43,8 @@ packages() { # FILE
 }
 
 # The files list every package that is needed, so pip never replaces one of conda's.
-test_packages() { # FILE
-    pip_install "$deps/test/bin/python" --no-deps --requirement "$1"
+packages_into() { # ENVIRONMENT FILE
+    pip_install "$1/bin/python" --no-deps --requirement "$2"
 }
 
 # Packages wanted for the files inside them, or for a second release, stay off the import path.
@@ -56,6 +56,27 @@ packages_apart() { # FOLDER FILE
 venv_of() { # FOLDER FILE
     make_venv "$1"
     pip_install "$1/bin/python" --requirement "$2"
+}
+
+# Keeps the wheel's C libraries and notices. They are the same for every Python, and get the build's
+# C++ library, since a process has only one and a conda environment's Python may need it to be new.
+onnxruntime_of_wheel() { # FOLDER FILE
+    rm -rf "$1"
+    make_venv "$1/pip"
+    pip_install "$1/pip/bin/python" --no-deps --no-compile --only-binary :all: \
+        --python-version 3.12 --target "$1/pip/wheel" --requirement "$2"
+    package=$1/pip/wheel/onnxruntime
+    if [ -d "$package" ]; then
+        mv "$package/LICENSE" "$package/ThirdPartyNotices.txt" "$package/Privacy.md" "$1"
+        if [ "$(uname)" = Linux ]; then
+            mv "$package"/capi/libonnxruntime.so.* "$1/libonnxruntime.so"
+            mv "$package/capi/libonnxruntime_providers_shared.so" "$1"
+            ln -s ../build/lib/libstdc++.so.6 ../build/lib/libgcc_s.so.1 "$1"
+        else
+            mv "$package"/capi/libonnxruntime.*.dylib "$1/libonnxruntime.dylib"
+        fi
+    fi
+    rm -rf "$1/pip"
 }
 
 once() { # STAMP FILE COMMAND...
@@ -73,13 +94,16 @@ once() { # STAMP FILE COMMAND...
 pip_sets() { # FOLDER
     for list in "$1"/*.txt; do
         [ -f "$list" ] || continue
-        once "test/.$(echo "$list" | tr / -)" "$list" test_packages
+        once "test/.$(echo "$list" | tr / -)" "$list" packages_into "$deps/test"
     done
 }
 
 for set in "$@"; do
     case $set in
-    build) once build/.pinned environment.yml conda_environment "$deps/build" ;;
+    build)
+        once build/.pinned environment.yml conda_environment "$deps/build"
+        once onnxruntime/.pinned tools/onnxruntime.txt onnxruntime_of_wheel "$deps/onnxruntime"
+        ;;
     test)
         once test/.pinned tests/environment.yml conda_environment "$deps/test"
         once data/.pinned tests/data-packages.txt packages_apart "$deps/data"
@@ -91,7 +115,12 @@ for set in "$@"; do
     large)
         for list in tests/large/*.txt; do
             name=large/$(basename "$list" .txt)
-            once "$name/.pinned" "$list" venv_of "$deps/$name"
+            if [ -f "tests/$name.yml" ]; then
+                once "$name/.pinned" "tests/$name.yml" conda_environment "$deps/$name"
+                once "$name/.packages" "$list" packages_into "$deps/$name"
+            else
+                once "$name/.pinned" "$list" venv_of "$deps/$name"
+            fi
         done
         ;;
     bench) pip_sets bench/requirements ;;

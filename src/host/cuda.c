@@ -34,6 +34,8 @@ static const char LIBRARY[] = "libcuda.so.1";
 enum {
     ERROR_OUT_OF_MEMORY = 2,
     ATTRIBUTE_L2_CACHE_SIZE = 38,
+    ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
+    AMPERE = 8,
 };
 
 struct im_cuda {
@@ -108,6 +110,19 @@ im_cuda *im_cuda_in_use(void)
         }
     }
     return c.context_count ? im_memdup(&c, sizeof c) : NULL;
+}
+
+bool im_cuda_has_tf32(void)
+{
+    im_cuda c = {0};
+    void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NOLOAD);
+    bool found = library && find_functions(&c, library);
+    int major = 0;
+    for (int index = 0, device = 0; found && major < AMPERE && c.cuDeviceGet(&device, index) == 0;
+         index++) {
+        c.cuDeviceGetAttribute(&major, ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+    }
+    return major >= AMPERE;
 }
 
 const char *im_cuda_name(const im_cuda *cuda)

@@ -14,6 +14,9 @@ bool im_cuda_open(int index, im_cuda **cuda, im_error *err);
  * the driver, and the result is good only for im_cuda_finish. */
 im_cuda *im_cuda_in_use(void);
 
+/* Whether the driver has been started, and has a GPU of Ampere or later. */
+bool im_cuda_has_tf32(void);
+
 const char *im_cuda_name(const im_cuda *cuda);
 
 bool im_cuda_allocate(im_cuda *cuda, size_t size, uint64_t *address, im_error *err);

@@ -141,7 +141,8 @@ def test_every_library_has_its_licence(installed):
     assert len(libraries) > 10
     for library in libraries:
         source = (ROOT / ".deps/build/lib" / library.name).resolve()
-        owner = owners[f"lib/{source.name}"]
+        from_wheel = library.name.startswith("libonnxruntime")
+        owner = "onnxruntime" if from_wheel else owners[f"lib/{source.name}"]
         assert any(path.is_file() for path in (licences / owner).rglob("*")), owner
         assert re.search(rf"^{owner} ", (licences / "NOTICE").read_text(), re.M)
 

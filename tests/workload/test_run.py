@@ -48,7 +48,7 @@ def test_the_result_describes_the_model_and_the_machine(tmp_path):
         "bytes": model.stat().st_size,
         "sha256": hashlib.sha256(model.read_bytes()).hexdigest(),
     }
-    assert case["runtime"] == {"name": "onnxruntime", "version": "1.24.2", "device": "cpu"}
+    assert case["runtime"] == {"name": "onnxruntime", "version": "1.32.0", "device": "cpu"}
     assert [(i["name"], i["dtype"], i["shape"]) for i in case["inputs"]] == [
         ("x", "float32", [3, 64, 256])
     ]
@@ -109,7 +109,7 @@ def test_a_large_model_then_a_small_one_each_have_their_own_peak(tmp_path, relu)
 
 
 def test_two_libraries_are_compared_and_a_wheel_serves(relu):
-    ours = next((ROOT / ".deps/build/lib").glob("libonnxruntime.*"))
+    ours = next((ROOT / ".deps/onnxruntime").glob("libonnxruntime.*"))
     inside = next(WHEEL.glob("capi/libonnxruntime.*"))
     result = measure(relu, *BRIEF, "--ort-lib", f"{ours},{inside},{WHEEL}")
     assert [case["runtime"]["version"] for case in result["cases"][1:]] == [

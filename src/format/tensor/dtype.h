@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Numbered as ONNX and ONNX Runtime number them. */
+/* Numbered as ONNX numbers them. */
 typedef enum {
     IM_DTYPE_UNKNOWN,
     IM_FLOAT32,

@@ -5,6 +5,7 @@
 #include "format/onnx/onnx.h"
 #include "format/onnxruntime/onnxruntime.h"
 #include "runtime/onnxruntime/census.h"
+#include "runtime/onnxruntime/gpu.h"
 #include "runtime/onnxruntime/ports.h"
 #include "runtime/onnxruntime/settings.h"
 #include "runtime/onnxruntime/suspects.h"
@@ -59,7 +60,7 @@ static bool check_options(const json_t *params, im_error *err)
                      "--ops-lib: there is no file %s; name a shared library of custom operators",
                      file);
     }
-    return ok;
+    return ok && im_ort_check_replay(params, err);
 }
 
 static bool knows_inputs(const char *target, const json_t *params)
@@ -77,8 +78,13 @@ static bool open_session(ort_session *s, const json_t *stage, im_error *err)
 {
     s->stage = stage;
     s->params = json_object_get(stage, "params");
-    return im_ort_open(im_json_text(s->params, "ort_lib", NULL), &s->ort, err)
-        && im_ort_find_device(&s->ort, s->params, &s->device, err)
+    if (!im_ort_open(im_json_text(s->params, "ort_lib", NULL), &s->ort, err)) {
+        return false;
+    }
+    if (!im_ort_wants_cpu(s->params)) {
+        im_ort_load_cuda(s->ort.path);
+    }
+    return im_ort_find_device(&s->ort, s->params, &s->device, err)
         && im_ort_converter_open(&s->ort, &s->converter, err);
 }
 
@@ -138,12 +144,37 @@ static bool add_operators(ort_session *s, OrtSessionOptions *options, im_error *
     return ok;
 }
 
+/* Puts a line in place of the library's message, if that says that the model is of a later day. */
+static bool is_too_old(const ort_session *s, im_error *err)
+{
+    static const char *const signs[][2] = {{"Unsupported model IR version: ", "IR version"},
+                                           {"onnx opset versions. Opset ", "opset"},
+                                           {"The ORT format model version [", "ORT format"},
+                                           {"MLDataType for: ", "type"}};
+    for (size_t i = 0; i < IM_COUNT(signs); i++) {
+        const char *found = strstr(err->message, signs[i][0]);
+        if (found) {
+            found += strlen(signs[i][0]);
+            im_error_write(err,
+                           "ONNX Runtime %s is too old for its %s %.*s; name a newer one with "
+                           "--ort-lib, such as the folder that `pip install -U onnxruntime` makes",
+                           s->ort.base->GetVersionString(), signs[i][1], (int)strcspn(found, " ,]"),
+                           found);
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool create_session(ort_session *s, OrtSessionOptions *options, im_error *err)
 {
     static const char *const signs[] = {"is not a registered function/op", "No Op registered for",
                                         "Failed to find kernel for"};
     bool ok =
         CALL(CreateSession, s->ort.env, im_json_text(s->stage, "target", ""), options, &s->session);
+    if (!ok && is_too_old(s, err)) {
+        return false;
+    }
     for (size_t i = 0; !ok && i < IM_COUNT(signs); i++) {
         if (strstr(err->message, signs[i])) {
             return im_error_context(err, "an operator is unknown; if it is a custom one, give its "
@@ -185,6 +216,24 @@ static bool add_signature(const ort_session *s, json_t *facts, im_error *err)
     return ok;
 }
 
+/* Float32 on the CPU goes without saying, unless there are other runtimes to compare it with. */
+static void add_precision(const ort_session *s, json_t *runtime, json_t *warnings)
+{
+    const char *precision = im_ort_precision(&s->device, s->params);
+    if (precision
+        && (json_object_get(s->params, "runtime") || !im_str_equal(precision, "float32"))) {
+        im_json_set_text(runtime, "precision", precision);
+    }
+    if (im_str_equal(precision, "tf32")) {
+        json_array_append_new(
+            warnings,
+            json_pack("{ss ss}", "code", "tf32", "message",
+                      "ONNX Runtime may round float32 to TF32 on the GPU, which is faster "
+                      "and keeps about 3 digits; set NVIDIA_TF32_OVERRIDE=0 for the "
+                      "precision of a CPU"));
+    }
+}
+
 static bool describe(void *session, json_t *facts, im_error *err)
 {
     ort_session *s = session;
@@ -198,6 +247,7 @@ static bool describe(void *session, json_t *facts, im_error *err)
         json_object_set(runtime, "nodes", json_object_get(placement, "nodes"));
         json_array_extend(warnings, json_object_get(placement, "warnings"));
     }
+    add_precision(s, runtime, warnings);
     im_ort_check_keys(&s->ort, &s->device, s->params, warnings);
     return !knows_inputs(im_json_text(s->stage, "target", ""), NULL)
         || add_signature(s, facts, err);

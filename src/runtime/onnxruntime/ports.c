@@ -17,7 +17,7 @@ static bool read_tensor(const im_ort_converter *c, const OrtTypeInfo *type, im_p
                || im_fail(err, "\"%s\" has over %d dimensions, the limit", port->name, IM_MAX_RANK))
            && CALL(GetDimensions, info, port->shape.dims, rank)
            && CALL(GetSymbolicDimensions, info, symbols, rank);
-    port->dtype = (size_t)dtype < IM_DTYPE_COUNT ? (im_dtype)dtype : IM_DTYPE_UNKNOWN;
+    port->dtype = im_ort_dtype(dtype);
     port->has_shape = ok;
     port->shape = port->kind == IM_VALUE_MAP ? (im_shape){1, {-1}} : port->shape;
     for (; ok && port->shape.rank < rank; port->shape.rank++) {

@@ -14,6 +14,42 @@ bool im_ort_converter_open(const im_ort *ort, im_ort_converter *converter, im_er
         && CALL(GetAllocatorWithDefaultOptions, &c->allocator);
 }
 
+/* ONNX Runtime gave its numbers to the 2-bit types before it had E8M0, which ONNX puts first. */
+static const im_dtype LATE_TYPES[] = {IM_UINT2, IM_INT2, IM_FLOAT8_E8M0};
+enum {
+    FIRST_LATE_TYPE = IM_FLOAT8_E8M0
+};
+
+im_dtype im_ort_dtype(ONNXTensorElementDataType type)
+{
+    size_t late = (size_t)type - FIRST_LATE_TYPE;
+    return (size_t)type < FIRST_LATE_TYPE ? (im_dtype)type
+         : late < IM_COUNT(LATE_TYPES)    ? LATE_TYPES[late]
+                                          : IM_DTYPE_UNKNOWN;
+}
+
+/* Some releases report their own numbers, yet take ONNX's. To those, the first late type is no
+ * type of which four fit in a byte. */
+static bool takes_own_numbers(const im_ort_converter *c)
+{
+    OrtValue *value = NULL;
+    im_error *err = &(im_error){0};
+    bool takes = CALL(CreateTensorWithDataAsOrtValue, c->memory, (uint8_t[1]){0}, 1, (int64_t[]){4},
+                      1, (ONNXTensorElementDataType)FIRST_LATE_TYPE, &value);
+    c->ort->api->ReleaseValue(value);
+    return takes;
+}
+
+static ONNXTensorElementDataType type_for(const im_ort_converter *c, im_dtype dtype)
+{
+    for (size_t i = 0; i < IM_COUNT(LATE_TYPES); i++) {
+        if (LATE_TYPES[i] == dtype && takes_own_numbers(c)) {
+            return (ONNXTensorElementDataType)(FIRST_LATE_TYPE + i);
+        }
+    }
+    return (ONNXTensorElementDataType)dtype;
+}
+
 static bool wrap_strings(const im_ort_converter *c, const im_tensor *tensor, OrtValue **value,
                          im_error *err)
 {
@@ -60,8 +96,7 @@ bool im_ort_wrap(const im_ort_converter *converter, const im_tensor *tensor, Ort
         return wrap_strings(c, tensor, value, err);
     }
     return CALL(CreateTensorWithDataAsOrtValue, c->memory, tensor->data, tensor->bytes,
-                tensor->shape.dims, tensor->shape.rank, (ONNXTensorElementDataType)tensor->dtype,
-                value);
+                tensor->shape.dims, tensor->shape.rank, type_for(c, tensor->dtype), value);
 }
 
 static bool read_type(const im_ort_converter *c, const OrtValue *value, im_tensor *tensor,
@@ -74,9 +109,9 @@ static bool read_type(const im_ort_converter *c, const OrtValue *value, im_tenso
            && CALL(GetDimensionsCount, info, &rank)
            && (rank > IM_MAX_RANK || CALL(GetDimensions, info, tensor->shape.dims, rank));
     c->ort->api->ReleaseTensorTypeAndShapeInfo(info);
-    if (ok && rank <= IM_MAX_RANK && (size_t)type < IM_DTYPE_COUNT) {
+    if (ok && rank <= IM_MAX_RANK && im_ort_dtype(type) != IM_DTYPE_UNKNOWN) {
         tensor->kind = IM_VALUE_TENSOR;
-        tensor->dtype = (im_dtype)type;
+        tensor->dtype = im_ort_dtype(type);
         tensor->shape.rank = rank;
     }
     return ok;

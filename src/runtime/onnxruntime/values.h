@@ -12,6 +12,9 @@ typedef struct {
 
 bool im_ort_converter_open(const im_ort *ort, im_ort_converter *converter, im_error *err);
 
+/* For a type that the library reports. */
+im_dtype im_ort_dtype(ONNXTensorElementDataType type);
+
 bool im_ort_wrap(const im_ort_converter *converter, const im_tensor *tensor, OrtValue **value,
                  im_error *err);
 
