@@ -10,6 +10,7 @@ os.environ.pop("COLUMNS", None)
 os.unsetenv("COLUMNS")
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 
 
 @pytest.hookimpl(wrapper=True)

@@ -82,6 +82,17 @@ class BaseAdapter:
         """Converts what the last call returned."""
         raise NotImplementedError
 
+    def require_cpu(self, title: str) -> None:
+        if self.params.get("device", "cpu").lower() != "cpu":
+            raise Refusal(f"{title} is run only on the CPU; leave out --device")
+
+    def unknown_settings(self, title: str) -> list[Json]:
+        """The warnings of a library that takes no --set."""
+        return [
+            {"code": "unknown_setting", "message": f'{title} has no setting "{key}"; leave it out'}
+            for key in self.params.get("set", {})
+        ]
+
     def examples(self) -> list[Tensor]:
         """After a load: the example inputs that the model stores."""
         return []

@@ -93,6 +93,31 @@ static void warn_about_dissent(im_case *record, const im_group *group)
     im_buffer_free(&story);
 }
 
+static const char *precision_of(const im_case *record)
+{
+    return im_json_text(json_object_get(record->details, "runtime"), "precision", NULL);
+}
+
+static void warn_about_fairness(im_case *record, const im_group *group)
+{
+    const im_case *reference = im_group_reference(group);
+    int64_t asked = im_json_int(record->params, "threads", 0);
+    int64_t used = im_json_int(json_object_get(record->details, "runtime"), "threads", asked);
+    if (asked && used != asked) {
+        im_case_warn(record, "threads_differ",
+                     "its runtime uses %lld thread%s where --threads asks for %lld; ask for that "
+                     "many, so that every case has the same",
+                     (long long)used, used == 1 ? "" : "s", (long long)asked);
+    }
+    if (record->comparison.made && precision_of(record) && precision_of(reference)
+        && !im_str_equal(precision_of(record), precision_of(reference))) {
+        im_case_warn(record, "precision_differs",
+                     "it computes in %s where %s computes in %s, which changes both time and "
+                     "outputs; to compare like with like, --set one precision for both",
+                     precision_of(record), reference->name, precision_of(reference));
+    }
+}
+
 void im_warn_about_samples(im_case *record, const im_group *group)
 {
     size_t unsettled = 0;
@@ -110,6 +135,7 @@ void im_warn_about_samples(im_case *record, const im_group *group)
                      im_units_time(record->summary.p90_ns).text,
                      im_units_time(group->interval_ns).text);
     }
+    warn_about_fairness(record, group);
     warn_about_dissent(record, group);
     /* Crowding explains a wide interval and an odd shape, and more time would mend neither. */
     if (im_warn_about_waiting(record, group)) {

@@ -24,6 +24,7 @@ struct im_format {
     /* How its targets are named: with one of these endings, up to a NULL, or with the prefix. */
     const char *const *endings;
     const char *prefix;
+    const char *weights_ending; /* that of a companion which has the model's own name */
     /* The file holds the whole graph, so its signature is complete, and inputs are fitted to it. */
     bool has_graph;
     /* Its usual runtime can write it in this format: {"export": PATH} is added to the stage, and is

@@ -4,20 +4,24 @@
 #include "base/str.h"
 #include "format/config/config.h"
 #include "format/coreml/coreml.h"
+#include "format/executorch/executorch.h"
 #include "format/gguf/gguf.h"
 #include "format/onnx/onnx.h"
 #include "format/onnxruntime/onnxruntime.h"
+#include "format/openvino/openvino.h"
 #include "format/python/python.h"
 #include "format/pytorch/pytorch.h"
 #include "format/safetensors/safetensors.h"
+#include "format/tflite/tflite.h"
 #include "host/platform.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
 static const im_format *const formats[] = {
-    &im_onnx_format, &im_onnxruntime_format, &im_pytorch_format, &im_coreml_format,
-    &im_gguf_format, &im_safetensors_format, &im_python_format,
+    &im_onnx_format,        &im_onnxruntime_format, &im_pytorch_format,  &im_coreml_format,
+    &im_gguf_format,        &im_tflite_format,      &im_openvino_format, &im_executorch_format,
+    &im_safetensors_format, &im_python_format,
 };
 
 /* Other files that get named as models, by the bytes that mark them. */
@@ -28,8 +32,6 @@ static const struct {
     size_t size;
     const char *kind;
 } strangers[] = {
-    {MARK(4, "TFL3"), "a TFLite model"},
-    {MARK(4, "ET12"), "an ExecuTorch program"},
     {MARK(4, "ORTM"), "an ORT model under another ending"},
     {MARK(4, "\0\0\0\0{"), "a safetensors file"},
     {MARK(0, "\x89HDF"), "an HDF5 file"},
@@ -219,6 +221,11 @@ bool im_format_list_companions(const char *path, json_t *places, im_error *err)
 {
     const im_format *format = im_format_by_name(path);
     im_file file = {0};
+    if (format && format->weights_ending) {
+        const char *name = im_path_name(path);
+        json_array_append_new(places, json_sprintf("%.*s%s", (int)(strrchr(name, '.') - name), name,
+                                                   format->weights_ending));
+    }
     bool ok = !format || !format->list_companions
            || (im_format_find(path, &format, err) && im_file_map(path, &file, err)
                && (format->list_companions(file.bytes, places, err)

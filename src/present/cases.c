@@ -65,6 +65,16 @@ static void add_own_figures(im_block *table, const im_case *record, const char *
     }
 }
 
+static void add_compile_time(im_block *table, const im_case *record, unsigned look)
+{
+    const json_t *compile = json_object_get(record->details, "compile");
+    if (compile) {
+        im_table_cell(table, "compile", look, "%s%s",
+                      im_units_time(1e6 * im_json_number(compile, "ms", NAN)).text,
+                      im_json_flag(compile, "cached") ? " (cached)" : "");
+    }
+}
+
 /* `usual` is the look of the figures that most readers want, and `aside` that of the others. */
 static void add_cells(im_block *table, const im_case *record, unsigned usual, unsigned aside,
                       const char *const *omitted)
@@ -73,7 +83,10 @@ static void add_cells(im_block *table, const im_case *record, unsigned usual, un
     const json_t *artifact = json_object_get(record->details, "artifact");
     double bytes = im_case_file_bytes(record);
     double rate = im_case_value(record, im_examples_per_second.key);
-    im_table_take(table, "runtime", context, im_phrase_runtime(record->details, record->params));
+    /* Where runtimes are compared, each one's threads and precision belong beside its figures. */
+    im_table_take(table, "runtime",
+                  im_axes_find(&record->axes, "runtime") ? (context & ~aside) | usual : context,
+                  im_phrase_runtime(record->details, record->params));
     im_table_take(table, "inputs", context | IM_NEW_LINE, im_phrase_inputs(record));
     im_cell_figure(table, usual | IM_BOLD | IM_NEW_LINE, record, "p50");
     im_cell_figure(table, usual, record, "p90");
@@ -85,6 +98,7 @@ static void add_cells(im_block *table, const im_case *record, unsigned usual, un
     im_table_take(table, "calls", context, im_phrase_calls(record));
     im_cell_time(table, "import", aside | IM_NEW_LINE, record->summary.import_ns);
     im_cell_figure(table, usual, record, "load");
+    add_compile_time(table, record, usual);
     im_cell_figure(table, usual, record, "first");
     im_cell_figure(table, usual, record, "peak");
     im_table_text(table, "file", aside, isnan(bytes) ? NULL : im_units_bytes(bytes).text);

@@ -28,7 +28,9 @@ char *im_phrase_runtime(const json_t *details, const json_t *params)
     const json_t *runtime = json_object_get(details, "runtime");
     const char *version = im_json_text(runtime, "version", NULL);
     const char *device = im_json_text(runtime, "device", NULL);
-    int64_t threads = im_json_int(params, "threads", 0);
+    const char *precision = im_json_text(runtime, "precision", NULL);
+    int64_t threads =
+        params ? im_json_int(runtime, "threads", im_json_int(params, "threads", 0)) : 0;
     im_buffer out = {0};
     im_buffer_printf(&out, "%s%s%s", im_json_text(runtime, "name", ""), version ? " " : "",
                      version ? version : "");
@@ -43,6 +45,11 @@ char *im_phrase_runtime(const json_t *details, const json_t *params)
     }
     if (threads && out.size) {
         im_buffer_printf(&out, ", %lld thread%s", (long long)threads, threads == 1 ? "" : "s");
+    }
+    if (precision && !im_str_equal(precision, "float32")) {
+        im_buffer_printf(&out, ", float32 as %s", precision);
+    } else if (precision && json_object_get(params, "runtime")) {
+        im_buffer_puts(&out, ", float32 kept");
     }
     return im_buffer_take(&out);
 }

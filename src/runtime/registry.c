@@ -2,10 +2,13 @@
 
 #include "base/str.h"
 #include "runtime/coreml/coreml.h"
+#include "runtime/executorch/executorch.h"
 #include "runtime/kernel/kernel.h"
+#include "runtime/litert/litert.h"
 #include "runtime/llamacpp/runtime.h"
 #include "runtime/logmel/logmel.h"
 #include "runtime/onnxruntime/onnxruntime.h"
+#include "runtime/openvino/openvino.h"
 #include "runtime/python/factory.h"
 #include "runtime/pytorch/pytorch.h"
 #include "runtime/tokenizer/tokenizer.h"
@@ -20,9 +23,13 @@ static const im_runtime *const runtimes[] = {
     &im_python_packages,
     &im_python,
     &im_pytorch,
+    &im_torch_compile,
     &im_coreml,
     &im_llama,
+    &im_executorch,
+    &im_litert,
     &im_onnxruntime,
+    &im_openvino,
 };
 
 const im_option_set im_runtime_options = {

@@ -24,10 +24,13 @@ typedef struct {
     const im_format *const *formats;
 
     /* Its ways. Any may be NULL. */
-    const char *usual_device;  /* where a pipeline puts it if nothing says; else the CPU */
-    bool sets_own_threads;     /* --threads means nothing to it */
-    bool converts_numbers;     /* it takes floats of any precision, and integers likewise */
-    bool writes_in_place;      /* it honours "in_place"; `outputs` need not fill those in */
+    const char *usual_device; /* where a pipeline puts it if nothing says; else the CPU */
+    bool sets_own_threads;    /* --threads means nothing to it */
+    bool converts_numbers;    /* it takes floats of any precision, and integers likewise */
+    bool writes_in_place;     /* it honours "in_place"; `outputs` need not fill those in */
+    bool renames_outputs;     /* it must be given "outputs" to report the names in the file */
+    /* Its `bind` compiles, and is timed. `control` then answers {"compiled"} with {"cached"}. */
+    bool compiles;
     const char *opt_out;       /* the variable that, at 1, keeps it from reporting its use */
     const char *flush_setting; /* the --set key that, at 1, treats subnormal numbers as zero */
     const char *spin_setting;  /* the one that, at 0, lets its threads sleep between calls */
@@ -70,14 +73,16 @@ typedef struct {
 
     /* In any worker. */
 
-    /* Off the clock, before `start` or `survey`: adds to the stage where its library is. May be
-     * NULL. */
+    /* Off the clock, before `start` or `survey`: adds to the stage what they need from elsewhere,
+     * such as where its library is. May be NULL. */
     bool (*locate)(json_t *stage, im_error *err);
     /* Brings in the library; timed as the import. The stage outlives the session. */
     bool (*start)(const json_t *stage, void **session, im_error *err);
     /* Timed as the load. */
     bool (*load)(void *session, im_error *err);
     /* Adds keys for the case's record: "runtime" {"name", "version", "device"} and any others.
+     * "runtime" also has, where they are known, the "threads" that it reports, the "precision" in
+     * which it computes with float32, and how many "nodes" run in each place.
      * Two are not recorded as they are: "warnings" [{"code", "message"}], and "signature" (see
      * im_signature_to_json) for a model whose file the supervisor cannot read. */
     bool (*describe)(void *session, json_t *facts, im_error *err);

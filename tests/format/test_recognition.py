@@ -39,8 +39,6 @@ def safetensors(header_bytes):
 
 
 STRANGERS = [
-    (struct.pack("<I", 28) + b"TFL3" + bytes(40), "a TFLite model"),
-    (struct.pack("<I", 28) + b"ET12" + bytes(40), "an ExecuTorch program"),
     (safetensors(80), "a safetensors file"),
     # Its first bytes read as the version with which an ONNX model starts.
     (safetensors(0x0708), "a safetensors file"),

@@ -91,8 +91,10 @@ MAY_NAME = {
     "report/flat/": NAMES,
     # All of it is help for users.
     "manual/": NAMES,
-    # One of this runtime's own providers is called so.
-    "runtime/onnxruntime/": {"coreml"},
+    # Some of this runtime's own providers are called so.
+    "runtime/onnxruntime/": {"coreml", "openvino"},
+    # Its title ends so.
+    "format/executorch/": {"pytorch"},
     # A file of weights alone is opened by the user's loader.
     "format/pytorch/": {"safetensors"},
     # It is exported to that.

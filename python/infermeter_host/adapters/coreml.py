@@ -65,11 +65,7 @@ class Adapter(BaseAdapter):
     def describe(self) -> Json:
         version = self.tools.__version__
         runtime = {"name": "coreml", "version": version, "device": self.stage["units"]}
-        unused = [
-            {"code": "unknown_setting", "message": f'Core ML has no setting "{key}"; leave it out'}
-            for key in self.params.get("set", {})
-        ]
-        return {"runtime": runtime, "warnings": unused}
+        return {"runtime": runtime, "warnings": self.unknown_settings("Core ML")}
 
     def convert(self, tensor: Tensor) -> Any:
         value = to_numpy(tensor)

@@ -1,5 +1,6 @@
 #include "format/tensor/agreement.h"
 
+#include "format/tensor/channels.h"
 #include "format/tensor/signature.h"
 
 #include <math.h>
@@ -91,6 +92,37 @@ static void add_value(im_difference *total, const im_tensor *a, const im_tensor 
     }
 }
 
+/* One of two twins may give its channels first, and the other last. */
+static void add_output(im_difference *total, const im_tensor *a, const im_tensor *b,
+                       tolerance allowed)
+{
+    im_channels_move move = im_channels_find_move(a, &b->shape);
+    im_tensor moved = {0};
+    bool is_moved = move != IM_CHANNELS_STAY && im_channels_copy(&moved, a, move, &(im_error){0});
+    add_value(total, is_moved ? &moved : a, b, allowed);
+    im_tensor_free(&moved);
+}
+
+static bool alike(const im_tensor *a, const im_tensor *b)
+{
+    const im_shape moved = im_channels_moved_shape(&a->shape, im_channels_find_move(a, &b->shape));
+    return im_shape_equal(&moved, &b->shape);
+}
+
+/* Converters rename outputs and change their order. So with no names to go by, one takes the first
+ * that has its shape and is not taken, else that at its own position. */
+static size_t place_by_shape(const im_tensors *outputs, const im_tensor *wanted, size_t position,
+                             bool *taken)
+{
+    for (size_t i = 0; i < outputs->count; i++) {
+        if (!taken[i] && alike(&outputs->items[i], wanted)) {
+            taken[i] = true;
+            return i;
+        }
+    }
+    return position;
+}
+
 void im_difference_add(im_difference *difference, const im_tensors *outputs,
                        const im_tensors *reference, double atol, double rtol)
 {
@@ -100,11 +132,15 @@ void im_difference_add(im_difference *difference, const im_tensors *outputs,
         named_alike += json_object_get(index, reference->items[i].name) != NULL;
     }
     bool by_name = named_alike == IM_MIN(outputs->count, reference->count);
+    bool *taken = im_alloc(outputs->count, sizeof *taken);
     for (size_t i = 0; i < reference->count; i++) {
         const im_tensor *wanted = &reference->items[i];
-        size_t place = by_name ? (size_t)im_json_int(index, wanted->name, -1) : i;
+        size_t place = by_name ? (size_t)im_json_int(index, wanted->name, -1)
+                     : outputs->count == reference->count
+                         ? place_by_shape(outputs, wanted, i, taken)
+                         : i;
         if (place < outputs->count) {
-            add_value(difference, &outputs->items[place], wanted, (tolerance){atol, rtol});
+            add_output(difference, &outputs->items[place], wanted, (tolerance){atol, rtol});
         } else {
             snprintf(difference->mismatch, sizeof difference->mismatch,
                      "it lacks the output \"%.200s\"", wanted->name);
@@ -113,6 +149,7 @@ void im_difference_add(im_difference *difference, const im_tensors *outputs,
     if (outputs->count && !reference->count) {
         snprintf(difference->mismatch, sizeof difference->mismatch, "one has no outputs");
     }
+    free(taken);
     json_decref(index);
 }
 

@@ -14,8 +14,9 @@ typedef struct {
     char mismatch[256]; /* why they cannot be compared element by element; empty if they can */
 } im_difference;
 
-/* Pairs outputs by name where both sides use the same ones, else by position. More outputs than the
- * reference has are passed over, and fewer are a mismatch. An element is within tolerance when
+/* Pairs outputs by name where both sides use the same ones, else by shape and position; channels
+ * may be first in one and last in the other. More outputs than the reference has are passed over,
+ * and fewer are a mismatch. An element is within tolerance when
  * |value - reference| <= atol + rtol * |reference|, or both are the same infinity or NaN. Integers
  * may be ids, so rtol does not apply to them. */
 void im_difference_add(im_difference *difference, const im_tensors *outputs,

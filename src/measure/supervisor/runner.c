@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "format/registry.h"
+#include "host/clock.h"
 #include "measure/supervisor/episodes.h"
 #include "stats/summary.h"
 
@@ -173,6 +174,28 @@ static bool check_files(const im_job *job, im_error *err)
     return ok;
 }
 
+/* Later processes find the first one's work in a cache, so only its time is kept. */
+static bool bind_inputs(im_runner *runner, im_error *err)
+{
+    const im_job *job = job_of(runner);
+    int64_t start_ns = im_clock_ns();
+    bool ok = im_worker_bind(runner->worker, job, err);
+    double elapsed_ns = (double)(im_clock_ns() - start_ns);
+    for (size_t i = 0; ok && runner->record->repeat_count == 1 && i < job->stage_count; i++) {
+        if (job->stages[i].runtime->compiles && !json_object_get(job->stages[i].spec, "wires")) {
+            json_t *request = json_pack("{sb}", "compiled", true);
+            json_t *reply = NULL;
+            ok = im_worker_control(runner->worker, i, request, &reply, err);
+            json_object_set_new(runner->record->details, "compile",
+                                json_pack("{sf sb}", "ms", elapsed_ns / 1e6, "cached",
+                                          im_json_flag(reply, "cached")));
+            json_decref(request);
+            json_decref(reply);
+        }
+    }
+    return ok;
+}
+
 bool im_runner_open(im_runner *runner)
 {
     im_error err = {0};
@@ -184,7 +207,7 @@ bool im_runner_open(im_runner *runner)
     }
     record_load(runner);
     runner->call_ns = 0;
-    if (!im_worker_bind(runner->worker, job_of(runner), &err)
+    if (!bind_inputs(runner, &err)
         || !make_calls(runner, &(im_calls){.samples = 1, .calls_per_sample = 1}, &timings, &err)) {
         return recover(runner, &err);
     }

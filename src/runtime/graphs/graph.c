@@ -70,7 +70,8 @@ bool im_graph_start(im_graph *graph, const im_runtime *runtime, const json_t *st
     json_object_del(own, "decoder");
     json_object_set(own, "target", json_object_get(file, "target"));
     choose_outputs(graph, setting, own);
-    return runtime->start(own, &graph->session, err);
+    return (!runtime->locate || runtime->locate(own, err))
+        && runtime->start(own, &graph->session, err);
 }
 
 const im_port *im_graph_input(const im_graph *graph, im_port_use use)

@@ -11,6 +11,8 @@
 /* --python */
 extern const im_option_set im_python_options;
 
+/* That of --python, or else the usual one. The caller frees it. */
+char *im_python_interpreter(const json_t *params, im_error *err);
 /* Finds the interpreter, and fills in the command that starts the host. */
 bool im_python_plan(const json_t *stage, json_t *command, im_error *err);
 bool im_python_start(const json_t *stage, void **session, im_error *err);

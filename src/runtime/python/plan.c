@@ -81,10 +81,15 @@ static char *usual_interpreter(im_error *err)
     return path;
 }
 
+char *im_python_interpreter(const json_t *params, im_error *err)
+{
+    const char *name = im_json_text(params, "python", NULL);
+    return name ? named_interpreter(name, err) : usual_interpreter(err);
+}
+
 bool im_python_plan(const json_t *stage, json_t *command, im_error *err)
 {
-    const char *name = im_json_text(json_object_get(stage, "params"), "python", NULL);
-    char *interpreter = name ? named_interpreter(name, err) : usual_interpreter(err);
+    char *interpreter = im_python_interpreter(json_object_get(stage, "params"), err);
     char *script = im_installation_path("python/host.py");
     bool ok =
         interpreter

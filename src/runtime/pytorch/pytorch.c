@@ -61,3 +61,22 @@ const im_runtime im_pytorch = {
     .decoder = &im_python_decoder,
     IM_PYTHON_HOSTED,
 };
+
+static bool compiler_owns_setting(const char *key)
+{
+    return owns_setting(key) || im_str_starts(key, "compile.");
+}
+
+const im_runtime im_torch_compile = {
+    .name = "torch-compile",
+    .options = &options,
+    .formats = (const im_format *const[]){&im_pytorch_format, &im_safetensors_format, NULL},
+    .compiles = true,
+    .flush_setting = "flush_denormal",
+    .owns_setting = compiler_owns_setting,
+    .plan = plan,
+    .knows_inputs = knows_inputs,
+    .spell = spell,
+    .examples = im_python_examples,
+    IM_PYTHON_HOSTED,
+};

@@ -4,3 +4,5 @@
 #include "runtime/runtime.h"
 
 extern const im_runtime im_pytorch;
+/* The same under torch.compile. */
+extern const im_runtime im_torch_compile;

@@ -78,9 +78,16 @@ bool im_model_has_graph(const im_model *model)
 bool im_model_add_stage(const im_model *model, const char *name, const json_t *params,
                         const json_t *extra, im_job *job, im_error *err)
 {
-    bool ok = im_job_add_stage(job, im_model_runtime(model, params), name, model->target, params,
-                               extra, err);
-    job->stages[job->stage_count - 1].file = &model->file;
+    const im_runtime *runtime = im_model_runtime(model, params);
+    const im_signature *declared = &model->file.signature;
+    bool ok = im_job_add_stage(job, runtime, name, model->target, params, extra, err);
+    im_job_stage *stage = &job->stages[job->stage_count - 1];
+    bool unnamed = runtime->renames_outputs && !json_object_get(stage->spec, "outputs");
+    for (size_t i = 0; unnamed && i < declared->output_count; i++) {
+        json_array_append_new(im_json_child_array(stage->spec, "outputs"),
+                              im_json_from_text(declared->outputs[i].name));
+    }
+    stage->file = &model->file;
     return ok;
 }
 

@@ -1,21 +1,50 @@
 #include "workload/model/sharing.h"
 
+#include "base/str.h"
+#include "format/tensor/channels.h"
+
+#include <string.h>
+
+/* TensorFlow's converter makes "serving_default_mask:0" of "mask", and sorts the inputs. */
+static char *bare_name(const char *name)
+{
+    static const char PREFIX[] = "serving_default_";
+    name += im_str_starts(name, PREFIX) ? strlen(PREFIX) : 0;
+    return im_str_copy_n(name, strlen(name) - (im_str_ends(name, ":0") ? 2 : 0));
+}
+
 /* For each of the borrower's inputs, the position of the tensor that it gets. The caller frees it.
  * Every set has its tensors in the same order. */
 static size_t *sources_for(const im_feeding *lender, const im_signature *signature)
 {
     const im_tensors *tensors = lender->sets.sets;
     size_t *sources = im_alloc(tensors->count, sizeof *sources);
-    json_t *index = im_tensors_index(tensors);
-    bool by_name = signature && signature->input_count == tensors->count;
-    for (size_t i = 0; by_name && i < tensors->count; i++) {
-        by_name = json_object_get(index, signature->inputs[i].name) != NULL;
-    }
+    json_t *index = json_object();
     for (size_t i = 0; i < tensors->count; i++) {
-        sources[i] = by_name ? (size_t)im_json_int(index, signature->inputs[i].name, 0) : i;
+        char *name = bare_name(tensors->items[i].name);
+        json_object_set_new_nocheck(index, name, json_integer((json_int_t)i));
+        free(name);
+    }
+    bool by_name = signature && signature->input_count == json_object_size(index)
+                && signature->input_count == tensors->count;
+    for (size_t i = 0; by_name && i < tensors->count; i++) {
+        char *name = bare_name(signature->inputs[i].name);
+        sources[i] = (size_t)im_json_int(index, name, 0);
+        by_name = json_object_del(index, name) == 0;
+        free(name);
+    }
+    for (size_t i = 0; !by_name && i < tensors->count; i++) {
+        sources[i] = i;
     }
     json_decref(index);
     return sources;
+}
+
+static im_channels_move move_for(const im_tensor *tensor, const im_port *port)
+{
+    return port && port->kind == IM_VALUE_TENSOR && im_dtype_bits(port->dtype) >= 8
+             ? im_channels_find_move(tensor, &port->shape)
+             : IM_CHANNELS_STAY;
 }
 
 static bool fits_port(const im_tensor *tensor, const im_port *port)
@@ -48,32 +77,42 @@ bool im_sharing_fits(const im_feeding *lender, const im_feeding *borrower)
         const im_tensors *tensors = &lender->sets.sets[set];
         fits = fits && tensors->count == signature->input_count;
         for (size_t i = 0; fits && i < signature->input_count; i++) {
-            const im_tensor *tensor = &tensors->items[sources[i]];
-            fits = fits_port(tensor, &signature->inputs[i])
+            im_tensor moved = tensors->items[sources[i]];
+            moved.shape =
+                im_channels_moved_shape(&moved.shape, move_for(&moved, &signature->inputs[i]));
+            fits = fits_port(&moved, &signature->inputs[i])
                 && (feed || set > 0
                     || im_inputs_can_borrow(borrower->choice, i, lender->choice, sources[i],
-                                            &tensor->shape));
+                                            &moved.shape));
         }
     }
     free(sources);
     return fits;
 }
 
-static bool copy_for(const im_tensor *tensor, const im_port *port, im_tensor *copy, im_error *err)
+static bool convert(const im_tensor *tensor, im_dtype dtype, im_tensor *copy, im_error *err)
 {
-    im_tensor renamed = *tensor;
-    renamed.name = port ? port->name : tensor->name;
-    if (!port || port->dtype == tensor->dtype || port->dtype == IM_DTYPE_UNKNOWN
-        || tensor->kind != IM_VALUE_TENSOR) {
-        return im_tensor_copy(copy, &renamed, err);
-    }
-    if (!im_tensor_create(copy, port->name, port->dtype, &tensor->shape, err)) {
+    if (!im_tensor_create(copy, tensor->name, dtype, &tensor->shape, err)) {
         return false;
     }
     for (size_t i = 0, count = im_shape_count(&tensor->shape); i < count; i++) {
         im_dtype_set(copy->dtype, copy->data, i, im_dtype_get(tensor->dtype, tensor->data, i));
     }
     return true;
+}
+
+static bool copy_for(const im_tensor *tensor, const im_port *port, im_tensor *copy, im_error *err)
+{
+    im_tensor renamed = *tensor;
+    im_tensor converted = {0};
+    renamed.name = port ? port->name : tensor->name;
+    bool as_it_is = !port || port->dtype == tensor->dtype || port->dtype == IM_DTYPE_UNKNOWN
+                 || tensor->kind != IM_VALUE_TENSOR;
+    const im_tensor *source = as_it_is ? &renamed : &converted;
+    bool ok = (as_it_is || convert(&renamed, port->dtype, &converted, err))
+           && im_channels_copy(copy, source, move_for(tensor, port), err);
+    im_tensor_free(&converted);
+    return ok;
 }
 
 static json_t *describe_copies(const im_feeding *lender, const im_feeding *borrower,
@@ -85,6 +124,9 @@ static json_t *describe_copies(const im_feeding *lender, const im_feeding *borro
         json_t *entry = json_deep_copy(json_array_get(lender->description, sources[i]));
         im_json_set_text(entry, "name", copies->items[i].name);
         im_json_set_text(entry, "dtype", im_dtype_name(copies->items[i].dtype));
+        if (!im_shape_equal(&copies->items[i].shape, &lender->sets.sets->items[sources[i]].shape)) {
+            json_object_set_new(entry, "shape", im_shape_to_json(&copies->items[i].shape));
+        }
         json_array_append_new(description, entry);
     }
     return description;

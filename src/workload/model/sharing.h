@@ -1,6 +1,7 @@
 /* Gives one model the inputs that were made for another, so that their outputs can be compared.
  * Inputs are matched by name where the names agree, else by position, and numbers are converted
- * where one model takes float16 or int32 for the other's float32 or int64. */
+ * where one model takes float16 or int32 for the other's float32 or int64. Channels are moved
+ * where one takes them first and the other last. */
 #pragma once
 
 #include "workload/model/feed.h"

@@ -121,7 +121,9 @@ class Adapter(BaseAdapter):
             **self.model.describe(),
         }
         facts["warnings"] += self.model.warnings()
+        facts["runtime"].update(threads=torch.get_num_threads(), precision="float32")
         if devices.uses_tf32(self.model.function, self.device):
+            facts["runtime"]["precision"] = "tf32"
             facts["warnings"].append({"code": "tf32", "message": TF32})
         if self.checkpoint is not None:
             facts["checkpoint"] = files.plain_values(self.checkpoint)
