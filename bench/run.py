@@ -22,6 +22,7 @@ PARTS = [
     *("same", "same_threads", "same_busy", "slower", "gate", "compare", "trend", "trend_real"),
     *("crowded", "sooner", "faults"),
     *("overhead", "python", "pipeline", "startup", "scale", "coverage", "inputs", "quality"),
+    "runtimes",
     *("logmel", "exact", "tokenizer", "tokenizer_more"),
     *("kernel", "fair", "honest", "explain", "gpu"),
 ]

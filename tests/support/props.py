@@ -168,6 +168,7 @@ MAKERS = {
     "photos": photos,
     "resnet.onnx": lambda path: models.unary(path, shape=("batch", 3, 224, 224)),
     "minilm_int8.onnx": minilm_with_few_sentences,
+    **{n: link(lambda n=n: next(DATA.rglob(n))) for n in ("nmp.onnx", "nmp.tflite")},
     "encoder.onnx": whisper,
     "whisper": link(lambda: exports.whisper_tiny_encoder().parent),
     "minilm.onnx": link(lambda: hf_hub_download(MINILM, "onnx/model.onnx")),
