@@ -88,7 +88,7 @@ def test_outputs_are_compared_on_the_same_inputs(tmp_path):
         [],
         [],
         ["outputs_differ"],
-        ["nonfinite_outputs", "outputs_differ"],
+        ["nonfinite_outputs", "outputs_differ", "quality_not_measured"],
     ]
 
 
