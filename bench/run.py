@@ -23,6 +23,7 @@ PARTS = [
     *("crowded", "sooner", "faults"),
     *("overhead", "python", "pipeline", "startup", "scale", "coverage", "inputs", "quality"),
     "runtimes",
+    *("llama", "llama_same"),
     *("logmel", "exact", "tokenizer", "tokenizer_more"),
     *("kernel", "fair", "honest", "explain", "gpu"),
 ]

@@ -71,12 +71,12 @@ static const char *const variables[][2] = {
     {"NO_COLOR", "turns colour off"},
     {"TMPDIR", "holds scratch files, and a result that could not be exported"},
     {"VIRTUAL_ENV, CONDA_PREFIX", "the active Python environment"},
-    {"XDG_CACHE_HOME", "holds the models that were exported, under infermeter/exports"},
+    {"XDG_CACHE_HOME", "holds exported models and the shims for llama.cpp, under infermeter/"},
     {"HF_HOME, HF_HUB_CACHE, HF_TOKEN, HF_ENDPOINT, HF_HUB_OFFLINE",
      "as for the Hugging Face client"},
     {"SSL_CERT_FILE, SSL_CERT_DIR", "the certificate authorities that downloads trust"},
     {"TIKTOKEN_CACHE_DIR", "holds the rank files, as for tiktoken"},
-    {"CC, CFLAGS, NVCC, NVCCFLAGS", "compile kernels"},
+    {"CC, CFLAGS, NVCC, NVCCFLAGS", "compile kernels; CC also compiles those shims"},
 };
 
 typedef struct {

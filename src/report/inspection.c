@@ -118,6 +118,9 @@ void im_inspection_model(const im_model *model, const char *typed, im_document *
                   document);
         add_ports(model->signature->outputs, model->signature->output_count, NULL, "outputs",
                   document);
+    } else if (!model->runtime->run) {
+        im_document_say(document, IM_SENTENCE, IM_PLAIN,
+                        "  it takes tokens and no tensors; time it with `infermeter generate`");
     } else {
         im_document_say(document, IM_SENTENCE, IM_PLAIN,
                         "  no declared inputs were found; give them with --shape and --input");

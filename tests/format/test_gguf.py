@@ -30,7 +30,9 @@ def test_inspect_counts_what_the_file_holds(tmp_path):
     count = sum(tensor.n_elements for tensor in tensors)
     bits = 8 * sum(tensor.n_bytes for tensor in tensors) / count
     expected = f"llama, {count / 1000:.0f}k parameters of {bits:.1f} bits, a context of 256 tokens"
-    assert expected in infermeter("inspect", path).stdout
+    said = infermeter("inspect", path).stdout
+    assert expected in said
+    assert "`infermeter generate`" in said
 
 
 def test_one_byte_missing_is_seen_for_every_type_of_tensor(tmp_path):

@@ -1,8 +1,10 @@
 """The docs' commands run, their links lead somewhere, and the options that they name exist."""
 
+import os
 import re
 import shlex
 
+import ggufs
 import props
 import pytest
 import tokenizing  # noqa: F401 (it points tiktoken's cache at the rank files)
@@ -43,7 +45,8 @@ def test_a_command_runs(words, tmp_path):
         pytest.skip("no hardware: it needs a GPU, a Mac or an Intel device")
     words = shortened(words)
     props.furnish(tmp_path, words)
-    done = infermeter(*words, cwd=tmp_path, env=environment(), code=None)
+    path = f"{os.environ['PATH']}{os.pathsep}{ggufs.LLAMA / 'bin'}"
+    done = infermeter(*words, cwd=tmp_path, env=environment(PATH=path), code=None)
     # So few calls leave a gate to chance.
     allowed = (0, 3, 4) if {"--fail-if-slower", "--limit", "--at-least"} & set(words) else (0,)
     assert done.returncode in allowed, done.stdout + done.stderr

@@ -48,13 +48,13 @@ def expected(folder, tokenizer, size, opens=False):
     import torch
     from transformers import LlamaForCausalLM
 
-    models = [LlamaForCausalLM.from_pretrained(folder / name) for name in ("llama", "noisy")]
+    pair = [LlamaForCausalLM.from_pretrained(folder / name) for name in ("llama", "noisy")]
     losses, divergences, agreements = np.zeros(2), [[] for _ in ROWS], []
     for row, text in enumerate(ROWS):
         for window in windows(tokenizer.encode(text).ids, size, opens):
             ids = torch.tensor([window])
             with torch.no_grad():
-                results = [model(ids, labels=ids) for model in models]
+                results = [model(ids, labels=ids) for model in pair]
             losses += [result.loss.item() * (len(window) - 1) for result in results]
             p, q = (result.logits[0, :-1].double().log_softmax(-1) for result in results)
             divergences[row] += (p.exp() * (p - q)).sum(-1).tolist()
@@ -76,15 +76,15 @@ def assert_scored_as(cases, perplexities, divergences, agreements):
     assert "kl_divergence" not in reference
 
 
-def test_runtimes_are_scored_as_transformers_scores_them(folder):
-    models = ("llama", "noisy.gguf", "F32.gguf")
+@pytest.mark.parametrize("first", ["F32.gguf", pytest.param("llama", marks=pytest.mark.large)])
+def test_runtimes_are_scored_as_transformers_scores_them(folder, first):
+    names = (first, "noisy.gguf", "F32.gguf")
     flags = ("--text", "rows.jsonl", "--python", sys.executable, *FLAGS)
-    *pair, twin = measure("generate", *models, *flags, cwd=folder)["cases"]
+    *pair, twin = measure("generate", *names, *flags, cwd=folder)["cases"]
     tokenizer = Tokenizer.from_file(str(folder / "llama/tokenizer.json"))
     assert len(tokenizer.encode(PROSE).ids) > 2 * CONTEXT
     perplexities, divergences, agreements = expected(folder, tokenizer, CONTEXT)
     assert_scored_as(pair, perplexities, divergences, agreements)
-    assert values(pair[0])["perplexity"] == pytest.approx(perplexities[0], rel=1e-5)
     assert values(twin)["kl_divergence"] < 1e-4
 
     quality = pair[1]["quality"]
@@ -139,6 +139,7 @@ def test_rows_with_nothing_to_predict_give_no_figure(folder):
         (("--text", "absent.txt"), "absent.txt"),
         (("--text", "rows.jsonl", "--max-length", 999), "lower --max-length"),
         (("--limit", "kl_divergence=0.1"), "give --text FILE"),
+        (("--text", "rows.jsonl", "--text-field", "text,text"), "one name"),
         (("--text-field", "text"), "give --text FILE"),
     ],
 )

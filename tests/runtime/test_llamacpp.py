@@ -132,4 +132,4 @@ def test_the_header_of_another_build_is_refused(model, tmp_path, old, new, said)
 def test_an_installation_has_the_shim(model, installed, tmp_path):
     command = [installed / "bin/infermeter", "generate", model, *BUILD, *SHORT]
     subprocess.run(list(map(str, command)), check=True, env=variables(XDG_CACHE_HOME=tmp_path))
-    assert len(list(tmp_path.glob("infermeter/*.so"))) == 1
+    assert len(list(tmp_path.glob("infermeter/shims/*.so"))) == 1

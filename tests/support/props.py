@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import exports
+import ggufs
 import models
 import sounds
 import stages
@@ -183,6 +184,9 @@ MAKERS = {
     "python:engines:make_session": lambda path: path.with_name("engines.py").write_text(
         "def make_session():\n    return lambda x: x.clip(0)\n"
     ),
+    "smollm2-Q8_0.gguf": link(lambda: ggufs.tiny() / "F32.gguf"),
+    **{f"smollm2-Q{bits}_0.gguf": link(lambda: ggufs.tiny() / "Q4_0.gguf") for bits in (4, 5)},
+    **dict.fromkeys(("conda-env", "llama.cpp"), link(lambda: ggufs.LLAMA)),
     "solution.py": solution,
     "spec.json": text('{"evaluation": {"timeout_seconds": 100}}'),
     "pipeline.json": pipeline,

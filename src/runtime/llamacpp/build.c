@@ -118,16 +118,16 @@ static bool read_sources(const im_llama_build *build, im_buffer *text, im_error 
 
 static bool name_shim(im_llama_build *build, im_error *err)
 {
-    const char *caches = im_env("XDG_CACHE_HOME", NULL);
+    char *folder = im_env_cache_path("shims");
     struct utsname system = {0};
     im_buffer text = {0};
     bool ok = read_sources(build, &text, err);
     uname(&system);
-    build->shim = im_str_format(
-        "%s%s/infermeter/llama-%s-%s-%016llx.so", caches ? caches : im_env("HOME", "."),
-        caches ? "" : "/.cache", system.sysname, system.machine,
-        (unsigned long long)im_random_named(0, im_buffer_text(&text)).state);
+    build->shim =
+        im_str_format("%s/llama-%s-%s-%016llx.so", folder, system.sysname, system.machine,
+                      (unsigned long long)im_random_named(0, im_buffer_text(&text)).state);
     im_buffer_free(&text);
+    free(folder);
     return ok;
 }
 

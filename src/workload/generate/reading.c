@@ -149,6 +149,7 @@ static bool take_step(im_text_reader *reader, const im_input_sets *steps, size_t
     bool ok = (step || im_worker_bind(worker, &reader->job, err))
            && im_worker_call(worker, &calls, 0, &(im_timings){0}, err)
            && im_worker_outputs(worker, 0, logits, err);
+    reader->job.stages->inputs = NULL;
     if (ok) {
         im_worker_pause(worker);
     }

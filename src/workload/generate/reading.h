@@ -34,4 +34,4 @@ typedef struct {
 } im_text_pass;
 
 /* The first reader is the reference, whose marks are left alone if they are finished. */
-void im_text_pass_run(const im_text_pass *pass, im_text_reader *readers, size_t count);
+void im_text_pass_run(const im_text_pass *given, im_text_reader *readers, size_t count);

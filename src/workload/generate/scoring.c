@@ -77,6 +77,10 @@ bool im_scoring_open(im_scoring *scoring, const im_spec *spec, const im_plan *pl
         }
     }
     return im_rows_load(path, im_json_text(spec->values, "text_field", NULL), &scoring->rows, err)
+        && (!scoring->rows.seconds
+            || im_fail(
+                err,
+                "a language model continues one text, and no pair; give --text-field one name"))
         && check_tokenizer(spec, speakers->language.model, &plan->limits, err);
 }
 
@@ -132,6 +136,10 @@ static void record_marks(const im_scoring *scoring, im_group *group)
         const im_marks *marks = &scoring->marks[i];
         if (group->cases[i].status != IM_STATUS_OK) {
             continue;
+        }
+        if (scoring->rows.guess) {
+            im_case_warn(&group->cases[i], "text_encoding", "%s %s; save it as UTF-8", scored.data,
+                         scoring->rows.guess);
         }
         if (marks->failure || reference->failure) {
             im_quality_withhold(&group->cases[i],

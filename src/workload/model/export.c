@@ -18,15 +18,15 @@ static const double PATIENCE_NS = 3600e9;
 static bool find_place(const im_model *model, const json_t *params, char **path, im_error *err)
 {
     const im_format *format = model->file.format->exported_as;
-    const char *caches = im_env("XDG_CACHE_HOME", NULL);
+    char *exports = im_env_cache_path("exports");
     im_sha256 hash = {0};
     uint64_t bytes = 0;
     bool ok = im_sha256_files((const char *const *)model->file.paths, model->file.path_count, &hash,
                               &bytes, err);
-    *path = im_str_format("%s%s/infermeter/exports/%.32s-" IM_VERSION "%s/model%s",
-                          caches ? caches : im_env("HOME", "."), caches ? "" : "/.cache", hash.hex,
+    *path = im_str_format("%s/%.32s-" IM_VERSION "%s/model%s", exports, hash.hex,
                           im_json_flag(params, "trust_remote_code") ? "-own-code" : "",
                           format->endings[0]);
+    free(exports);
     return ok;
 }
 

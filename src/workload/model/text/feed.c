@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "base/textfile.h"
+#include "format/rows/naming.h"
 #include "format/rows/rows.h"
 #include "workload/model/batches.h"
 #include "workload/model/text/mix.h"
@@ -17,7 +18,6 @@
 enum {
     MIX_WARMUP_ROWS = 20,
     MOST_TOKENS = 1 << 22,
-    QUOTED_BYTES = 40, /* of a row that is named */
 };
 
 static const im_option_set options = {
@@ -145,12 +145,7 @@ static im_bytes text_at(const json_t *texts, size_t row)
 static char *name_row(const im_feeding *feeding, size_t row)
 {
     im_bytes text = text_at(((const text_feed *)feeding->state)->rows, row);
-    size_t size = IM_MIN(strcspn((const char *)text.data, "\n"), QUOTED_BYTES);
-    while ((text.data[size] & 0xC0) == 0x80) {
-        size--;
-    }
-    return im_str_format("row %zu \"%.*s%s\"", row + 1, (int)size, text.data,
-                         size < text.size ? "..." : "");
+    return im_row_name(row, (const char *)text.data);
 }
 
 static bool encode_row(text_feed *feed, size_t row, im_encoded *encoded, im_error *err)
