@@ -134,7 +134,7 @@ def allowed_in(path):
         )
         allowed |= {
             folder,
-            *re.findall(r"&im_(\w+)_format", "".join(re.findall(r"\.formats =.*", own))),
+            *re.findall(r"&im_(\w+)_format", "".join(re.findall(r"\.formats =[^}]*", own))),
         }
     return allowed
 

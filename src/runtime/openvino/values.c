@@ -113,12 +113,14 @@ bool im_ov_read_ports(const im_ov *ov, const im_ov_model *model, im_signature *s
     bool ok = IM_OV_CALL(ov, compiled_model_inputs_size, model, &inputs)
            && IM_OV_CALL(ov, compiled_model_outputs_size, model, &outputs);
     for (size_t i = 0; ok && i < inputs; i++) {
+        im_port *read = IM_PUSH(signature->inputs, signature->input_count);
         ok = IM_OV_CALL(ov, compiled_model_input_by_index, model, i, &port)
-          && read_port(ov, port, i, IM_PUSH(signature->inputs, signature->input_count), err);
+          && read_port(ov, port, i, read, err);
     }
     for (size_t i = 0; ok && i < outputs; i++) {
+        im_port *read = IM_PUSH(signature->outputs, signature->output_count);
         ok = IM_OV_CALL(ov, compiled_model_output_by_index, model, i, &port)
-          && read_port(ov, port, i, IM_PUSH(signature->outputs, signature->output_count), err);
+          && read_port(ov, port, i, read, err);
     }
     return ok;
 }
