@@ -24,6 +24,7 @@ PARTS = [
     *("overhead", "python", "pipeline", "startup", "scale", "coverage", "inputs", "quality"),
     "runtimes",
     *("llama", "llama_same"),
+    *("capacity", "capacity_holds", "dispatch"),
     *("logmel", "exact", "tokenizer", "tokenizer_more"),
     *("kernel", "fair", "honest", "explain", "gpu"),
 ]

@@ -5,10 +5,12 @@
 /* Caches and cores have cooled by then. */
 static const double LEAST_IDLE_NS = 20e6;
 /* An aim leaves this much of the limit unused, but gives up between these shares of the rate. */
-static const double AIMED_STRAIN = 0.95;
-static const double LEAST_AIM = 0.85;
-static const double MOST_AIM = 0.985;
-static const double AFTER_FAILURE = 0.95;
+static const double AIMED_STRAIN = 0.96;
+static const double LEAST_AIM = 0.93;
+static const double MOST_AIM = 0.98;
+static const double AFTER_FAILURE = 0.96;
+/* How far a fresh run's arrivals may move its response times, although its draw is typical. */
+static const double LUCK_FACTOR = 1.1;
 /* One trial says little about a rate further from its own than this. */
 static const double FURTHEST_FACTOR = 4;
 
@@ -18,7 +20,7 @@ double im_estimate_idle_ns(const im_setting *setting, const im_goal *goal)
     for (size_t i = 0; i < goal->count; i++) {
         ns = fmax(ns, goal->bounds[i].ns);
     }
-    return fmax(LEAST_IDLE_NS, 2 * (ns + im_times_percentile(setting->calls[0], 0.99)));
+    return fmax(LEAST_IDLE_NS, ns + im_times_percentile(setting->calls[0], 0.99));
 }
 
 /* The simulated strain at which the real one would be 1. */
@@ -47,37 +49,48 @@ double im_estimate_aim(const im_attempt *last, const im_load *next, const im_loa
     double edge = im_forecast_rate(setting, asked, goal, most);
     double inside = im_forecast_rate(setting, asked, goal, AIMED_STRAIN * most);
     double aim = fmax(LEAST_AIM * edge, fmin(inside, MOST_AIM * edge));
-    aim =
-        failures ? fmin(aim, tried.rate) * pow(AFTER_FAILURE, (double)(failures * failures)) : aim;
+    if (failures) {
+        aim = fmin(aim, AFTER_FAILURE * tried.rate)
+            * pow(AFTER_FAILURE, (double)(failures * failures - 1));
+    }
     return fmax(aim, fmax(tried.rate / FURTHEST_FACTOR, im_setting_trickle(setting)));
 }
 
-/* Each part's own arrivals stand for the luck that a fresh run will have with its. */
-static double capacity_of_part(const im_attempt *kept, size_t part, const im_goal *goal)
+static double near_to(double rate, double capacity)
 {
-    const im_trial *trial = &kept->parts[part].trial;
-    double rate = kept->load.rate;
-    if (rate == 0) {
-        return im_trial_rate(trial);
-    }
-    const im_load own = im_load_part(&kept->load, part);
-    double capacity = im_estimate_capacity(kept->setting, &own, trial, &own, goal);
     return fmax(rate / FURTHEST_FACTOR, fmin(capacity, rate * FURTHEST_FACTOR));
+}
+
+/* By which the crews' own capacities put their mean in doubt. */
+static double spread_factor(const im_attempt *kept, const im_load *long_run, const im_goal *goal)
+{
+    double *logs = im_alloc(kept->part_count, sizeof *logs);
+    double rate = kept->load.rate;
+    for (size_t i = 0; i < kept->part_count; i++) {
+        const im_trial *trial = &kept->parts[i].trial;
+        logs[i] = log(im_trial_rate(trial));
+        if (rate > 0) {
+            const im_load own = im_load_part(&kept->load, i);
+            logs[i] = log(
+                near_to(rate, im_estimate_capacity(kept->setting, &own, trial, long_run, goal)));
+        }
+    }
+    im_ratio spread = im_ratio_estimate(logs, kept->part_count, 0.95);
+    free(logs);
+    return spread.high / spread.ratio;
 }
 
 im_ratio im_estimate_interval(const im_attempt *kept, const im_load *long_run, const im_goal *goal)
 {
-    double *logs = im_alloc(kept->part_count, sizeof *logs);
-    for (size_t i = 0; i < kept->part_count; i++) {
-        logs[i] = log(capacity_of_part(kept, i, goal));
-    }
-    im_ratio spread = im_ratio_estimate(logs, kept->part_count, 0.95);
-    free(logs);
-    double factor = spread.high / spread.ratio;
     double rate = kept->load.rate > 0 ? kept->load.rate : im_trial_rate(&kept->all);
-    double edge = kept->load.rate > 0
-                    ? im_estimate_capacity(kept->setting, &kept->load, &kept->all, long_run, goal)
-                    : rate;
-    return (im_ratio){rate, fmax(fmin(rate, edge), rate / FURTHEST_FACTOR) / factor,
-                      fmax(rate, edge) * factor};
+    im_ratio capacity = {rate, rate, rate};
+    if (kept->load.rate > 0) {
+        const im_setting seen = im_setting_as_in(kept->setting, &kept->all);
+        double most = calibration(&seen, &kept->load, &kept->all, goal);
+        double unlucky = im_forecast_rate(&seen, long_run, goal, most / LUCK_FACTOR);
+        capacity.low = fmin(rate, near_to(rate, unlucky));
+        capacity.high = fmax(rate, im_forecast_rate(&seen, long_run, goal, most * LUCK_FACTOR));
+    }
+    double factor = spread_factor(kept, long_run, goal);
+    return (im_ratio){rate, capacity.low / factor, capacity.high * factor};
 }

@@ -15,15 +15,19 @@ static const double SURVEY_SHARE = 0.15;
 static const double PILOT_SHARE = 0.2;
 static const double CONFIRM_SHARE = 0.35;
 /* A setting that is predicted to take less than this share of the best one's load is not tried. */
-static const double FINALIST_SHARE = 0.75;
-/* A rate that was kept is tried again if this much more should be possible. */
+static const double FINALIST_SHARE = 0.5;
+/* A rate that was kept is tried again if this much more should be possible: once within the
+ * budget, and beyond it. */
 static const double WORTH_RETRYING = 1.1;
+static const double WORTH_OVERTIME = 1.5;
 
 enum {
     MOST_FINALISTS = 3,
     PILOT_PARTS = 2,
     LEAST_PILOT_REQUESTS = 10,
     MOST_CONFIRMATIONS = 4,
+    /* Those after these are half as long, since the budget is spent. */
+    FULL_CONFIRMATIONS = 2,
 };
 
 /* One contender's way through the search. */
@@ -177,14 +181,14 @@ static void judge_confirmation(const search *s, entrant *e)
     const im_attempt *attempt = e->last;
     double rate = attempt->load.rate;
     bool kept = !attempt->overloaded && im_goal_strain(&study->goal, attempt->all.response) <= 1;
-    bool has_time =
-        (double)(im_clock_ns() - s->study->start_ns) < 1.2 * study->budget_ns && !e->kept;
+    bool has_time = (double)(im_clock_ns() - study->start_ns) < study->budget_ns && !e->kept;
     *attempt->setting = im_setting_as_in(attempt->setting, &attempt->all);
     e->failures += !kept;
     e->kept = kept && (!e->kept || rate > e->kept->load.rate) ? attempt : e->kept;
-    e->settled =
-        e->kept ? !(kept && has_time && rate > 0 && capacity_in(s, attempt) > WORTH_RETRYING * rate)
-                : rate <= im_setting_trickle(attempt->setting) * 1.5;
+    bool could_rise = kept && rate > 0
+                   && capacity_in(s, attempt) > (has_time ? WORTH_RETRYING : WORTH_OVERTIME) * rate;
+    /* Below a trickle there is no queue left to shorten. */
+    e->settled = e->kept ? !could_rise : rate <= 1.5 * im_setting_trickle(attempt->setting);
 }
 
 static void confirm(search *s)
@@ -197,7 +201,7 @@ static void confirm(search *s)
         s->entry_count = 0;
         for (entrant *e = s->entrants; e < end; e++) {
             if (is_running(s, e)) {
-                plan_confirmation(s, e, part_ns);
+                plan_confirmation(s, e, round < FULL_CONFIRMATIONS ? part_ns : part_ns / 2);
             }
         }
         im_heat_run(study, s->entries, s->entry_count, "confirming");

@@ -6,12 +6,14 @@
 #include <math.h>
 
 static const double SHORTEST_STEP_NS = 30e6;
-static const double LONGEST_STEP_NS = 400e6;
 /* Smaller gains are within the noise of one step. */
 static const double CLEAR_GAIN = 0.03;
 
 enum {
     LEAST_CALLS = 3,
+    /* The budget is for at least so many steps, and a contender is expected to need no more for a
+     * layout. */
+    LEAST_STEPS = 8,
     /* After so many batch sizes in a row that gain nothing, larger ones are not tried. */
     MOST_WITHOUT_GAIN = 2,
 };
@@ -114,9 +116,10 @@ void im_survey_settings(im_study *study, double budget_ns)
 {
     size_t steps = 0;
     for (size_t i = 0; i < study->count; i++) {
-        steps += study->contenders[i].layout_count * IM_MIN(study->contenders[i].batch_count, 8);
+        steps += study->contenders[i].layout_count
+               * IM_MIN(study->contenders[i].batch_count, LEAST_STEPS);
     }
-    double step_ns = fmax(SHORTEST_STEP_NS, fmin(budget_ns / (double)steps, LONGEST_STEP_NS));
+    double step_ns = fmax(SHORTEST_STEP_NS, budget_ns / (double)IM_MAX(steps, LEAST_STEPS));
     for (im_contender *c = study->contenders;
          !study->surveyed && c < study->contenders + study->count; c++) {
         for (size_t i = 0; i < c->layout_count && c->status == IM_STATUS_OK
