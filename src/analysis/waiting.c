@@ -9,6 +9,8 @@ static const double CLEAR_CROWDING = 0.02;
 /* Threads that wait for as long as the calls take leave nothing to be known. */
 static const double LARGEST_FACTOR = 20;
 static const double NOTABLE_SHARE = 0.1;
+/* In less time than this, one wait would be that share. */
+static const double LEAST_JUDGED_NS = 50e6;
 
 bool im_slice_is_clear(const im_slice *slice)
 {
@@ -63,6 +65,10 @@ bool im_warn_about_waiting(im_case *record, const im_group *group)
     const im_waiting_summary *waiting = &record->waiting;
     const im_summary *measured = &record->summary;
     bool compared = group->case_count > 1 && group->relation == IM_RIVALS;
+    if (measured->mean_ns * (double)measured->sample_count * (double)record->calls_per_sample
+        < LEAST_JUDGED_NS) {
+        return false;
+    }
     if (waiting->crowding > NOTABLE_SHARE) {
         im_case_warn(record, "crowded",
                      "its threads together waited for a core for %.0f%% as long as its calls took, "

@@ -26,7 +26,8 @@ def relu(tmp_path):
 
 
 def codes(case):
-    return [warning["code"] for warning in case["warnings"]]
+    """Apart from the one that depends on what else the machine is doing."""
+    return [warning["code"] for warning in case["warnings"] if warning["code"] != "crowded"]
 
 
 def test_the_result_describes_the_model_and_the_machine(tmp_path):
