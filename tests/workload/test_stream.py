@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -100,6 +101,16 @@ def test_the_graph_pairs_states_whose_names_say_nothing():
     weights = {"zero": [0], "w": np.ones((1, 16, 160), "f"), "r": np.ones((1, 16, 4), "f")}
     save("m.onnx", nodes, inputs, [port("first", [1, 4]), port("second", [1, 4])], weights)
     assert stream("m.onnx", "clip.wav")[0]["stream"]["carried"] == {"p": "second", "q": "first"}
+
+
+def test_a_function_gets_the_chunk_first_and_a_state_that_the_user_shapes(tmp_path):
+    (tmp_path / "adder.py").write_text(
+        "def make():\n    return lambda x, total: {'next': total + x.sum()}\n"
+    )
+    args = ("--shape", "total:1", "--carry", "total=next", "--python", sys.executable)
+    stream("python:adder:make", "clip.wav", "--save-outputs", "out", *args)
+    sums = chunks_of(AUDIO, 512, 0).sum(axis=1).cumsum()
+    np.testing.assert_allclose(np.load("out/next.npy")[:, 0], sums, atol=1e-3)
 
 
 def test_missed_deadlines_fail_a_gate():

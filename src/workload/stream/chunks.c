@@ -126,12 +126,31 @@ static bool add_chunk(const im_chunks *chunks, size_t index, im_tensors *set, im
     return ok;
 }
 
+/* A model that declares no inputs gets the waveform first, and then those that the user names. */
+static void declare(im_feeding *feeding, im_signature *implied)
+{
+    *IM_PUSH(implied->inputs, implied->input_count) =
+        (im_port){.name = im_str_copy("0"),
+                  .dtype = IM_FLOAT32,
+                  .has_shape = true,
+                  .shape = {2, {1, -1}},
+                  .symbols = {NULL, im_str_copy("samples")}};
+    for (size_t i = 0; i < feeding->request.part_count; i++) {
+        const char *name = feeding->request.parts[i].input;
+        if (name && !im_ports_find(implied->inputs, implied->input_count, name)) {
+            IM_PUSH(implied->inputs, implied->input_count)->name = im_str_copy(name);
+        }
+    }
+    feeding->signature = implied;
+}
+
 static bool adopt(im_feeding *feeding, im_error *err)
 {
-    static const im_signature undeclared = {0};
     im_chunks *chunks = feeding->state = im_alloc(1, sizeof *chunks);
-    im_study study = im_survey_alone(feeding->signature ? feeding->signature : &undeclared,
-                                     &feeding->model->file);
+    if (!feeding->signature) {
+        declare(feeding, &chunks->implied);
+    }
+    im_study study = im_survey_alone(feeding->signature, &feeding->model->file);
     chunks->carried = json_object();
     bool ok =
         (im_sound_find(&study).found
@@ -166,6 +185,7 @@ static bool build(im_feeding *feeding, const json_t *params, im_job *job, im_err
 static void release(im_feeding *feeding)
 {
     im_chunks *chunks = feeding->state;
+    im_signature_free(&chunks->implied);
     im_recording_free(&chunks->audio);
     json_decref(chunks->carried);
     im_tensors_free(&chunks->first);

@@ -6,6 +6,7 @@
 
 /* A feeding's state. */
 typedef struct {
+    im_signature implied; /* for a model that declares none */
     im_sound_port port;
     size_t chunk;   /* new samples in a call */
     size_t overlap; /* earlier ones before them; silence at the start */

@@ -17,10 +17,14 @@ enum {
 /* Some models draw their durations at random, so the length is a mean over calls for so long. */
 static const double LISTENING_NS = 1e9;
 
+static bool is_named_otherwise(const char *name)
+{
+    return im_name_suggests(name, "embed feat logit len hidden present past score prob");
+}
+
 static bool is_named_as_sound(const char *name)
 {
-    return im_name_suggests(name, "audio wav pcm speech")
-        && !im_name_suggests(name, "embed feat logit len");
+    return im_name_suggests(name, "audio wav pcm speech") && !is_named_otherwise(name);
 }
 
 /* With a rate on record, any output of free length may be the sound. */
@@ -34,7 +38,7 @@ static bool may_speak(const im_feeding *feeding, bool has_rate)
         may = may || is_named_as_sound(port->name)
            || (has_rate && im_dtype_is_float(port->dtype)
                && (!port->has_shape || port->shape.dims[last] < 0)
-               && !im_name_suggests(port->name, "logit hidden present"));
+               && !is_named_otherwise(port->name));
     }
     return may;
 }
@@ -45,8 +49,8 @@ static double samples_in(const im_tensors *outputs)
     size_t most = 0;
     for (size_t i = 0, axis = 0; i < outputs->count; i++) {
         const im_tensor *output = &outputs->items[i];
-        if (output->kind == IM_VALUE_TENSOR && im_sound_fits(&output->shape, &axis)
-            && output->shape.dims[axis] >= LEAST_SAMPLES) {
+        if (output->kind == IM_VALUE_TENSOR && !is_named_otherwise(output->name)
+            && im_sound_fits(&output->shape, &axis) && output->shape.dims[axis] >= LEAST_SAMPLES) {
             most = IM_MAX(most, im_shape_count(&output->shape));
         }
     }

@@ -211,8 +211,8 @@ static bool make_length(im_feeding *feeding, im_error *err)
     for (size_t i = 0; ok && i < count; i++) {
         rows[i] = row;
     }
-    ok = ok
-      && im_text_ports_fill(&feed->ports, rows, IM_PUSH(feed->timed.sets, feed->timed.count), err)
+    im_tensors *set = IM_PUSH(feed->timed.sets, feed->timed.count);
+    ok = ok && im_text_ports_fill(&feed->ports, rows, set, err)
       && (!im_spec_given(feeding->spec, "include_tokenizer")
           || im_text_sets_add(&feed->texts, im_buffer_bytes(&text), feed->ports.batch, err));
     feeding->request.supplied = feed->timed.sets;
