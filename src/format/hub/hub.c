@@ -49,6 +49,12 @@ static void fetch_configuration(im_snapshot *at, const char *model)
             free(file);
         }
     }
+    /* A voice of Piper's has settings of its own. */
+    if (!found) {
+        char *own = im_str_format("%s.json", model);
+        im_snapshot_try(at, own);
+        free(own);
+    }
     json_decref(folders);
 }
 

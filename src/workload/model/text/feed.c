@@ -342,6 +342,22 @@ static bool build(im_feeding *feeding, const json_t *params, im_job *job, im_err
     return ok;
 }
 
+static void describe(im_feeding *feeding)
+{
+    const text_feed *feed = feeding->state;
+    for (size_t i = 0; i < json_array_size(feeding->description); i++) {
+        json_t *input = json_array_get(feeding->description, i);
+        const char *name = im_json_text(input, "name", "");
+        bool ours = im_str_equal(im_json_text(input, "source", ""),
+                                 im_path_name(feeding->request.supplied_source));
+        if (ours && im_str_equal(name, feed->ports.mask.name)) {
+            im_json_set_text(input, "source", feed->ports.pads ? "hides the padding" : "ones");
+        } else if (ours && im_str_equal(name, feed->ports.segments.name)) {
+            im_json_set_text(input, "source", "each token's segment");
+        }
+    }
+}
+
 static void explain(const im_feeding *feeding, im_error *err)
 {
     const text_feed *feed = feeding->state;
@@ -403,6 +419,7 @@ const im_feed im_text_feed = {
     .complete = complete,
     .adopt = adopt,
     .build = build,
+    .describe = describe,
     .explain = explain,
     .conclude = conclude,
     .release = release,
