@@ -9,7 +9,7 @@ import math
 import time
 from collections.abc import Iterator
 
-from serving import LIMIT, LIMIT_MS, Server, Step, capacity, flags_of, loadgen_step
+from serving import Server, Step, capacity, flags_of, limit_ms, loadgen_step
 from table import Figure
 from trials import raw_results
 
@@ -24,16 +24,21 @@ def bisect(server: Server, saturation: float, seconds: float) -> tuple[float, li
     for _ in range(HALVINGS):
         steps.append(loadgen_step(server, (low + high) / 2, seconds))
         low, high = (
-            (steps[-1].rate, high) if steps[-1].p99_ms <= LIMIT_MS else (low, steps[-1].rate)
+            (steps[-1].rate, high) if steps[-1].p99_ms <= limit_ms() else (low, steps[-1].rate)
         )
     return (low + high) / 2, steps
 
 
 def run(trials: int | None) -> Iterator[Figure]:
     seconds = trials or 20
+    limit_ms()  # before the search is timed
     with raw_results("capacity") as raw:
         start = time.monotonic()
-        raw.append(capacity(*LIMIT, *(("--time", f"{trials}s") if trials else ())))
+        raw.append(
+            capacity(
+                "--limit", f"p99={limit_ms()}ms", *(("--time", f"{trials}s") if trials else ())
+            )
+        )
         our_seconds = time.monotonic() - start
         (case,) = raw[-1]["cases"]
         if case["status"] != "ok":
@@ -53,7 +58,7 @@ def run(trials: int | None) -> Iterator[Figure]:
         raw.append({"loadgen": [each._asdict() for each in (*steps, step)]})
 
     yield Figure(
-        f"MiniLM's capacity within a p99 of {LIMIT_MS} ms",
+        f"MiniLM's capacity within a p99 of {limit_ms()} ms",
         f"{found['value']:.0f}/s ({found['low']:.0f} to {found['high']:.0f})",
         f"LoadGen: {theirs:.0f}/s",
         f"{found['value'] / theirs:.3f}",

@@ -46,11 +46,11 @@ def run(trials: int | None) -> Iterator[Figure]:
             f"{added_us / (1e3 * step.p50_ms):.3f}",
             "< 20 µs",
         )
-        figures = case["figures"]
+        served, p99 = (case["figures"][key]["value"] for key in ("served_per_second", "p99"))
         if rate == FAST_RATE:
             yield Figure(
                 f"served at {rate:,}/s, and p99",
-                f"{figures['served_per_second']['value']:,.0f}/s, {1e3 * figures['p99']['value']:.0f} µs",
+                f"{served:,.0f}/s, {1e3 * p99:.0f} µs",
                 f"LoadGen's p99: {1e3 * step.p99_ms:.0f} µs",
                 target="keeps up",
             )

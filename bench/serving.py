@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import queue
 import re
 import tempfile
@@ -16,20 +17,26 @@ import onnxruntime
 from huggingface_hub import hf_hub_download
 from support import measure
 
-TOKENS = 64
-LIMIT_MS = 30
-LIMIT = ("--limit", f"p99={LIMIT_MS}ms")
+TOKENS = 16
+SIZES = ("--dim", f"sequence_length={TOKENS}")
+CALLS_IN_LIMIT = 5
 
 
 def minilm() -> str:
     return str(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
 
 
+@functools.cache
+def limit_ms() -> int:
+    """A few calls' time on this machine, so that requests may queue, but not for long."""
+    (case,) = measure(minilm(), *SIZES, "--iterations", 30)["cases"]
+    return round(CALLS_IN_LIMIT * float(case["figures"]["p50"]["value"]))
+
+
 def capacity(*flags: object) -> Any:
     """The result of a run on MiniLM, with the library that the peer uses."""
     library = Path(onnxruntime.__file__).parent
-    sizes = ("--dim", f"sequence_length={TOKENS}")
-    return measure("capacity", minilm(), *sizes, "--ort-lib", library, *flags, code=None)
+    return measure("capacity", minilm(), *SIZES, "--ort-lib", library, *flags, code=None)
 
 
 def flags_of(params: dict[str, Any]) -> list[str]:
@@ -89,7 +96,6 @@ def loadgen_step(server: Any, rate: float, seconds: float) -> Step:
     settings.scenario = loadgen.TestScenario.Server
     settings.mode = loadgen.TestMode.PerformanceOnly
     settings.server_target_qps = rate
-    settings.server_target_latency_ns = LIMIT_MS * 10**6
     settings.min_duration_ms = round(1000 * seconds)
     settings.min_query_count = 1
     system = loadgen.ConstructSUT(server.issue, lambda: None)

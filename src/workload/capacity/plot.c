@@ -31,7 +31,7 @@ static im_curve curve_of(const json_t *setting, double limit_ns)
         double top = !i           ? INFINITY
                    : limit_ns > 0 ? LIMITS_SHOWN * limit_ns
                                   : STARTS_SHOWN * curve.points->y;
-        if (p.y > top) {
+        if (i && p.y > top) {
             const im_point last = curve.points[curve.count - 1];
             if (last.y < top) {
                 *IM_PUSH(curve.points, curve.count) =
