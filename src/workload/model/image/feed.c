@@ -173,13 +173,13 @@ static size_t timed_pictures(const im_feeding *feeding, const image_feed *feed)
 
 static void name_source(const im_feeding *feeding, image_feed *feed)
 {
-    if (timed_pictures(feeding, feed) < feed->count) {
-        im_buffer_printf(&feed->source, "%zu of ", timed_pictures(feeding, feed));
-    }
     if (feed->count > 1) {
         im_buffer_printf(&feed->source, "%zu pictures (", feed->count);
     } else {
         im_buffer_printf(&feed->source, "%s (", im_path_name(feed->paths[0]));
+    }
+    if (timed_pictures(feeding, feed) < feed->count) {
+        im_buffer_printf(&feed->source, "%zu timed, ", timed_pictures(feeding, feed));
     }
     im_recipe_describe(&feed->recipe, &feed->source);
     im_buffer_putc(&feed->source, ')');

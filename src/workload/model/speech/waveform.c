@@ -77,8 +77,8 @@ static void name_source(const im_feeding *feeding, waveform_feed *feed)
     im_buffer_printf(&feed->source, "%.4g s of ",
                      feed->call_seconds / (double)feeding->rows.per_call);
     if (feed->count > 1) {
-        im_buffer_printf(&feed->source, "%zu of %zu files on average", IM_MIN(timed, feed->count),
-                         feed->count);
+        im_buffer_printf(&feed->source, "%zu files on average (%zu timed)", feed->count,
+                         IM_MIN(timed, feed->count));
     } else {
         im_buffer_puts(&feed->source, feed->paths ? im_path_name(feed->paths[0]) : "noise");
     }
