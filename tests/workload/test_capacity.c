@@ -543,7 +543,7 @@ TEST(instances_get_whole_cores_of_one_package)
 
 TEST(a_file_of_arrivals_keeps_its_bursts)
 {
-    static const char *const same[] = {"10\n10.5\n10.5\n13\n",
+    static const char *const same[] = {"\"10\"\n10.5;a\n10.5\n13\n",
                                        "time,path\n13,1\n10,2\n10.5,3\n10.5,4",
                                        "# log\n1e1 GET\n\n 10.5\t1\n10.5,7\n13.0\n"};
     static const char *const bad[] = {"",
@@ -552,7 +552,8 @@ TEST(a_file_of_arrivals_keeps_its_bursts)
                                       "1,5\n2,5\n",
                                       "1\nnan\n",
                                       "12:00:01\n12:00:02\n",
-                                      "\"1\"\n2\n3\n"};
+                                      "t,n\n\"1,200.5\",1\n2\n3\n",
+                                      "1\n#N/A\n3\n"};
     for (size_t i = 0; i < IM_COUNT(same) + IM_COUNT(bad); i++) {
         im_arrivals arrivals = {0};
         bool good = i < IM_COUNT(same);

@@ -23,18 +23,21 @@ static bool add_line(const char *line, size_t number, bool *columns, im_arrivals
                      im_error *err)
 {
     line += strspn(line, " \t");
-    if (strchr("#\n", *line)) {
+    /* A comment's mark is followed by a space, unlike a spreadsheet's #N/A. */
+    if (strchr("\n", *line) || im_str_starts(line, "# ")) {
         return true;
     }
+    bool quoted = *line == '"';
+    line += quoted;
     char *end = NULL;
     double seconds = strtod(line, &end);
-    if (end == line && number == 1 && !isdigit((unsigned char)line[*line == '"'])) {
+    if (end == line && number == 1) {
         *columns = line[strcspn(line, ",\n")] == ',';
         return true;
     }
     *IM_PUSH(arrivals->gaps, arrivals->count) = seconds;
-    return (end != line && strchr(" \t,\n", *end) && fabs(seconds) < 1e15
-            && (*columns || !is_ambiguous(line, end)))
+    return (end != line && (quoted ? *end == '"' : strchr(" \t,;\n", *end) != NULL)
+            && fabs(seconds) < 1e15 && (*columns || !is_ambiguous(line, end)))
         || im_fail(err,
                    "line %zu does not start with a time; give seconds with a point, as in 12.503",
                    number);
