@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the named sets of pinned dependencies (build, test, large, bench, lint, cross, portable)
+# Installs the named sets of pinned dependencies (build, test, large, exporters, bench, lint, cross, portable)
 # into .deps. A step is skipped while the file that pins it is unchanged.
 set -eu
 cd "$(dirname "$0")/.."
@@ -123,6 +123,12 @@ for set in "$@"; do
             fi
         done
         ;;
+    exporters)
+        for list in tests/exporters/*.txt; do
+            name=exporters/$(basename "$list" .txt)
+            once "$name/.pinned" "$list" packages_apart "$deps/$name"
+        done
+        ;;
     bench) pip_sets bench/requirements ;;
     lint)
         once lint/.pinned tools/lint-requirements.txt venv_of "$deps/lint"
@@ -134,7 +140,7 @@ for set in "$@"; do
         ;;
     portable) once portable/.pinned tools/portable-environment.yml conda_environment "$deps/portable" ;;
     *)
-        echo "unknown set $set; use build, test, large, bench, lint, cross or portable" >&2
+        echo "unknown set $set; use build, test, large, exporters, bench, lint, cross or portable" >&2
         exit 2
         ;;
     esac
