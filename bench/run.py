@@ -25,6 +25,7 @@ PARTS = [
     "runtimes",
     *("llama", "llama_same"),
     *("capacity", "capacity_holds", "dispatch"),
+    *("steps", "genai"),
     *("logmel", "exact", "tokenizer", "tokenizer_more"),
     *("kernel", "fair", "honest", "explain", "gpu"),
 ]

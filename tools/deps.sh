@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs the named sets of pinned dependencies (build, test, large, exporters, bench, lint, cross, portable)
-# into .deps. A step is skipped while the file that pins it is unchanged.
+# Installs the named sets of pinned dependencies (build, test, large, exporters, bench, lint,
+# cross, portable) into .deps. A step is skipped while the file that pins it is unchanged.
 set -eu
 cd "$(dirname "$0")/.."
 deps=$(pwd)/.deps

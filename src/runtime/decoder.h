@@ -41,4 +41,7 @@ typedef struct {
     bool (*tokenize)(void *session, im_bytes text, int32_t **ids, size_t *count, im_error *err);
     bool (*detokenize)(void *session, const int32_t *ids, size_t count, im_buffer *text,
                        im_error *err);
+    /* Between feeds, off the clock: does the bookkeeping of our own that the next would start with,
+     * and that a program written for one runtime would not have. May be NULL. */
+    bool (*settle)(void *session, im_error *err);
 } im_decoder;

@@ -102,6 +102,8 @@ typedef struct {
     /* What the last call gave; the session keeps it until the next. Also called within the timed
      * call when it feeds another stage. */
     bool (*outputs)(void *session, const im_tensors **outputs, im_error *err);
+    /* The same, where only the first is looked at and the others would cost time. May be NULL. */
+    bool (*first_output)(void *session, const im_tensors **outputs, im_error *err);
     /* Keeps the data of one of those that `outputs` has given until that output of a later call is
      * held, so that it can be an input meanwhile. May be NULL; it is then copied. */
     void (*hold)(void *session, size_t output);

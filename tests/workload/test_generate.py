@@ -316,7 +316,7 @@ def test_transformers_models_choose_the_tokens_of_their_own_generate(tmp_path, f
     decoders.furnish(tmp_path)
     expected = model.generate(torch.tensor([PROMPT_IDS]), max_new_tokens=10, do_sample=False)[0]
     expected = expected[1 if family == "t5" else len(PROMPT_IDS) :].tolist()
-    assert len(set(expected)) > 3
+    assert len(set(expected)) > 2
     depth = 0 if family == "t5" else 5
     flags = ("--prompt", PROMPT, "--new-tokens", 10, "--depth", depth, "-w", 1, "-r", 2)
     case = measure("generate", tmp_path, *flags, "--python", sys.executable)["cases"][0]

@@ -131,7 +131,7 @@ static bool ready(void *session, size_t set, im_error *err)
     while (ok && e->depth < depth) {
         ok = feed_up_to(e, IM_MIN(depth, e->depth + MOST_UNTIMED_TOKENS), err);
     }
-    return ok;
+    return ok && (!e->decoder->settle || e->decoder->settle(e->session, err));
 }
 
 static bool run(void *session, size_t set, im_error *err)

@@ -13,6 +13,8 @@ typedef struct {
     size_t capacity;
     im_graph step, first, encoder;
     im_graph_cache cache;
+    const im_graph *unread; /* whose outputs have yet to go into the cache; or NULL */
+    size_t unread_tokens;
     im_tensor encoded; /* a view of the encoder's output */
     room inputs[IM_PORT_CACHE];
     room logits;
@@ -85,10 +87,23 @@ static bool traits(void *opened, im_decoder_traits *given, im_error *err)
     return true;
 }
 
+static bool catch_up(session *s, im_error *err)
+{
+    const im_graph *graph = s->unread;
+    const im_tensors *outputs = NULL;
+    s->unread = NULL;
+    return !graph
+        || (graph->runtime->outputs(graph->session, &outputs, err)
+            && im_cache_advance(&s->cache, s->unread_tokens, graph->runtime, graph->session,
+                                outputs, err));
+}
+
 static bool truncate_cache(void *opened, size_t depth, size_t *kept, im_error *err)
 {
-    (void)err;
     session *s = opened;
+    if (!catch_up(s, err)) {
+        return false;
+    }
     im_cache_truncate(&s->cache, depth);
     *kept = s->cache.depth;
     return true;
@@ -177,24 +192,23 @@ static void fill_input(session *s, im_graph *graph, size_t index, const call *c)
     input->name = name;
 }
 
-static bool run(session *s, im_graph *graph, const call *c, const im_tensors **outputs,
-                im_error *err)
+static im_graph *filled(session *s, im_graph *graph, const call *c)
 {
     for (size_t i = 0; i < graph->fed.count; i++) {
         fill_input(s, graph, i, c);
     }
-    return im_graph_run(graph, outputs, err);
+    return graph;
 }
 
 static bool encode(void *opened, const im_tensor *source, im_error *err)
 {
     session *s = opened;
-    const im_tensors *outputs = NULL;
+    const im_tensor *output = NULL;
     if (!s->encoder.session) {
         return im_fail(err, "it has no encoder; put the encoder's file beside the decoder's");
     }
-    bool ok = run(s, &s->encoder, &(call){.source = source}, &outputs, err);
-    s->encoded = ok ? outputs->items[0] : (im_tensor){0};
+    bool ok = im_graph_run(filled(s, &s->encoder, &(call){.source = source}), &output, err);
+    s->encoded = ok ? *output : (im_tensor){0};
     return ok;
 }
 
@@ -237,27 +251,41 @@ static bool feed(void *opened, const int32_t *ids, size_t count, im_logits_wante
 {
     session *s = opened;
     bool all = wanted == IM_ALL_LOGITS;
-    bool ok = s->cache.depth + count <= s->capacity
-           || im_fail(err, "its cache holds %zu tokens; give fewer", s->capacity);
+    bool ok = catch_up(s, err)
+           && (s->cache.depth + count <= s->capacity
+               || im_fail(err, "its cache holds %zu tokens; give fewer", s->capacity));
     reserve(&s->logits, (all ? count : 1) * s->vocabulary * sizeof(float));
     for (size_t done = 0; ok && done < count;) {
         const call c = {ids + done, takes_one_token(s) ? 1 : count - done, wanted, NULL};
         im_graph *graph = s->first.session && !s->cache.depth ? &s->first : &s->step;
-        const im_tensors *outputs = NULL;
-        ok = run(s, graph, &c, &outputs, err)
-          && take_logits(s, outputs->items, all ? c.count : 1, all ? done : 0,
-                         all && c.count < count, logits, err)
-          && im_cache_advance(&s->cache, c.count, graph->runtime, graph->session, outputs, err);
+        const im_tensor *output = NULL;
+        ok = im_graph_run(filled(s, graph, &c), &output, err)
+          && take_logits(s, output, all ? c.count : 1, all ? done : 0, all && c.count < count,
+                         logits, err);
+        s->unread = ok ? graph : NULL;
+        s->unread_tokens = c.count;
         done += c.count;
+        ok = ok && (done == count || catch_up(s, err));
     }
     return ok;
 }
 
+/* A runtime need not look again at the inputs that stay as they are bound here. */
+static bool settle(void *opened, im_error *err)
+{
+    session *s = opened;
+    const call next = {&(int32_t){0}, 1, IM_LAST_LOGITS, NULL};
+    return catch_up(s, err)
+        && (!s->cache.depth
+            || s->step.runtime->bind(s->step.session, 0, &filled(s, &s->step, &next)->fed, err));
+}
+
 static bool cache_bytes(void *opened, uint64_t *bytes, im_error *err)
 {
-    (void)err;
-    *bytes = im_cache_bytes(&((const session *)opened)->cache);
-    return true;
+    session *s = opened;
+    bool ok = catch_up(s, err);
+    *bytes = im_cache_bytes(&s->cache);
+    return ok;
 }
 
 static const im_runtime through_graphs = {
@@ -266,7 +294,7 @@ static const im_runtime through_graphs = {
     .load = load,
     .describe = describe,
     .decoder =
-        &(const im_decoder){traits, truncate_cache, encode, feed, .cache_bytes = cache_bytes},
+        &(const im_decoder){traits, truncate_cache, encode, feed, cache_bytes, .settle = settle},
 };
 
 const im_runtime *im_decoding_runtime(const im_runtime *runtime)

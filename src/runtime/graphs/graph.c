@@ -84,9 +84,14 @@ const im_port *im_graph_input(const im_graph *graph, im_port_use use)
     return NULL;
 }
 
-bool im_graph_run(im_graph *graph, const im_tensors **outputs, im_error *err)
+bool im_graph_run(im_graph *graph, const im_tensor **output, im_error *err)
 {
     const im_runtime *runtime = graph->runtime;
-    return runtime->bind(graph->session, 0, &graph->fed, err)
-        && runtime->run(graph->session, 0, err) && runtime->outputs(graph->session, outputs, err);
+    const im_tensors *outputs = NULL;
+    bool ok = runtime->bind(graph->session, 0, &graph->fed, err)
+           && runtime->run(graph->session, 0, err)
+           && (runtime->first_output ? runtime->first_output : runtime->outputs)(graph->session,
+                                                                                 &outputs, err);
+    *output = ok ? outputs->items : NULL;
+    return ok;
 }

@@ -23,5 +23,5 @@ bool im_graph_start(im_graph *graph, const im_runtime *runtime, const json_t *st
                     const json_t *file, const im_graph_setting *setting, im_error *err);
 /* NULL if it has none. */
 const im_port *im_graph_input(const im_graph *graph, im_port_use use);
-/* On what `fed` now holds. */
-bool im_graph_run(im_graph *graph, const im_tensors **outputs, im_error *err);
+/* On what `fed` now holds. It gives the first output, which holds until the next call. */
+bool im_graph_run(im_graph *graph, const im_tensor **output, im_error *err);

@@ -327,11 +327,10 @@ static bool run_shared(void *session, size_t set, im_error *err)
     return ok;
 }
 
-static bool outputs(void *session, const im_tensors **tensors, im_error *err)
+static bool unwrap(ort_session *s, size_t count, const im_tensors **tensors, im_error *err)
 {
-    ort_session *s = session;
     bool ok = true;
-    for (size_t i = 0; ok && i < s->output_count; i++) {
+    for (size_t i = 0; ok && i < count; i++) {
         if (!s->in_place[i]) {
             im_tensor_free(&s->outputs.items[i]);
             ok = im_ort_unwrap(&s->converter, s->output_values[i], s->output_names[i],
@@ -340,6 +339,16 @@ static bool outputs(void *session, const im_tensors **tensors, im_error *err)
     }
     *tensors = &s->outputs;
     return ok;
+}
+
+static bool outputs(void *session, const im_tensors **tensors, im_error *err)
+{
+    return unwrap(session, ((ort_session *)session)->output_count, tensors, err);
+}
+
+static bool first_output(void *session, const im_tensors **tensors, im_error *err)
+{
+    return unwrap(session, 1, tensors, err);
 }
 
 static void hold(void *session, size_t output)
@@ -403,6 +412,7 @@ const im_runtime im_onnxruntime = {
     .run = run,
     .run_shared = run_shared,
     .outputs = outputs,
+    .first_output = first_output,
     .hold = hold,
     .control = control,
 };

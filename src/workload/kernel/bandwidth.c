@@ -1,5 +1,6 @@
 #include "workload/kernel/bandwidth.h"
 
+#include "base/file.h"
 #include "base/str.h"
 #include "host/capacity.h"
 #include "host/machine.h"
@@ -83,7 +84,9 @@ static im_program host_probe(void)
 double im_bandwidth_of_host(im_plan *plan, size_t threads)
 {
     im_program probe = host_probe();
-    double gb_per_sec = measure(&(im_grading){.plan = plan}, &probe, threads, host_cache_bytes());
+    /* Our own kernel is not compiled, so nothing is written there. */
+    const im_grading grading = {.plan = plan, .tools.scratch.path = (char *)im_path_temporary()};
+    double gb_per_sec = measure(&grading, &probe, threads, host_cache_bytes());
     im_program_free(&probe);
     return gb_per_sec;
 }
