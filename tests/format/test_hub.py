@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote
 
+import decoders
 import models
 import pytest
 from onnx import TensorProto, helper
@@ -503,3 +504,15 @@ def test_a_folder_that_will_not_load_or_export_fails_with_its_reason(tmp_path):
     failed = [case for case in result["cases"] if "no torch here" in (case["error"] or "")]
     assert [case["params"]["runtime"] for case in failed] == ["torch", "onnxruntime"]
     assert result["cases"][0]["status"] == "ok"
+
+
+def test_generate_fetches_the_graphs_and_the_tokenizer_of_an_export(hub, tmp_path):
+    folder = decoders.encoder_decoder(tmp_path / "export", is_merged=False)
+    hub.files = {
+        f"onnx/{path.name}" if path.suffix == ".onnx" else path.name: path.read_bytes()
+        for path in folder.iterdir()
+    }
+    flags = ("--prompt", "Hello", "--new-tokens", 5, *BRIEF)
+    case = measure("generate", "hf://org/repo", *flags, env=hub.env)["cases"][0]
+    encoded = decoders.WEIGHTS["table"][decoders.tokenizer().encode("Hello").ids]
+    assert case["generated_ids"] == decoders.greedy([decoders.START], 5, encoded)

@@ -71,6 +71,9 @@ def test_an_answer_ends_with_its_end_token_and_rivals_are_fed_the_same(folders, 
     count = expected.index(expected[4]) + 1
     assert (first["generated_ids"], second["generated_ids"]) == (expected[:count], expected)
     assert [len(phase(case, "decode")[0]) for case in (first, second)] == [count - 1] * 2
+    gated = ("--prompt", PROMPT, "--new-tokens", 8, *ONCE, "--fail-if-different")
+    infermeter("generate", early, folders["genai"], *gated, code=3)
+    infermeter("generate", folders["optimum"], folders["genai"], *gated)
     assert f"genai chooses other tokens from number {count + 1} on" in shown
 
 
@@ -155,7 +158,7 @@ def test_a_saved_result_is_reported_gated_and_compared_as_it_was_measured(saved,
     assert page.count(">prompt_tokens<") >= 4 and ">decode tok/s</text>" in page
     # 120 steps support a p99, though 12 answers would not.
     infermeter("report", saved, "--limit", "token_p99_ms=100s")
-    assert infermeter("report", saved, "--at-least", "decode_tokens_per_second=1e9", code=3)
+    infermeter("report", saved, "--at-least", "decode_tokens_per_second=1e9", code=3)
     change = measure("compare", saved, saved)["comparisons"][0]["figures"]["ttft_ms"]
     assert change["low"] < change["ratio"] == pytest.approx(1)
 

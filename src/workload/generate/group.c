@@ -158,6 +158,17 @@ static void warn(const token_group *g, const member *m, im_case *record)
     }
 }
 
+/* What is compared is the tokens that each chose. */
+static void compare_answers(im_case *record, const im_case *reference)
+{
+    const json_t *ours = json_object_get(record->details, "generated_ids");
+    const json_t *theirs = json_object_get(reference->details, "generated_ids");
+    if (ours && theirs && record != reference) {
+        bool same = json_equal(ours, theirs);
+        record->outputs = (im_agreement){true, same, same ? 0 : NAN, NAN, 1, json_array_size(ours)};
+    }
+}
+
 static void conclude(im_experiment *experiment)
 {
     const token_group *g = experiment->context;
@@ -177,6 +188,7 @@ static void conclude(im_experiment *experiment)
         }
         im_figure_give(record, &im_cache_size, m->last_cache_bytes / im_unit_mb.size, NAN, NAN);
         add_bandwidth_share(g, m, record);
+        compare_answers(record, im_group_reference(experiment->group));
         warn(g, m, record);
     }
 }
