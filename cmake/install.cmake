@@ -27,7 +27,6 @@ install(DIRECTORY docs examples DESTINATION share/doc/infermeter PATTERN __pycac
 if(ONNXRUNTIME_LIBRARY AND IS_DIRECTORY "${environment}/conda-meta")
   set(opened ${ONNXRUNTIME_LIBRARY})
   if(ONNXRUNTIME_WHEEL)
-    file(GLOB opened ${ONNXRUNTIME_WHEEL}/libonnxruntime*)
     file(GLOB notices ${ONNXRUNTIME_WHEEL}/LICENSE ${ONNXRUNTIME_WHEEL}/*.txt ${ONNXRUNTIME_WHEEL}/*.md)
     install(PROGRAMS ${opened} DESTINATION ${private})
     install(FILES ${notices} DESTINATION share/doc/infermeter/licenses/onnxruntime)

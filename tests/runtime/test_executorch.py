@@ -59,11 +59,12 @@ def test_programs_agree_with_pytorch_and_say_what_is_delegated(folder):
     assert delegated["runtime"]["threads"] == 2
 
 
-def test_a_bounded_program_runs_at_its_largest_or_at_its_twin_s_size(folder):
+def test_a_bounded_program_runs_at_its_largest_or_at_a_given_size(folder):
     (alone,) = measure("encoder.pte", *THERE, cwd=folder)["cases"]
     assert [port["shape"] for port in alone["inputs"]] == [[1, 24], [1, 24]]
     assert set(alone["runtime"]["nodes"]) == {"XnnpackBackend", "its own kernels"}
-    result = measure("encoder.pt2", "encoder.pte", *THERE, cwd=folder)
+    shapes = ("--shape", "0:1x6", "--shape", "1:1x6")
+    result = measure("encoder.pt2", "encoder.pte", *THERE, *shapes, cwd=folder)
     assert result["comparisons"][0]["outputs"]["agree"]
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import decoders
 import exports
 import ggufs
 import models
@@ -184,6 +185,7 @@ MAKERS = {
     "python:engines:make_session": lambda path: path.with_name("engines.py").write_text(
         "def make_session():\n    return lambda x: x.clip(0)\n"
     ),
+    "smollm2-int4": decoders.genai,
     "smollm2-Q8_0.gguf": link(lambda: ggufs.tiny() / "F32.gguf"),
     **{f"smollm2-Q{bits}_0.gguf": link(lambda: ggufs.tiny() / "Q4_0.gguf") for bits in (4, 5)},
     **dict.fromkeys(("conda-env", "llama.cpp"), link(lambda: ggufs.LLAMA)),
