@@ -207,6 +207,16 @@ bool im_worker_outputs(im_worker *worker, size_t stage, im_tensors *outputs, im_
                             &(im_shape){0}, err);
 }
 
+bool im_worker_control(im_worker *worker, size_t stage, const json_t *request, json_t **reply,
+                       im_error *err)
+{
+    (void)worker;
+    (void)stage;
+    (void)request;
+    *reply = NULL;
+    return im_fail(err, "a simulated worker takes no requests");
+}
+
 void im_worker_pause(im_worker *worker)
 {
     world.awake -= worker->awake;

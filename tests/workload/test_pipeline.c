@@ -24,7 +24,7 @@ static im_group *measured(const placement *placements, size_t count)
             *IM_PUSH(repeat->whole.samples_ns, repeat->whole.sample_count) =
                 (call % 3 ? placements[i].fast_ns : placements[i].slow_ns) + (double)(call % 7);
         }
-        *IM_PUSH(repeat->slices, repeat->slice_count) = (im_slice){0, 90};
+        *IM_PUSH(repeat->slices, repeat->slice_count) = (im_slice){0, 90, 0};
         if (placements[i].fast_ns == 0) {
             im_case_fail(record, IM_STATUS_FAILED, "absent");
         }
