@@ -10,6 +10,7 @@
 #include "host/clock.h"
 #include "measure/supervisor/supervisor.h"
 #include "measure/supervisor/worker.h"
+#include "runtime/runtime.h"
 
 #include <math.h>
 
@@ -264,6 +265,7 @@ static void note_overrun(void *context, const im_group *group, double needed_ns)
 
 static im_group *simulate(const target *targets, size_t count, im_method method)
 {
+    static const im_runtime simulated = {.name = "simulated"};
     world.targets = targets;
     im_result result = {0};
     im_plan plan = {.result = &result, .method = method, .limits.interrupted = &world.interrupted};
@@ -272,8 +274,8 @@ static im_group *simulate(const target *targets, size_t count, im_method method)
         im_case *record = NULL;
         im_job *job = im_experiment_add_case(experiment, "case", "simulated", NULL, &record);
         job->input_source = 1;
-        *IM_PUSH(job->stages, job->stage_count) =
-            (im_job_stage){json_pack("{si}", "index", (int)i), .inputs = &world.inputs};
+        *IM_PUSH(job->stages, job->stage_count) = (im_job_stage){
+            json_pack("{si}", "index", (int)i), .runtime = &simulated, .inputs = &world.inputs};
     }
     im_supervise(&plan, &(im_progress){ignore_progress, NULL, note_overrun});
     im_plan_free(&plan);
