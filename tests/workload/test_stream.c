@@ -18,7 +18,7 @@ static im_group *conclude(const double *ms, size_t count)
     }
     record->summary.sample_count = count;
     im_json_child_object(record->details, "stream");
-    im_stream_figures(&chunks, record);
+    im_stream_figures(&chunks, 0, record);
     return group;
 }
 

@@ -179,3 +179,15 @@ def test_a_state_with_no_one_output_is_left_to_the_user():
     save("m.onnx", nodes, [port("audio", [1, 512]), port("h", [1, 4])], outputs)
     assert "--carry h=OUTPUT" in refusal("stream", "m.onnx")
     assert stream("m.onnx", "clip.wav", "--input", "h=0")[0]["stream"]["carried"] == {}
+
+
+def test_a_large_state_agrees_with_itself_beyond_the_kept_outputs():
+    nodes = [node("ReduceSum", ["audio"], ["sum"]), node("Add", ["state_in", "sum"], ["state_out"])]
+    inputs = [port("audio", [1, "samples"]), port("state_in", [1, 2**18])]
+    pair = [save(f"{n}.onnx", nodes, inputs, [port("state_out", [1, 2**18])]) for n in "ab"]
+    infermeter("stream", *pair, "clip.wav", "--audio-seconds", 3, *ONCE, "--fail-if-different")
+
+
+def test_an_interval_sets_the_deadline():
+    flags = ("--interval", "100ns", "--limit", "missed_deadlines=0")
+    infermeter("stream", counter(), "clip.wav", *ONCE, *flags, code=3)

@@ -146,6 +146,20 @@ static bool keep(im_runner *runner, im_expected *expected)
     return ok;
 }
 
+/* A carried state is right only after all the sets before it, in order. */
+static bool lead_up_to(im_runner *reference, size_t set)
+{
+    bool ok = reference->worker != NULL;
+    for (size_t done = 0; ok && reference->experiment->method.unbroken_passes && done < set;
+         done += IM_MAX_SLICE_SAMPLES) {
+        const im_calls calls = {.samples = IM_MIN(set - done, IM_MAX_SLICE_SAMPLES),
+                                .calls_per_sample = 1,
+                                .first_set = done};
+        ok = im_runner_call(reference, &calls, &(im_timings){0});
+    }
+    return ok;
+}
+
 /* Nothing is concluded unless every set was compared. */
 static void compare(im_runner *runner, const im_expected *expected)
 {
@@ -158,6 +172,7 @@ static void compare(im_runner *runner, const im_expected *expected)
         im_tensors own = {0};
         im_tensors fresh = {0};
         ok = !im_limits_interrupted(runner->limits) && fetch(runner, set, &own)
+          && (set != expected->outputs.count || lead_up_to(reference, set))
           && (kept || fetch(reference, set, &fresh));
         im_difference_add(&difference, &own, kept ? &expected->outputs.sets[set] : &fresh,
                           method->atol, method->rtol);

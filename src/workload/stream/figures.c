@@ -45,12 +45,11 @@ static size_t count_late(const im_series *series, size_t chunks, double period_n
     return late;
 }
 
-static void give_deadlines(const im_chunks *chunks, im_case *record)
+static void give_deadlines(const im_chunks *chunks, double period_ns, im_case *record)
 {
     size_t late = 0;
     for (size_t i = 0; i < record->repeat_count; i++) {
-        late +=
-            count_late(&record->repeats[i].whole, chunks->count, 1e9 * im_chunks_seconds(chunks));
+        late += count_late(&record->repeats[i].whole, chunks->count, period_ns);
     }
     im_json_set_int(json_object_get(record->details, "stream"), "late_chunks", (int64_t)late);
     im_figure_give(record, &im_missed_deadlines,
@@ -90,10 +89,10 @@ static void give_growth(size_t chunks, im_case *record)
     }
 }
 
-void im_stream_figures(const im_chunks *chunks, im_case *record)
+void im_stream_figures(const im_chunks *chunks, double interval_ns, im_case *record)
 {
     im_figure_derive(record, &im_real_time_factor, im_chunks_seconds(chunks));
-    give_deadlines(chunks, record);
+    give_deadlines(chunks, interval_ns > 0 ? interval_ns : 1e9 * im_chunks_seconds(chunks), record);
     if (chunks->count / 4 >= LEAST_QUARTER) {
         give_growth(chunks->count, record);
     }

@@ -9,7 +9,8 @@ extern const im_metric im_missed_deadlines;
 extern const im_metric im_time_growth;
 extern const im_metric im_memory_growth;
 
-/* For an analysed case, whose every repeat is of whole passes. */
-void im_stream_figures(const im_chunks *chunks, im_case *record);
+/* For an analysed case, whose every repeat is of whole passes. A chunk is due every `interval_ns`,
+ * or if that is 0, as often as it lasts. */
+void im_stream_figures(const im_chunks *chunks, double interval_ns, im_case *record);
 /* `bytes` is by how much resident memory rose after the first quarter of the recording. */
 void im_stream_memory(double bytes, im_case *record);

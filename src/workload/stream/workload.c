@@ -78,9 +78,11 @@ static bool prepare(im_experiment *experiment, im_error *err)
     return ok;
 }
 
-static void conclude_case(const streams *s, const im_feeding *feeding, const im_job *job,
-                          im_case *record)
+static void conclude_case(const im_experiment *experiment, size_t index, im_case *record)
 {
+    const streams *s = experiment->context;
+    const im_feeding *feeding = &s->feedings[s->owners[index]];
+    const im_job *job = &experiment->jobs[index];
     const im_chunks *chunks = feeding->state;
     const char *folder = im_json_text(s->spec->values, "save_outputs", NULL);
     im_buffer path = {0};
@@ -90,7 +92,7 @@ static void conclude_case(const streams *s, const im_feeding *feeding, const im_
         im_buffer_puts(&path, folder);
         im_saving_add_folder(&path, s->case_count > 1 ? record->name : "");
     }
-    im_stream_figures(chunks, record);
+    im_stream_figures(chunks, experiment->method.interval_ns, record);
     if (im_stream_replay(job, feeding->limits, path.data, record, &growth_bytes, &err)) {
         im_stream_memory(growth_bytes, record);
     } else if (!im_limits_interrupted(feeding->limits)) {
@@ -109,7 +111,7 @@ static void conclude(im_experiment *experiment)
     for (size_t i = 0; i < s->case_count; i++) {
         im_case *record = &experiment->group->cases[i];
         if (record->status == IM_STATUS_OK) {
-            conclude_case(s, &s->feedings[s->owners[i]], &experiment->jobs[i], record);
+            conclude_case(experiment, i, record);
         }
     }
 }
