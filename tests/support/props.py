@@ -181,10 +181,12 @@ MAKERS = {
     "smart-turn-v3.2-cpu.onnx": link(lambda: next(DATA.rglob("smart-turn-v3.2-cpu.onnx"))),
     "examples": link(lambda: ROOT / "examples"),
     "book.txt": text(PROSE),
+    "sentences.txt": text(PROSE[:400]),
     "rows.jsonl": text("".join(json.dumps({"text": p}) + "\n" for p in PROSE.split("\n\n"))),
     "python:engines:make_session": lambda path: path.with_name("engines.py").write_text(
         "def make_session():\n    return lambda x: x.clip(0)\n"
     ),
+    "smollm2": link(lambda: ggufs.tiny() / "llama"),
     "smollm2-int4": decoders.genai,
     "smollm2-Q8_0.gguf": link(lambda: ggufs.tiny() / "F32.gguf"),
     **{f"smollm2-Q{bits}_0.gguf": link(lambda: ggufs.tiny() / "Q4_0.gguf") for bits in (4, 5)},

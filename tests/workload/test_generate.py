@@ -228,6 +228,9 @@ def rewritten(name, text):
         ("optimum", None, ["--prompt", "a", "--prompt-tokens", 4], "keep one"),
         ("optimum", None, ["--audio", "a.wav"], "takes no audio; leave out --audio"),
         ("optimum", None, ["--interval", "1s"], "leave out --interval"),
+        ("optimum", None, ["--fail-if-different"], "give --prompt or --audio"),
+        ("optimum", None, ["--tokenizer", "a.json"], "need no --tokenizer"),
+        ("optimum", None, ["--prompt", "a", "--atol", 1], "leave out --atol"),
         ("t5_split", None, ["--depth", 4], "leave out --depth"),
         ("optimum", without("tokenizer.json"), ["--prompt", "a"], "give --tokenizer"),
         ("optimum", without("config.json"), [], "put the model's config.json or genai_config"),
@@ -243,6 +246,19 @@ def test_bad_input_gets_one_message(folders, tmp_path, name, damage, flags, word
     if damage:
         damage(folder)
     assert words in refusal("generate", folder, *flags)
+
+
+@pytest.mark.parametrize("name", ["merged", "split", "optimum"])
+def test_a_prompt_fed_token_by_token_is_warned_of(folders, name):
+    cases = measure("generate", folders[name], "--depth", "0,1", "--new-tokens", 2, *ONCE)["cases"]
+    warned = ["prefill_by_token" in graphs.warning_codes(case) for case in cases]
+    assert warned == [False, name != "optimum"]
+
+
+def test_a_setting_that_cannot_load_fails_only_its_case(folders):
+    flags = ("--prompt", PROMPT, "--new-tokens", 2, "--device", "cpu,tensorrt:99", *ONCE)
+    cases = measure("generate", folders["optimum"], *flags, code=1)["cases"]
+    assert [case["status"] == "ok" for case in cases] == [True, False]
 
 
 def test_the_whole_context_can_be_used(folders):

@@ -63,6 +63,14 @@ static bool load(void *opened, im_error *err)
     return ok;
 }
 
+/* A graph that is only for later steps was traced on one token, and may be wrong for more. */
+static bool takes_one_token(const session *s, size_t depth)
+{
+    const im_port *ids = im_graph_input(&s->step, IM_PORT_IDS);
+    bool later = s->first.session || im_graph_input(&s->step, IM_PORT_USES_CACHE);
+    return later ? depth > 0 : ids && ids->shape.dims[1] == 1;
+}
+
 static bool describe(void *opened, json_t *facts, im_error *err)
 {
     const session *s = opened;
@@ -70,8 +78,11 @@ static bool describe(void *opened, json_t *facts, im_error *err)
     for (size_t i = 0; i < s->cache.count; i++) {
         shared |= s->cache.entries[i].shared;
     }
-    json_object_set_new(im_json_child_object(facts, "decoder"), "shared_buffer",
-                        json_boolean(shared));
+    json_t *decoder = im_json_child_object(facts, "decoder");
+    json_object_set_new(decoder, "shared_buffer", json_boolean(shared));
+    if (takes_one_token(s, 1)) {
+        im_json_set_int(decoder, "single_tokens_from", !takes_one_token(s, 0));
+    }
     return s->step.runtime->describe(s->step.session, facts, err);
 }
 
@@ -238,14 +249,6 @@ static bool take_logits(session *s, const im_tensor *given, size_t rows, size_t 
     return true;
 }
 
-/* A graph that is only for later steps was traced on one token, and may be wrong for more. */
-static bool takes_one_token(const session *s)
-{
-    const im_port *ids = im_graph_input(&s->step, IM_PORT_IDS);
-    bool later = s->first.session || im_graph_input(&s->step, IM_PORT_USES_CACHE);
-    return later ? s->cache.depth > 0 : ids && ids->shape.dims[1] == 1;
-}
-
 static bool feed(void *opened, const int32_t *ids, size_t count, im_logits_wanted wanted,
                  const float **logits, im_error *err)
 {
@@ -256,7 +259,8 @@ static bool feed(void *opened, const int32_t *ids, size_t count, im_logits_wante
                || im_fail(err, "its cache holds %zu tokens; give fewer", s->capacity));
     reserve(&s->logits, (all ? count : 1) * s->vocabulary * sizeof(float));
     for (size_t done = 0; ok && done < count;) {
-        const call c = {ids + done, takes_one_token(s) ? 1 : count - done, wanted, NULL};
+        const call c = {ids + done, takes_one_token(s, s->cache.depth) ? 1 : count - done, wanted,
+                        NULL};
         im_graph *graph = s->first.session && !s->cache.depth ? &s->first : &s->step;
         const im_tensor *output = NULL;
         ok = im_graph_run(filled(s, graph, &c), &output, err)

@@ -137,6 +137,11 @@ static bool describe(void *session, json_t *facts, im_error *err)
     im_json_set_text(runtime, "device", s->request.device ? s->request.device : "cpu");
     im_json_set_text(runtime, "library", s->build.library);
     warn_of_unused_set(s, sets, facts);
+    if (!s->request.device && s->request.gpu_layers > 0) {
+        json_array_append_new(im_json_child_array(facts, "warnings"),
+                              json_pack("{ss ss}", "code", "setting_unused", "message",
+                                        "n_gpu_layers does nothing on the CPU; add --device gpu"));
+    }
     json_object_set_new(runtime, "instruction_sets", sets);
     for (int32_t id = 0; (size_t)id < s->loaded.vocabulary; id++) {
         if (s->shim->ends_answer(id)) {

@@ -145,6 +145,22 @@ static void warn(const token_group *g, const member *m, im_case *record)
                      "%zu, so they do different work; use --prompt-tokens for the same",
                      m->prompt_tokens, g->members->prompt_tokens);
     }
+    int64_t single_from =
+        im_json_int(json_object_get(record->details, "decoder"), "single_tokens_from", INT64_MAX);
+    if (!m->speaker->language.encoding && m->prompt_tokens > 1
+        && (int64_t)json_array_size(g->held) >= single_from) {
+        im_case_warn(record, "prefill_by_token",
+                     "at this depth the export takes one token in each call, so its first token "
+                     "and prefill rate are for %zu calls; compare its decode rate only",
+                     m->prompt_tokens);
+    }
+    const im_spec *spec = g->run->spec;
+    if (m->speaker->audio.count && im_spec_given(spec, "new_tokens")
+        && (int64_t)json_array_size(g->answer) == im_json_int(spec->values, "new_tokens", 0)) {
+        im_case_warn(record, "transcript_cut",
+                     "the transcript reached --new-tokens, so the real-time factor may be too "
+                     "low; leave that out");
+    }
     if (m->speaker->audio_cut) {
         im_case_warn(record, "audio_cut",
                      "the model hears only the first %g s of the recording, and the figures are "

@@ -196,6 +196,10 @@ bool im_speaker_hear(im_speaker *speaker, const im_spec *spec, const json_t *set
            && (!audio || load_audio(speaker, audio, err));
     for (size_t i = 0; ok && i < (h.most ? json_array_size(settings) : 1); i++) {
         ok = hear_setting(&h, json_object_get(json_array_get(settings, i), "params"), err);
+        if (!ok && i > 0 && !im_limits_interrupted(limits)) {
+            /* Its case fails with the same message when it is measured, and the others go on. */
+            ok = json_array_append_new(speaker->answers, json_object()) == 0;
+        }
     }
     im_words_close(&h.words);
     return ok;

@@ -20,8 +20,9 @@ static const im_option_set token_options = {
          "the length of a prompt of random tokens; a list makes a curve", .fallback = "128",
          .least = 1, .most = MOST_TOKENS},
         {"new-tokens", "N", IM_OPTION_INTEGER,
-         .help = "the length of the answer; with --prompt or --audio, the most", .fallback = "64",
-         .least = 1, .most = MOST_TOKENS},
+         .help = "the length of the answer; with --prompt, the most; a transcript is cut only if "
+                 "this is given",
+         .fallback = "64", .least = 1, .most = MOST_TOKENS},
         {"depth", "LIST", IM_OPTION_INTEGER, IM_OPTION_LIST | IM_OPTION_SWEEPS,
          "tokens that the cache holds before the prompt; a list makes a curve", .fallback = "0",
          .most = MOST_TOKENS},
@@ -49,6 +50,17 @@ static bool check_options(const im_spec *spec, im_error *err)
                 + im_spec_given(spec, "audio");
     if (prompts > 1) {
         return im_fail(err, "--prompt, --prompt-tokens and --audio each give the prompt; keep one");
+    }
+    bool chooses = im_spec_given(spec, "prompt") || im_spec_given(spec, "audio");
+    if (!chooses && im_spec_given(spec, "fail_if_different")) {
+        return im_fail(err, "--fail-if-different compares the tokens that models choose; give "
+                            "--prompt or --audio");
+    }
+    if (!chooses && !im_spec_given(spec, "text") && im_spec_given(spec, "tokenizer")) {
+        return im_fail(err, "random tokens need no --tokenizer; give --prompt or --text");
+    }
+    if (im_spec_given(spec, "atol") || im_spec_given(spec, "rtol")) {
+        return im_fail(err, "tokens are compared exactly; leave out --atol and --rtol");
     }
     return !im_spec_given(spec, "interval")
         || im_fail(err, "each token follows the last at once; leave out --interval");
@@ -119,12 +131,13 @@ static bool make_plan(const im_spec *spec, im_plan *plan, im_error *err)
 const im_workload im_generate_workload = {
     .command = {"generate", "MODEL...", "time to first token and tokens a second",
                 (const im_example[]){
-                    {"hf://distilbert/distilgpt2", "time one language model"},
-                    {"q8_0.gguf onnx-int4/ --threads 2", "compare two, on the same tokens"},
-                    {"model/ --prompt-tokens 32-512x2 --depth 0,1024", "curves"},
-                    {"model/ --prompt 'Once upon a time'", "see what it writes"},
-                    {"q8_0.gguf q4_0.gguf --text rows.txt", "what the smaller one loses"},
-                    {"whisper/ --audio speech.wav", "from a recording to its last token"},
+                    {"generate hf://distilbert/distilgpt2", "time one language model"},
+                    {"generate q8_0.gguf onnx-int4/ --threads 2",
+                     "compare two, on the same tokens"},
+                    {"generate model/ --prompt-tokens 32-512x2 --depth 0,1024", "curves"},
+                    {"generate model/ --prompt 'Once upon a time'", "see what it writes"},
+                    {"generate q8_0.gguf q4_0.gguf --text rows.txt", "what the smaller one loses"},
+                    {"generate whisper/ --audio speech.wav", "from a recording to its last token"},
                     {0},
                 },
                 add_options},
