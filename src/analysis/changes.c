@@ -143,7 +143,8 @@ static bool same_shapes(const json_t *old, const json_t *new)
     return alike;
 }
 
-static void check_settings(const im_case *old, im_case *new, bool same_pace)
+static void check_settings(const im_case *old, im_case *new, const im_group *was,
+                           const im_group *is)
 {
     im_buffer changes = {0};
     im_describe_changes(&changes, old->params, new->params);
@@ -154,7 +155,9 @@ static void check_settings(const im_case *old, im_case *new, bool same_pace)
         im_buffer_separate(&changes, ", ");
         im_buffer_puts(&changes, "the inputs have other shapes");
     }
-    if (!same_pace) {
+    add_change(&changes, "arrivals", was->details, is->details);
+    add_change(&changes, "limits", was->details, is->details);
+    if (was->interval_ns != is->interval_ns) {
         im_buffer_separate(&changes, ", ");
         im_buffer_puts(&changes, "--interval differs");
     }
@@ -249,8 +252,7 @@ static im_group *pair(entry *old, entry *new, double threshold, json_t *taken)
     group->same_hardware = check_system(old, new, &group->cases[1]);
     json_object_set_new(group->details, "apart",
                         json_pack("{sb}", "same_hardware", group->same_hardware));
-    check_settings(&group->cases[0], &group->cases[1],
-                   old->group->interval_ns == new->group->interval_ns);
+    check_settings(&group->cases[0], &group->cases[1], old->group, new->group);
     im_analyse_group(group);
     if (group->cases[1].comparison.made) {
         group->cases[1].outputs = agreement_of(&group->cases[0], &group->cases[1]);

@@ -22,10 +22,13 @@ bool im_gate_check(const im_gate *gate, const im_result *result, im_error *err)
                    im_gate_relative_option(gate));
 }
 
-/* Of the samples that lie below what the figure comes from, if that is a percentile; else 0. */
+/* Of the samples that lie below what the figure comes from, if that is a percentile; else 0. A
+ * given figure names a statistic only if it is one of the tail. */
 static double share_of(const im_metric *metric)
 {
-    return metric->form == IM_GIVEN ? 0 : im_statistic_share(metric->statistic);
+    return metric->form == IM_GIVEN && metric->statistic == IM_P50
+             ? 0
+             : im_statistic_share(metric->statistic);
 }
 
 size_t im_gate_least_samples(const im_gate *gate, const char *phase)
@@ -177,9 +180,11 @@ static const char *obstacle(const trial *t, const im_comparison *change)
              ? "its baseline has no timings to compare with"
          : !im_same_work(t->record, baseline)
              ? "its inputs differ in size from its baseline's; give both the same"
-         : !change || !change->made               ? "it was not measured on both sides"
-         : !isnan(change->estimate.low)           ? NULL
-         : t->record->comparison.repeat_count < 2 ? "one repeat gives no interval; raise --repeats"
+         : !change || !change->made     ? "it was not measured on both sides"
+         : !isnan(change->estimate.low) ? NULL
+         : t->record->comparison.repeat_count == 1
+                   || IM_MIN(t->record->repeat_count, baseline->repeat_count) < 2
+             ? "one repeat gives no interval; raise --repeats"
          : change->repeat_count ? "too few calls give it no interval; raise --time or --iterations"
                                 : "it has no interval; bound it with --limit or --at-least";
 }
@@ -208,13 +213,20 @@ static void judge_change(const trial *t, const char *check, const char *words,
          open ? "; " : "", open ? remedy_for_width(t->group) : "");
 }
 
+/* A search times each case at a load of its own, so that their times cannot be compared. */
+static bool is_searched(const im_case *record, const im_group *group)
+{
+    const im_figure *leading = im_case_leading(record, group);
+    return leading && leading->metric->leads;
+}
+
 /* A few very slow calls leave the median as it was, so a mean that is shown to be beyond the limit
  * fails too. It is too noisy to have to be shown within it. */
 static void judge_slowdown(const trial *t, double most_ratio)
 {
     const im_demand demand = {IM_NO_WORSE, &im_statistics[IM_MEAN], most_ratio - 1};
     const im_figure *mean = im_case_figure(t->record, demand.metric->key);
-    if (mean && mean->change.made
+    if (!is_searched(t->record, t->group) && mean && mean->change.made
         && outcome_of_change(&demand, mean->change.estimate) == IM_GATE_FAILED
         && outcome_of_change(&demand, t->record->comparison.estimate) != IM_GATE_FAILED) {
         judge_change(t, "slower", "its mean time", &demand, &mean->change);
@@ -263,6 +275,11 @@ static void judge_bound(const trial *t, const im_demand *demand)
     bool beyond = demand->kind == IM_AT_MOST ? value > demand->bound : value < demand->bound;
     if (isnan(value)) {
         note(t, metric->key, IM_GATE_UNDECIDED, "%s was not measured", words);
+    } else if (!beyond && demand->kind == IM_AT_LEAST && metric->unit == &im_unit_share
+               && metric->applies
+               && im_json_int(json_object_get(t->record->details, "quality"), "rows", 0) == 1) {
+        note(t, metric->key, IM_GATE_UNDECIDED,
+             "%s rests on one row; give more of your own, and no --lengths", words);
     } else if (!beyond && !im_summary_supports(summary, share_of(metric))) {
         note(t, metric->key, IM_GATE_UNDECIDED,
              "%zu calls are too few to know %s; raise --time or --iterations",
@@ -289,6 +306,12 @@ static bool is_judged(const im_case *record, const im_group *group)
 static bool applies(const im_demand *demand, const im_case *record, const im_group *group)
 {
     const im_metric *metric = demand->metric;
+    bool of_calls = metric->form != IM_GIVEN && metric->statistic <= IM_MAX_CALL;
+    /* Without the stages of a queue, its times are not response times. */
+    if (of_calls && is_searched(record, group)
+        && (demand->kind == IM_NO_WORSE || !record->stage_count)) {
+        return false;
+    }
     return is_judged(record, group) && record->status != IM_STATUS_SKIPPED
         && (demand->kind != IM_NO_WORSE || is_rival(record, group))
         && (!metric->applies || metric->applies(record));

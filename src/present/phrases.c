@@ -199,7 +199,9 @@ void im_say_verdict(im_block *sentence, const im_case *record, const im_group *g
     }
     char *ratio = im_phrase_ratio(r, im_buffer_text(&words), "95% interval ");
     im_block_say(sentence, im_verdict_style(verdict), "%s %s %s%s", record->name, lead.data, ratio,
-                 isnan(r.low) ? " (one repeat gives no interval)" : "");
+                 !isnan(r.low)                     ? ""
+                 : record->comparison.repeat_count ? " (one repeat gives no interval)"
+                                                   : " (it has no interval)");
     if (im_group_statistic(group) == IM_MEAN) {
         im_block_say(sentence, IM_PLAIN, " per pass over the inputs");
     }

@@ -243,3 +243,33 @@ def test_a_paced_run_reports_a_backlog_that_grows_across_its_slices(folder):
     assert figures["lateness_p50_ms"] >= 10 * (20 - 5)
     assert figures["lateness_p99_ms"] >= 19 * (20 - 5)
     assert "lateness_p50_ms" not in measure(*flags)["cases"][0]["figures"]
+
+
+def test_the_times_of_a_search_decide_no_gate(folder):
+    flags = ("--instances", "2,1", *PLAIN, "-r", 10, "--repeats", 3, "--export-json", "o.json")
+    infermeter("capacity", "python:engines:quick", *flags, "--fail-if-worse", "p50=90%", code=4)
+    infermeter("report", "o.json", "--limit", "p50=1s", code=4)
+    infermeter("report", "o.json", "--export-github-benchmark", "tracked.json")
+    case = json.loads((folder / "o.json").read_text())["cases"][0]
+    tracked = {e["name"]: e["value"] for e in json.loads((folder / "tracked.json").read_text())}
+    inverse = 1e3 / case["figures"]["capacity_per_second"]["value"]
+    assert tracked[f"{case['name']} 1/capacity_per_second"] == pytest.approx(inverse)
+
+
+def test_a_few_calls_do_not_bound_the_tail_of_lateness(folder):
+    flags = ("-r", 3, "--interval", "50ms", "--limit", "lateness_p99_ms=10s", *PLAIN)
+    infermeter("run", "python:engines:quicker", *flags, code=4)
+
+
+def test_a_given_shape_keeps_its_batch(folder):
+    model = models.unary(folder / "relu.onnx", shape=("batch", 16))
+    flags = ("--shape", "x:6x16", "--instances", 1, "--threads", 1, "-r", 3, "--repeats", 1)
+    (case,) = measure("capacity", model, *flags)["cases"]
+    assert case["inputs"][0]["shape"] == [6, 16]
+
+
+def test_a_long_pause_among_the_arrivals_is_not_waited_out(folder):
+    (folder / "gap.txt").write_text("0\n0.1\n0.2\n36000\n")
+    flags = ("--instances", 1, *PLAIN, "--repeats", 1, "--arrivals", "gap.txt", "--time", "1s")
+    (case,) = measure("capacity", "python:engines:medium", *flags, code=None)["cases"]
+    assert case["params"]["rate"] < 1e-3

@@ -78,6 +78,11 @@ static void add_for_github(json_t *json, const char *name, const im_case_cursor 
     for (size_t i = 0; i < at->record->figure_count; i++) {
         const im_figure *figure = &at->record->figures[i];
         const im_metric *metric = figure->metric;
+        if (metric->leads && metric->better == IM_HIGHER_IS_BETTER) {
+            json_array_append_new(json, json_pack("{ss++ ss so}", "name", name, " 1/", metric->key,
+                                                  "unit", "ms", "value",
+                                                  im_json_from_number(1e3 / figure->value)));
+        }
         if (metric->better != IM_LOWER_IS_BETTER || metric == &im_statistics[IM_MAX_CALL]) {
             continue;
         }

@@ -101,6 +101,20 @@ static bool check_sizes(const json_t *given, im_error *err)
                    LARGEST);
 }
 
+/* A batch of the user's own, which the ladder would replace. */
+static bool shapes_a_batch(const im_spec *spec)
+{
+    const char *name = NULL;
+    json_t *shapes = NULL;
+    bool found = false;
+    json_object_foreach (json_object_get(spec->given, "shape"), name, shapes) {
+        for (size_t i = 0; i < json_array_size(shapes); i++) {
+            found |= json_integer_value(json_array_get(json_array_get(shapes, i), 0)) > 1;
+        }
+    }
+    return found;
+}
+
 /* Models that refuse batches of every size get those that were given, or else their own. A spec is
  * completed once if that can be, since it may read a pipe. */
 bool im_batches_plan(const im_spec *spec, const im_plan *outer, im_batches *b, im_error *err)
@@ -111,7 +125,7 @@ bool im_batches_plan(const im_spec *spec, const im_plan *outer, im_batches *b, i
     }
     im_error refusal = {0};
     bool completed = derive_spec(spec, sizes_for(given, true), &b->spec, &refusal);
-    bool ok = completed && plan_models(outer, b, &refusal);
+    bool ok = completed && (given || !shapes_a_batch(spec)) && plan_models(outer, b, &refusal);
     if (!ok) {
         json_t *sizes = given ? sizes_for(given, false) : NULL;
         im_plan_free(&b->plan);

@@ -186,7 +186,7 @@ static void say_machines(const im_case *record, const im_group *group, im_docume
     im_block_say(line, IM_PLAIN, ", at %s/s each%s",
                  im_units_count(im_json_number(machines, "per_second_each", NAN)).text,
                  im_json_flag(machines, "within_limit")
-                     ? ", the lower end of its capacity"
+                     ? ", the least that its capacity was found to be"
                      : "; --limit gives the number that keeps a latency");
 }
 

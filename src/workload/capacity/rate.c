@@ -1,6 +1,7 @@
 #include "workload/capacity/rate.h"
 
 #include "base/str.h"
+#include "workload/capacity/estimate.h"
 #include "workload/capacity/heat.h"
 #include "workload/capacity/records.h"
 #include "workload/capacity/survey.h"
@@ -51,7 +52,10 @@ static void record_entry(const im_study *study, im_contender *c, const im_attemp
     const im_setting seen = im_setting_as_in(attempt->setting, &attempt->all);
     double most = im_setting_saturation(&seen);
     im_record_setting(study, c, attempt->setting, record);
-    count_machines(c, rate, attempt->overloaded ? most : INFINITY, record);
+    /* No number of machines keeps a limit that no rate does. */
+    if (!study->goal.count || !isnan(c->capacity.ratio)) {
+        count_machines(c, rate, attempt->overloaded ? most : INFINITY, record);
+    }
     /* Beyond saturation the instances never sleep, so their waking is not to blame. */
     if (!(attempt->overloaded && rate > most) && im_record_lateness(attempt, record)) {
         return;
@@ -96,6 +100,9 @@ void im_measure_rate(im_study *study, double rate)
             /* The same setting chooses for all, so that all get the same draw. */
             im_forecast_make_typical(entries->attempt->setting, study->arrivals,
                                      &attempts[i]->load);
+            /* No wait for a request outlasts the whole budget. */
+            attempts[i]->load.longest_gap_ns = fmax(
+                study->budget_ns, 10 * im_estimate_idle_ns(attempts[i]->setting, &study->goal));
         }
     }
     im_heat_run(study, entries, count, "measuring");

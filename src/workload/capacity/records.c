@@ -135,6 +135,10 @@ void im_record_setting(const im_study *study, const im_contender *contender,
     size_t busy = setting->layout.instances * setting->layout.threads;
     json_object_update_new(record->params, setting_to_json(setting));
     add_advice(contender, setting, busy <= study->cores->count, record);
+    if (study->batch_wait_ns && setting->batch_size == 1) {
+        im_case_warn(record, "batch_wait_unused",
+                     "--batch-wait has no effect at batch 1; give a larger --batch-size");
+    }
     if (busy > study->cores->usable && im_case_is_on_cpu(record)) {
         im_case_warn(
             record, "too_many_threads",

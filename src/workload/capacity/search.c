@@ -234,8 +234,9 @@ static void refuse_limit(const im_goal *goal, const im_attempt *attempt, im_case
             : im_str_format(
                   "no rate kept the limit of %s: even at %s/s, %s was %s; raise --limit%s",
                   limit.text, im_units_count(attempt->load.rate).text, key, best.text,
-                  attempt->setting->batch_wait_ns ? ", or shorten --batch-wait"
-                                                  : ", or close other programs");
+                  attempt->setting->batch_wait_ns && attempt->setting->batch_size > 1
+                      ? ", or shorten --batch-wait"
+                      : ", or close other programs");
     im_case_fail(record, IM_STATUS_FAILED, message);
     im_json_set_number(record->details, "best_possible_ms", im_bound_value(bound, times) / 1e6);
     free(message);

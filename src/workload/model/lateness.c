@@ -15,6 +15,7 @@ const im_metric im_lateness_p99_ms = {.key = "lateness_p99_ms",
                                       .heading = "p99 late",
                                       .unit = &im_unit_ms,
                                       .better = IM_LOWER_IS_BETTER,
+                                      .statistic = IM_P99,
                                       .words = "the p99 lateness"};
 
 void im_lateness_conclude(im_case *record)
