@@ -72,14 +72,21 @@ static float *vector_at(const im_view *view, size_t position)
 bool im_output_is_distribution(const im_view *view, bool expected)
 {
     float *vector = vector_at(view, 0);
+    /* The probabilities of several labels have no fixed sum. */
+    static const char *const words[] = {"prob", "sigmoid", "score", NULL};
+    bool each_is_one = im_tensor_is_called(view->tensor, words);
     double total = 0;
     for (size_t i = 0; i < im_view_width(view); i++) {
         total += vector[i] >= 0 ? vector[i] : NAN;
+        each_is_one = each_is_one && vector[i] >= 0 && vector[i] <= 1;
     }
     free(vector);
     double whole = view->tensor->dtype == IM_UINT8 ? 255 : 1;
     size_t bits = im_dtype_bits(view->tensor->dtype);
-    return fabs(total / whole - 1) < (expected || bits == 8 ? 0.25 : bits == 16 ? 1e-2 : 1e-4);
+    return each_is_one
+        || fabs(total / whole - 1) < (expected || bits == 8 ? 0.25
+                                      : bits == 16          ? 1e-2
+                                                            : 1e-4);
 }
 
 static bool has_length_one(const im_view *view)

@@ -67,7 +67,7 @@ def test_columns_are_chosen_by_name_or_number_and_never_by_chance(rows):
     content = "Left Side,right\nsome words,other words\n"
     assert '--text-field one of these: "Left Side", "right"' in rows("a.csv", content)
     assert rows("a.csv", content, "left_side") == ["some words"]
-    assert rows("a.txt", content, "2") == ["other words"]
+    assert rows("a.txt", content, "2") == ["right", "other words"]
     assert 'no one field is "middle"' in rows("a.csv", content, "middle")
 
 
@@ -259,3 +259,17 @@ def test_columns_are_found_whatever_the_extension(rows):
 )
 def test_faults_are_located(rows, name, content, words):
     assert words in rows(name, content)
+
+
+def test_a_columns_number_keeps_a_first_row_of_one_word(rows):
+    assert rows("a.csv", "Thanks\nthis was awful\nnot my thing\n", "1")[0] == "Thanks"
+
+
+def test_pairs_are_not_made_up(rows):
+    assert 'has no "query"' in rows("a.json", '["a b","c d"]', "query,passage")
+    lone = json.dumps({"query": "who is it", "passages": ["p a", "p b"]})
+    assert "one pair to a row" in rows("a.json", lone, "query,passages")
+
+
+def test_a_list_of_strings_is_json_under_any_name(rows):
+    assert rows("a.txt", json.dumps(["a b", "c d"], indent=1)) == ["a b", "c d"]

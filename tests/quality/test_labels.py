@@ -70,6 +70,13 @@ def test_every_layout_reads_alike(tmp_path, name):
     assert accuracy(*RUN, "--labels", name) == 0.8
 
 
+def test_classes_that_are_named_by_numbers_go_by_their_names(tmp_path):
+    config = {"model_type": "any", "id2label": {i: str(5 - i) for i in range(5)}}
+    write(tmp_path / "config.json", json.dumps(config))
+    write(tmp_path / "stars.txt", lines(5 - label for label in LABELS))
+    assert accuracy(*RUN, "--labels", "stars.txt") == 0.8
+
+
 def test_a_pipe_is_read_once():
     assert accuracy(*RUN, "--labels", "/dev/stdin", input=lines(LABELS)) == 0.8
 
@@ -122,6 +129,8 @@ def test_a_field_of_the_rows_stays_with_its_text(tmp_path):
         ("typo.txt", lines([*SPELLED[1:], "cow"]), '"cow" is not a class\'s number, nor one name'),
         ("hole.json", "[0, 1, null, 3, 0]", "x.npy[2]: it has no label"),
         ("nested.json", "[[0, 1], [2]]", "is not a list of labels"),
+        ("ids.csv", "id,label\n" + lines((3, 1, 2, 5, 4), "{},0"), "names no row"),
+        ("pictures.csv", "photo,label\n" + lines(LABELS, "{1}.png,{0}"), "unknown column"),
         ("empty.txt", "\n", "holds no label"),
         ("many_hot.npy", np.ones((5, 5)), "row 0 is not one-hot"),
     ],

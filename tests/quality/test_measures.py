@@ -227,3 +227,16 @@ def test_a_signal(tmp_path):
 def test_an_output_with_no_telling_name(tmp_path, width, flags, kind):
     variants.classifiers(tmp_path, "y", width, rows=4)
     assert measure(*BOTH, *ARRAY, *flags)["cases"][1]["quality"]["kind"] == kind
+
+
+def test_probabilities_of_several_labels_are_not_read_as_logits(tmp_path):
+    ours, theirs = variants.classifiers(tmp_path, "probabilities", last="Sigmoid")
+    case = measure(*BOTH, *ARRAY)["cases"][1]
+    assert figure(case, "kl_divergence") == mean_of(stats.entropy(ours, theirs, axis=-1))
+
+
+def test_one_row_decides_no_share(tmp_path):
+    variants.classifiers(tmp_path, rows=1)
+    twins = ("a.onnx", "a.onnx", *BRIEF, *ARRAY)
+    (check,) = measure(*twins, "--at-least", "top1_agreement=99%", code=4)["gate"]["checks"]
+    assert "one row" in check["message"]

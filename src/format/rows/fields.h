@@ -9,6 +9,7 @@ typedef struct {
     char **seconds; /* NULL unless the rows are pairs, of which one text may be empty */
     char **labels;  /* NULL unless they were asked for; a row that has none has "" */
     size_t count;
+    bool is_column;    /* they are the items of one list in a lone row */
     char *field;       /* the key or column that was read; NULL for plain lines */
     const char *guess; /* as from im_textfile_decode */
 } im_rows;

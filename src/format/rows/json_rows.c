@@ -151,7 +151,8 @@ static bool choose_key(walk at, const char *wanted, im_rows *rows, im_error *err
 static bool add_row(const walk *at, bool any_value, im_rows *rows, im_error *err)
 {
     json_t *row = at->row;
-    bool has_fields = rows->field && (json_object_size(row) || json_is_array(row));
+    bool has_fields =
+        rows->field && (json_object_size(row) || json_is_array(row) || json_is_string(row));
     json_t *value = has_fields ? follow(row, rows->field) : row;
     if (!value) {
         return im_fail(err, "has no \"%s\"; add it, or name another field", rows->field);
@@ -177,6 +178,7 @@ static bool read_rows(walk at, const char *wanted, bool any_value, im_rows *rows
     json_t *column = rows->field ? follow(json_array_get(at.list, 0), rows->field) : NULL;
     if (ok && json_array_size(at.list) == 1 && json_is_array(column)) {
         free(rows->field);
+        rows->is_column = true;
         return read_rows((walk){.list = column}, NULL, any_value, rows, err);
     }
     while (ok && next_row(&at, err)) {

@@ -10,8 +10,11 @@
 #include <string.h>
 
 static const char *const label_names[] = {"label", "labels", "class", "target", "category", "y"};
-static const char *const file_names[] = {"file", "filename", "file_name", "path", "image", "audio"};
+static const char *const file_names[] = {"file",     "filename", "file_name",  "path", "file_path",
+                                         "filepath", "image",    "image_path", "img",  "audio"};
 static const char *const id_names[] = {"id", "image_id"};
+static const char *const data_endings[] = {".jpg",  ".jpeg", ".png", ".webp", ".wav",
+                                           ".flac", ".mp3",  ".ogg", ".npy",  ".npz"};
 
 static void add(json_t *file, const char *list, const char *text, size_t length)
 {
@@ -122,6 +125,11 @@ static bool read_columns(const char *text, bool is_json, json_t *file)
         add(file, "labels", labels.texts[i], strlen(labels.texts[i]));
         if (by_file || by_id) {
             add(file, "keys", name, strlen(name));
+        }
+    }
+    for (size_t i = 0; ok && i < IM_COUNT(data_endings); i++) {
+        if (strcasestr(text, data_endings[i])) {
+            json_object_set_new(file, "names_files", json_true());
         }
     }
     im_rows_free(&labels);

@@ -7,6 +7,10 @@
 
 static bool looks_like_json(const char *text)
 {
+    text += strspn(text, " \t\n");
+    if (*text == '[' && text[1 + strspn(text + 1, " \t\n")] == '"') {
+        return true;
+    }
     text += strspn(text, " \t\n[");
     return *text == '{' && text[1 + strspn(text + 1, " \t\n")] == '"';
 }
@@ -67,9 +71,12 @@ static bool read_pairs(const char *text, const char *name, im_rows *first, const
                        im_rows *rows, im_error *err)
 {
     im_rows second = {0};
-    bool ok = (!strchr(field, ',')
-               || im_fail(err, "--text-field takes one field, or two for pairs; name fewer"))
-           && read_field(text, name, field + strspn(field, " "), false, &second, err);
+    bool ok =
+        (!strchr(field, ',')
+         || im_fail(err, "--text-field takes one field, or two for pairs; name fewer"))
+        && read_field(text, name, field + strspn(field, " "), false, &second, err)
+        && (first->is_column == second.is_column
+            || im_fail(err, "one field is a list and the other is not; write one pair to a row"));
     if (ok) {
         join(first, &second, rows);
     }

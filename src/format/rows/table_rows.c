@@ -170,7 +170,9 @@ static void judge_top(reading *way, const char *wanted)
         usual |= im_field_is_usual(cell);
         words |= own.wordy > 0;
     }
-    way->header |= !data && (sure || likely || (usual && !words));
+    /* A column's number is how one says that there is no header. */
+    bool numbered = wanted && !wanted[strspn(wanted, "0123456789")];
+    way->header |= !data && (sure || (likely && !numbered) || (usual && !words));
     bool cut_off = way->top && !top->after_gap && !way->header;
     way->doubtful = !way->named && (way->doubtful || cut_off || (data ? sure : !way->header));
 }

@@ -96,6 +96,32 @@ static size_t join(const im_dataset *data, const json_t *file, json_t *values)
     return found;
 }
 
+static double whole_number(const char *text)
+{
+    char *end = NULL;
+    double number = strtod(text, &end);
+    return end > text && !*end && isfinite(number) && number == floor(number) ? number : NAN;
+}
+
+/* Labels that say whose they are, in a way that matched no row, may be in any order. */
+static bool check_in_order(const json_t *file, const im_spec *spec, im_error *err)
+{
+    const json_t *keys = json_object_get(file, "keys");
+    double former = -INFINITY;
+    for (size_t i = 0; i < json_array_size(keys); i++) {
+        const char *id = json_string_value(json_array_get(keys, i));
+        if (!(whole_number(id) > former)) {
+            return im_fail(err,
+                           "its id \"%s\" names no row; write the rows' own names, or drop the "
+                           "column to match in order",
+                           id);
+        }
+        former = whole_number(id);
+    }
+    return !im_json_flag(file, "names_files") || im_spec_given(spec, "text")
+        || im_fail(err, "it names files in an unknown column; call that column \"file\"");
+}
+
 static bool gather(const im_dataset *data, json_t *values, im_error *err)
 {
     const im_feeding *maker = data->maker;
@@ -104,7 +130,7 @@ static bool gather(const im_dataset *data, json_t *values, im_error *err)
     json_t *listed = json_object_get(file, "labels");
     if (!data->own) {
         return im_fail(err, "generated inputs have no right answers; give the rows with --text, "
-                            "--images, --audio or --inputs");
+                            "--images, --audio or --inputs, and no --lengths");
     }
     if (!file) {
         return maker->feed && maker->feed->read_field
@@ -116,6 +142,9 @@ static bool gather(const im_dataset *data, json_t *values, im_error *err)
         && (join(data, file, values) || !im_json_flag(file, "by_id"))) {
         return true;
     }
+    if (!check_in_order(file, maker->spec, err)) {
+        return false;
+    }
     json_array_clear(values);
     json_array_extend(values, listed);
     return json_array_size(listed) == data->row_count
@@ -123,13 +152,6 @@ static bool gather(const im_dataset *data, json_t *values, im_error *err)
                    "it has %zu labels, and the data has %zu rows that are not blank; give one for "
                    "each, in their order, on its own line or in a column \"label\"",
                    json_array_size(listed), data->row_count);
-}
-
-static double whole_number(const char *text)
-{
-    char *end = NULL;
-    double number = strtod(text, &end);
-    return end > text && !*end && isfinite(number) && number == floor(number) ? number : NAN;
 }
 
 /* Null for a name that two classes share. */
@@ -161,17 +183,34 @@ static json_t *index_classes(const json_t *config)
     return index;
 }
 
-static double class_of(const char *text, const json_t *classes)
+static double class_named(const char *text, const json_t *classes)
 {
     json_t *wanted = json_object();
     add_class(wanted, text, strlen(text), 0);
     double named = im_json_number(classes, json_object_iter_key(json_object_iter(wanted)), NAN);
     json_decref(wanted);
-    return !isnan(whole_number(text))     ? whole_number(text)
-         : !isnan(named)                  ? named
-         : strcasecmp(text, "true") == 0  ? 1
-         : strcasecmp(text, "false") == 0 ? 0
-                                          : NAN;
+    return named;
+}
+
+/* Classes may be named by numbers, as stars and folders are. */
+static bool all_are_names(const json_t *values, const json_t *classes)
+{
+    bool all = true;
+    for (size_t i = 0; all && i < json_array_size(values); i++) {
+        const char *text = json_string_value(json_array_get(values, i));
+        all = text && !isnan(class_named(text, classes));
+    }
+    return all;
+}
+
+static double class_of(const char *text, const json_t *classes, bool by_name)
+{
+    double named = class_named(text, classes);
+    return !by_name && !isnan(whole_number(text)) ? whole_number(text)
+         : !isnan(named)                          ? named
+         : strcasecmp(text, "true") == 0          ? 1
+         : strcasecmp(text, "false") == 0         ? 0
+                                                  : NAN;
 }
 
 /* What the model's signature shows of its answers, so that labels which cannot be among them are
@@ -222,13 +261,14 @@ bool im_labels_match(const im_dataset *data, const im_model *model, const json_t
     json_t *classes = index_classes(config);
     answers possible = answers_of(model->signature);
     bool ok = gather(data, values, err);
+    bool by_name = all_are_names(values, classes);
     for (size_t row = 0; ok && row < data->row_count; row++) {
         const char *text = json_string_value(json_array_get(values, row));
         text = text ? text : "";
         size_t length = im_rows_trim(&text, strlen(text));
         im_answer_key *label = IM_PUSH(labels->items, labels->count);
         label->text = im_str_copy_n(text, length);
-        label->number = class_of(label->text, classes);
+        label->number = class_of(label->text, classes, by_name);
         ok = check_label(label, possible, classes, err);
         if (!ok) {
             char *name = im_dataset_name_row(data, row);

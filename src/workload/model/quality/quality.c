@@ -252,6 +252,13 @@ static size_t run_wave(const examination *e, size_t reference, size_t next,
         }
     }
     im_pass_run(w->entrants, w->count, group, progress);
+    const im_reader *reader = &w->entrants->judge.reader;
+    if (im_spec_given(e->spec, "pooling") && reader->name && !reader->pooled) {
+        im_case_warn(w->entrants->record, "pooling_unused",
+                     "--pooling was not used, since \"%s\" is not an embedding for each token; "
+                     "name one with --quality-output",
+                     reader->name);
+    }
     for (size_t i = 0; i < w->count; i++) {
         im_caller_close(&w->entrants[i].caller);
         im_judge_free(&w->entrants[i].judge);
