@@ -6,6 +6,7 @@ import os
 import pty
 import ssl
 import subprocess
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -516,3 +517,26 @@ def test_generate_fetches_the_graphs_and_the_tokenizer_of_an_export(hub, tmp_pat
     case = measure("generate", "hf://org/repo", *flags, env=hub.env)["cases"][0]
     encoded = decoders.WEIGHTS["table"][decoders.tokenizer().encode("Hello").ids]
     assert case["generated_ids"] == decoders.greedy([decoders.START], 5, encoded)
+
+
+def test_openvino_loads_external_data_from_the_cache(hub):
+    hub.files["a/model.onnx"] = model_with_data("w b.bin")
+    flags = ("--runtime", "openvino", "--python", sys.executable, *BRIEF)
+    assert measure("hf://org/repo/a/model.onnx", *flags, env=hub.env)["cases"][0]["status"] == "ok"
+
+
+def test_a_hub_in_trouble_does_not_change_the_work(hub, tmp_path):
+    model = models.unary(tmp_path / "a.onnx").read_bytes()
+    hub.files |= {"a.onnx": model, "b.onnx": model}
+    fetch(hub, "hf://org/repo/a.onnx")
+    hub.status = 503
+    assert "config.json" in refusal("hf://org/repo/a.onnx", env=hub.env)
+    hub.troubles = [(503, {"Retry-After": 0})] * 50
+    assert "503" in refusal("hf://org/repo/*.onnx", env=hub.env)
+
+
+def test_a_mistyped_name_leaves_the_cache_usable(hub):
+    cached = fetch(hub, URL)
+    hub.push({"new.bin": b"new"})
+    refusal("hf://org/repo/a/typo.onnx", env=hub.env)
+    assert fetch(hub, URL, HF_HUB_OFFLINE="1") == cached

@@ -67,15 +67,20 @@ static bool bring(const char *path, im_error *err)
 
 bool im_hub_gather(const im_model_file *file, char **path, im_error *err)
 {
-    char *place = !file->format->pick && is_scattered(file) ? place_for(*path) : NULL;
+    bool needed = !file->format->pick && is_scattered(file);
+    bool wanted = needed || (file->format->list_companions && file->path_count > 1);
+    char *place = wanted ? place_for(*path) : NULL;
     bool ok = true;
     for (size_t i = 0; place && ok && i < file->path_count; i++) {
         ok = bring(file->paths[i], err)
           || im_error_context(err, "putting %s beside its data", *path);
     }
-    if (place) {
+    if (place && ok) {
         free(*path);
         *path = place;
+    } else {
+        free(place);
     }
-    return ok;
+    /* Most runtimes can still use a cache that is read-only. */
+    return ok || !needed;
 }

@@ -67,6 +67,9 @@ static bool fetch_with_companions(im_snapshot *at, const char *model, bool confi
     ok = ok && im_format_list_companions(path, places, err);
     if (ok && configured) {
         fetch_configuration(at, model);
+        ok = !at->troubled
+          || im_fail(err, "its config.json, which gives its sizes, did not arrive; try again "
+                          "later, or set HF_HUB_OFFLINE=1 to do without it");
     }
     for (size_t i = 0; ok && i < json_array_size(places); i++) {
         const char *place = json_string_value(json_array_get(places, i));

@@ -233,6 +233,7 @@ bool im_snapshot_try(im_snapshot *at, const char *file)
     char *absent = im_str_format("%s/.no_exist/%s/%s", at->folder, at->commit, file);
     bool found = has_file(at, file)
               || (!im_file_exists(absent) && download(at, at->commit, file, &status, &ignored));
+    at->troubled |= !found && status && (status < 401 || status > 404);
     if (status == 404 && make_parent(absent, &ignored)) {
         im_file_write(absent, (im_bytes){0}, &ignored);
     }
@@ -242,7 +243,7 @@ bool im_snapshot_try(im_snapshot *at, const char *file)
 
 /* The hub's description of the repository, with its commit as "sha". */
 static bool ask_about(const im_snapshot *at, const char *revision, bool once, json_t **about,
-                      im_error *err)
+                      long *status, im_error *err)
 {
     im_http_request request = request_for(at, revision, NULL);
     im_http_reply reply = {0};
@@ -250,6 +251,7 @@ static bool ask_about(const im_snapshot *at, const char *revision, bool once, js
     bool ok = check_online(err) && im_http_get_json(&request, &reply, about, err)
            && check_reply(&reply, revision, err)
            && (is_commit(im_json_text(*about, "sha", NULL)) || not_a_hub(err));
+    *status = reply.status;
     im_http_reply_free(&reply);
     free_request(&request);
     return ok;
@@ -258,7 +260,8 @@ static bool ask_about(const im_snapshot *at, const char *revision, bool once, js
 bool im_snapshot_list(im_snapshot *at, json_t *files, im_error *err)
 {
     json_t *about = NULL;
-    bool ok = ask_about(at, at->commit ? at->commit : revision_of(at), false, &about, err)
+    long status = 0;
+    bool ok = ask_about(at, at->commit ? at->commit : revision_of(at), false, &about, &status, err)
            && note_commit(at, im_json_text(about, "sha", NULL), err);
     const json_t *entries = ok ? json_object_get(about, "siblings") : NULL;
     for (size_t i = 0; i < json_array_size(entries); i++) {
@@ -267,7 +270,8 @@ bool im_snapshot_list(im_snapshot *at, json_t *files, im_error *err)
             json_array_append_new(files, json_string(file));
         }
     }
-    if (!ok && at->commit) {
+    /* A hub that answers may have more than is cached. */
+    if (!ok && at->commit && !status) {
         char *folder = im_snapshot_path(at, "");
         im_listing_add_folder(folder, files);
         ok = json_array_size(files) > 0;
@@ -276,6 +280,17 @@ bool im_snapshot_list(im_snapshot *at, json_t *files, im_error *err)
     at->pinned = at->pinned || ok;
     json_decref(about);
     return ok;
+}
+
+/* A mistyped name must not move the branch away from what is cached. */
+static bool lists(const json_t *about, const char *path)
+{
+    const json_t *entries = json_object_get(about, "siblings");
+    bool there = im_listing_is_pattern(path);
+    for (size_t i = 0; !there && i < json_array_size(entries); i++) {
+        there = im_str_starts(im_json_text(json_array_get(entries, i), "rfilename", ""), path);
+    }
+    return there;
 }
 
 void im_snapshot_advance(im_snapshot *at)
@@ -289,9 +304,11 @@ void im_snapshot_advance(im_snapshot *at)
     im_http_reply reply = {0};
     json_t *about = NULL;
     request.once = true;
-    if (*file && im_http_head(&request, &reply, &ignored) && is_commit(reply.commit)) {
+    if (*file && im_http_head(&request, &reply, &ignored) && reply.status < 400
+        && is_commit(reply.commit)) {
         note_commit(at, reply.commit, &ignored);
-    } else if (ask_about(at, revision_of(at), true, &about, &ignored)) {
+    } else if (ask_about(at, revision_of(at), true, &about, &(long){0}, &ignored)
+               && lists(about, file)) {
         note_commit(at, im_json_text(about, "sha", NULL), &ignored);
     }
     json_decref(about);

@@ -13,6 +13,7 @@ typedef struct {
     char *commit;                  /* NULL while the cache has noted none */
     bool pinned;                   /* it was named, or a file of it has been handed out */
     bool missed;                   /* the last path that was asked for may be a folder's */
+    bool troubled;                 /* an optional file may exist, but the hub did not send it */
 } im_snapshot;
 
 im_snapshot im_snapshot_open(const im_hub_address *address);
