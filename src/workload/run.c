@@ -5,6 +5,7 @@
 #include "host/system.h"
 #include "measure/diagnosis/diagnosis.h"
 #include "measure/supervisor/supervisor.h"
+#include "runtime/choice.h"
 #include "runtime/registry.h"
 
 const im_option_set im_tag_options = {
@@ -64,8 +65,9 @@ bool im_run_spec(const im_workload *workload, const im_options *options, const c
         && consult_hub(spec, err) && (!workload->complete || workload->complete(spec, err));
 }
 
-/* A case that has no stage yet might use any. */
-static bool may_use(const im_plan *plan, const im_option_set *options)
+/* Whether a stage's runtime has these options, or else takes that key of --set. A case that has no
+ * stage yet might use any. */
+static bool may_use(const im_plan *plan, const im_option_set *options, const char *key)
 {
     bool used = plan->experiment_count == 0;
     for (size_t i = 0; i < plan->experiment_count; i++) {
@@ -74,11 +76,25 @@ static bool may_use(const im_plan *plan, const im_option_set *options)
             const im_job *job = &experiment->jobs[j];
             used |= job->stage_count == 0;
             for (size_t k = 0; k < job->stage_count; k++) {
-                used |= job->stages[k].runtime->options == options;
+                const im_runtime *runtime = job->stages[k].runtime;
+                used |= options ? runtime->options == options : !im_runtime_disowns(runtime, key);
             }
         }
     }
     return used;
+}
+
+static bool check_settings(const im_spec *spec, const im_plan *plan, im_error *err)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (json_object_get(spec->values, "set"), key, value) {
+        if (!may_use(plan, NULL, key)) {
+            return im_fail(
+                err, "--set %s is for a runtime that runs none of these models; leave it out", key);
+        }
+    }
+    return true;
 }
 
 /* Those of a hosted runtime are let through, since it may also export a model for another. */
@@ -88,7 +104,7 @@ static bool check_runtime_options(const im_spec *spec, const im_plan *plan, im_e
     for (size_t i = 0; ok && im_runtime_at(i); i++) {
         const im_runtime *runtime = im_runtime_at(i);
         if (!runtime->formats || !runtime->options || runtime->host_options
-            || may_use(plan, runtime->options)) {
+            || may_use(plan, runtime->options, NULL)) {
             continue;
         }
         for (const im_option *option = runtime->options->options; ok && option->name; option++) {
@@ -110,7 +126,7 @@ bool im_run(const im_workload *workload, const im_spec *spec, im_run_hooks hooks
     bool ok = im_gate_from_spec(spec, workload->metrics, &plan.method.gate, err)
            && im_limits_from_spec(spec, &plan.limits, err) && workload->plan(spec, &plan, err)
            && im_plan_finish(&plan, err) && check_runtime_options(spec, &plan, err)
-           && im_gate_check(&plan.method.gate, result, err)
+           && check_settings(spec, &plan, err) && im_gate_check(&plan.method.gate, result, err)
            && (!hooks.begin || hooks.begin(spec, result, err));
     if (ok) {
         result->system = im_system_describe("", plan.limits.core_count);

@@ -93,8 +93,10 @@ def test_a_models_own_code_does_not_run_unasked(tmp_path):
 
 
 @pytest.mark.large
-def test_trusted_code_runs_and_weights_that_are_missing_are_told_of(tmp_path):
-    (case,) = measure("model", "--trust-remote-code", *BRIEF, **with_own_code(tmp_path))["cases"]
+@pytest.mark.parametrize("runtime", ["torch", "onnxruntime"])
+def test_trusted_code_runs_and_weights_that_are_missing_are_told_of(tmp_path, runtime):
+    flags = ("--trust-remote-code", "--runtime", runtime, *BRIEF)
+    (case,) = measure("model", *flags, **with_own_code(tmp_path))["cases"]
     assert (tmp_path / "ran").exists()
     assert "random_weights" in [warning["code"] for warning in case["warnings"]]
 

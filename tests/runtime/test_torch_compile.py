@@ -4,6 +4,7 @@ import json
 import os
 import sys
 
+import numpy as np
 import pytest
 from support import BRIEF, infermeter, measure
 
@@ -13,6 +14,16 @@ import torch
 def load(path, map_location):
     torch.manual_seed(0)
     return torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.GELU())
+"""
+WITNESS = """
+import torch
+
+class Witness(torch.nn.Module):
+    def forward(self, x):
+        return x + (1 if torch.compiler.is_compiling() else 0)
+
+def load(path, map_location):
+    return Witness()
 """
 pytestmark = pytest.mark.slow
 
@@ -34,6 +45,19 @@ def test_it_compiles_before_the_first_call(model, tmp_path):
     assert case["compile"]["ms"] > 0 and not case["compile"]["cached"]
     assert case["runtime"]["name"] == "torch-compile" and case["runtime"]["threads"] == 1
     assert "unknown_setting" not in {warning["code"] for warning in case["warnings"]}
+
+
+def test_every_shape_is_compiled(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "m.pt").write_text("unused")
+    (tmp_path / "mine.py").write_text(WITNESS)
+    flags = ["--set=compile.backend=eager", "--set=compile.dynamic=0", "--save-outputs=out"]
+    for size in range(2, 12):
+        np.save(f"{size}.npy", np.zeros(size, "f"))
+        flags += ["--inputs", f"{size}.npy"]
+    words = ("m.pt", "--loader", "mine.py:load", "--runtime", "torch-compile", *BRIEF)
+    infermeter(*words, *flags, "--python", sys.executable)
+    assert [np.load(path)[0] for path in tmp_path.glob("out/*/*.npy")] == [1] * 10
 
 
 @pytest.mark.large

@@ -93,7 +93,9 @@ class Adapter(BaseAdapter):
     def bind(self, inputs: list[Tensor]) -> Call:
         """The interpreter has its own memory for inputs, so a call includes copying them in."""
         named = {tensor.name: tensor for tensor in inputs}
-        arrays = [(port["index"], to_numpy(named[port["name"]])) for port in self.inputs]
+        # A file may have had its names stripped.
+        ordered = inputs if len(named) < len(inputs) else [named[p["name"]] for p in self.inputs]
+        arrays = [(port["index"], to_numpy(each)) for port, each in zip(self.inputs, ordered)]
         shapes = [array.shape for _, array in arrays]
         set_tensor, invoke = self.model.set_tensor, self.model.invoke
 
@@ -112,5 +114,6 @@ class Adapter(BaseAdapter):
     def outputs(self, result: Any) -> list[Tensor]:
         ports = self.model.get_output_details()
         named = {port["name"]: port for port in ports}
-        wanted = [named[name] for name in self.stage.get("outputs", ())] or ports
+        names = self.stage.get("outputs", ()) if len(named) == len(ports) else ()
+        wanted = [named[name] for name in names] or ports
         return [from_numpy(port["name"], self.model.get_tensor(port["index"])) for port in wanted]

@@ -12,6 +12,7 @@ from .pytorch.library import torch
 counters = importlib.import_module("torch._dynamo.utils").counters
 PREFIX = "compile."
 OPTIONS = ("backend", "mode", "dynamic", "fullgraph")
+MOST_SHAPES = 4096
 TRUTHS = {"0": False, "false": False, "1": True, "true": True}
 
 
@@ -23,6 +24,9 @@ class Adapter(pytorch.Adapter):
             for name in OPTIONS
             if (value := settings.pop(PREFIX + name, None))
         }
+        for name in ("dynamic", "fullgraph"):
+            if isinstance(self.options.get(name), str):
+                raise Refusal(f"--set {PREFIX}{name} takes 0 or 1")
         self.compiled: set[object] = set()
         super().__init__(stage)
 
@@ -33,6 +37,11 @@ class Adapter(pytorch.Adapter):
                 "torch.compile cannot see into TorchScript; give the model as a .pt2 file, or "
                 "through --loader"
             )
+        # Past its limit of shapes, Dynamo would run the rest eagerly.
+        config: Any = importlib.import_module("torch._dynamo.config")
+        config.cache_size_limit = config.accumulated_cache_size_limit = MOST_SHAPES
+        if hasattr(config, "fail_on_recompile_limit_hit"):
+            config.fail_on_recompile_limit_hit = True
         self.model.function = torch.compile(self.model.function, **self.options)
 
     def describe(self) -> Json:

@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/file.h"
+#include "base/jsonfile.h"
 #include "base/sha256.h"
 #include "base/str.h"
 #include "format/registry.h"
@@ -79,6 +80,14 @@ static bool take_export(im_model *model, const char *path, im_error *err)
     return ok;
 }
 
+static bool read_warnings(im_model *model, const char *export, im_error *err)
+{
+    char *path = im_str_format("%.*swarnings.json", (int)(im_path_name(export) - export), export);
+    bool ok = im_jsonfile_load(path, &model->warnings, err);
+    free(path);
+    return ok;
+}
+
 bool im_model_export(im_model *model, const char *runtime, const json_t *values,
                      const im_limits *limits, im_error *err)
 {
@@ -95,7 +104,7 @@ bool im_model_export(im_model *model, const char *runtime, const json_t *values,
     char *path = NULL;
     bool ok = points && find_place(model, params, &path, err)
            && (im_file_exists(path) || write_export(model, params, path, limits, err))
-           && take_export(model, path, err);
+           && take_export(model, path, err) && read_warnings(model, path, err);
     free(path);
     json_decref(points);
     return ok;

@@ -100,5 +100,6 @@ void im_model_close(im_model *model)
     im_model_file_close(&model->file);
     im_answer_free(&model->answer);
     json_decref(model->artifact);
+    json_decref(model->warnings);
     *model = (im_model){0};
 }

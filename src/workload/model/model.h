@@ -14,6 +14,7 @@ typedef struct {
     const im_signature *signature;
     im_answer answer; /* what that worker said; it has no facts if none was asked */
     json_t *artifact; /* {"path", "bytes", "sha256"}; NULL if it is no file */
+    json_t *warnings; /* [{"code", "message"}], of the model that it was exported from */
 } im_model;
 
 /* Finds the model's format and runtime, and reads its file. Close it even if this fails. */

@@ -195,6 +195,11 @@ im_job *im_models_add_case(const im_model *model, const json_t *setting, const c
 {
     im_job *job = add_case(model->name, model->typed, setting, kind, experiment, record);
     json_object_set((*record)->details, "artifact", model->artifact);
+    for (size_t i = 0; i < json_array_size(model->warnings); i++) {
+        const json_t *warning = json_array_get(model->warnings, i);
+        im_case_warn(*record, im_json_text(warning, "code", ""), "%s",
+                     im_json_text(warning, "message", ""));
+    }
     return job;
 }
 

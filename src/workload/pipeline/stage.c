@@ -62,6 +62,7 @@ static bool choose_runtimes(const im_pipeline *pipeline, im_pipeline_stage *stag
     const json_t *given = json_object_get(values, "runtime");
     const json_t *wanted = given ? given : json_object_get(stage->plan->json, "runtime");
     json_t *names = wanted ? as_list(wanted) : NULL;
+    const im_format *own = stage->model.file.format;
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
         if (json_array_size(able)
@@ -69,6 +70,13 @@ static bool choose_runtimes(const im_pipeline *pipeline, im_pipeline_stage *stag
                 : im_model_export(&stage->model, name, values, pipeline->limits, err)
                       && im_model_assign(&stage->model, name, err)) {
             json_array_append(able, json_array_get(names, i));
+        } else if (json_array_size(able) && own->exported_as
+                   && (im_runtime_runs(im_runtime_chosen(name, err), own)
+                       || im_runtime_runs(im_runtime_chosen(name, err), own->exported_as))) {
+            im_error_write(err, "a stage cannot search both a model and its export; run %s apart",
+                           name);
+            json_array_clear(able);
+            break;
         }
     }
     json_decref(names);

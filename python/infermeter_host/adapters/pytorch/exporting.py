@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import json
 import os
 import shutil
 from typing import Any
@@ -92,4 +93,6 @@ def export(model: Any, source: str, path: str) -> None:
         for settings in SETTINGS:
             if os.path.exists(os.path.join(source, settings)):
                 shutil.copyfile(os.path.join(source, settings), os.path.join(draft, settings))
+        with open(os.path.join(draft, "warnings.json"), "w") as warnings:
+            json.dump(model.warnings(), warnings)
         os.rename(draft, folder)
