@@ -78,6 +78,8 @@ def carry_all(targets: Sequence[Any], flags: dict[str, Any], folder: Path) -> li
     """Returns the targets with the functions replaced. Takes args and kwargs out of the flags, and
     puts in what the functions need."""
     args, kwargs = flags.pop("args", None), flags.pop("kwargs", None) or {}
+    if args is not None and not is_array(args) and not isinstance(args, (list, tuple)):
+        raise Error(f"args is a {type(args).__name__}; give a tuple, as in args=(x,), or kwargs")
     args = [args] if is_array(args) else list(args or ())
     functions = sum(map(callable, targets))
     fed = functions < len(targets)

@@ -17,6 +17,7 @@ from ._result import Error, Result
 __all__ = ["Speed"]
 
 PROPERTY = "infermeter"
+NOTHING = 'nothing is asserted; give by, limit or at_least a value, as in limit={"p99": "20ms"}'
 HEADINGS = ("test", "case", "p50", "ratio", "verdict", "gate")
 
 
@@ -42,7 +43,7 @@ class Speed:
     ) -> Result:
         __tracebackhide__ = True
         if not limit and not at_least:
-            raise Error('nothing is asserted; give limit or at_least, as in limit={"p99": "20ms"}')
+            raise Error(NOTHING)
         return self._judge(list(models), {**flags, "limit": limit, "at_least": at_least})
 
     def _judge(self, models: list[_Model], flags: dict[str, Any]) -> Result:
@@ -55,6 +56,8 @@ class Speed:
             self._keep(error.result)
             raise AssertionError(f"{error}\n\n{error.result}") from None
         self._keep(result)
+        if not (result.data.get("gate") or {}).get("checks"):
+            raise Error(NOTHING)
         return result
 
     def _keep(self, result: Result) -> None:
@@ -65,6 +68,8 @@ class Speed:
             folder = self._test.config.invocation_params.dir / history
             folder /= re.sub(r"[^\w.-]+", "_", self._test.nodeid)[-200:]
             folder.mkdir(parents=True, exist_ok=True)
+            # Tests whose cases have one name are still different series.
+            result.data["run"] = self._test.nodeid
             result.save(folder / f"{datetime.now(timezone.utc):%Y%m%dT%H%M%S.%f}.json")
 
 

@@ -52,3 +52,10 @@ bool im_same_work(const im_case *record, const im_case *reference)
         && agree_on("bytes_processed", record->details, reference->details)
         && same_input_sizes(record, reference);
 }
+
+double im_work_size(const im_case *record)
+{
+    double total = im_json_number(record->details, "bytes_processed", 0);
+    json_decref(sizes_of(record, &total));
+    return total * (double)IM_MAX(record->input_set_count, 1);
+}

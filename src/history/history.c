@@ -1,6 +1,7 @@
 #include "history/history.h"
 
 #include "analysis/levels.h"
+#include "analysis/work.h"
 #include "base/file.h"
 #include "base/str.h"
 #include "host/platform.h"
@@ -148,6 +149,7 @@ static void add_point(im_history *history, const im_result *part, const im_case_
     point->yardstick = im_level_of(record, 0, 1).mean;
     point->busy = log(record->cpu_ns_per_call / record->summary.mean_ns);
     point->other_load = record->other_load;
+    point->work = im_work_size(record);
     for (size_t i = 0; i < record->figure_count; i++) {
         size_t index = metric_index(history, series, &record->figures[i]);
         while (point->value_count <= index) {
@@ -182,13 +184,19 @@ static void add_file(reader *r, const char *path, const struct stat *status)
     im_error err = {0};
     json_t *entry = NULL;
     bool ok = im_result_open(path, &result, &err);
+    size_t runs_before = r->history->run_count;
+    bool lost = false;
     r->files++;
     for (size_t next = 0; ok && im_result_next_part(&result, &next, &part);) {
+        lost |= json_object_get(part.details, "error") != NULL;
         if (part.group_count && !json_object_get(part.details, "compare")
             && !json_object_get(part.details, "error")) {
             add_run(r, &part, path);
         }
     }
+    ok = ok
+      && (!lost || r->history->run_count > runs_before
+          || im_fail(&err, "%s: none of its runs gave a result; run it again", path));
     if (!ok) {
         entry = json_pack("{so so}", "file", im_json_from_text(path), "reason",
                           im_json_from_text(err.message));

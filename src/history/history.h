@@ -22,6 +22,7 @@ typedef struct {
     double yardstick; /* the logarithm of its time; these three may be NaN */
     double busy;      /* the logarithm of the cores that it kept busy */
     double other_load;
+    double work;    /* see analysis/work.h */
     double *values; /* for the first of its series' metrics; NaN where it has none */
     size_t value_count;
 } im_past_point;

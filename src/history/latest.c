@@ -137,12 +137,31 @@ static bool judge_figure(const trial *t, const char *check, const char *key, dou
     return true;
 }
 
+/* Whether it was fed as much as in the runs before it that are needed to judge it. */
+static bool work_is_steady(const im_past_series *series)
+{
+    const im_past_point *latest = &series->points[series->count - 1];
+    size_t alike = 0;
+    for (const im_past_point *p = latest; alike <= LEAST_FREEDOM && p > series->points;) {
+        if (!(--p)->trouble && p->work != latest->work) {
+            return false;
+        }
+        alike += !p->trouble;
+    }
+    return true;
+}
+
 static void judge_series(const im_gate *gate, const trial *t, double threshold, bool *applied)
 {
     const im_past_point *latest = &t->series->points[t->series->count - 1];
     if (latest->trouble) {
         note(t, "status", latest->failed ? IM_GATE_FAILED : IM_GATE_UNDECIDED,
              "its latest run has no figures: %s", latest->trouble);
+        return;
+    }
+    if (!work_is_steady(t->series)) {
+        note(t, "status", IM_GATE_UNDECIDED,
+             "its inputs differ in size from those of a recent run; add runs with the new ones");
         return;
     }
     if (gate->most_ratio > 0) {

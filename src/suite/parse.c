@@ -175,6 +175,11 @@ static bool add_setting(const im_option *option, const char *lead, const json_t 
 {
     bool is_shape = option->type == IM_OPTION_SHAPE && json_is_number(json_array_get(value, 0));
     bool ok = true;
+    if ((json_is_array(value) && !json_array_size(value))
+        || (json_is_object(value) && !json_object_size(value)) || (*lead && json_is_null(value))) {
+        return im_fail(err, "%s: has no value; give one, or write null to leave it out",
+                       option->name);
+    }
     if (json_is_array(value) && !is_shape) {
         for (size_t i = 0; ok && i < json_array_size(value); i++) {
             ok = add_setting(option, lead, json_array_get(value, i), words, err);

@@ -164,6 +164,19 @@ static json_t *list_queue(im_error *err)
     return queue;
 }
 
+/* Takes the job's result if it has left one, whatever the queue says. */
+static bool salvage(im_slurm *slurm, im_suite *suite, size_t index)
+{
+    im_task *task = slurm->jobs[index].task;
+    if (task->over) {
+        return true;
+    }
+    char *output = read_spooled(slurm, im_str_format("%zu.out", index));
+    bool over = im_task_answer(suite, task, output, "");
+    free(output);
+    return over;
+}
+
 void im_slurm_look(im_slurm *slurm, im_suite *suite)
 {
     int64_t now_ns = im_clock_ns();
@@ -178,7 +191,7 @@ void im_slurm_look(im_slurm *slurm, im_suite *suite)
     slurm->last_heard_ns = queue ? now_ns : slurm->last_heard_ns;
     for (size_t i = 0; i < slurm->count; i++) {
         im_slurm_job *job = &slurm->jobs[i];
-        if (!job->task->over && now_ns - slurm->last_heard_ns > MOST_SILENCE_NS) {
+        if (now_ns - slurm->last_heard_ns > MOST_SILENCE_NS && !salvage(slurm, suite, i)) {
             im_task_fail(suite, job->task, err.message);
         } else if (!job->task->over && queue && !json_object_get(queue, job->id)) {
             collect(slurm, suite, i, now_ns);
@@ -187,8 +200,11 @@ void im_slurm_look(im_slurm *slurm, im_suite *suite)
     json_decref(queue);
 }
 
-void im_slurm_close(im_slurm *slurm)
+void im_slurm_close(im_slurm *slurm, im_suite *suite)
 {
+    for (size_t i = 0; i < slurm->count; i++) {
+        salvage(slurm, suite, i);
+    }
     if (slurm->guard.pid) {
         im_shell_hang_up(&slurm->guard);
         im_shell_wait(&slurm->guard, NULL, &(im_error){0});

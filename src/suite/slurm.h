@@ -26,4 +26,4 @@ void im_slurm_submit(im_slurm *slurm, im_suite *suite, const im_site *site, cons
 /* Takes the results of the jobs that have ended. It may be called often. */
 void im_slurm_look(im_slurm *slurm, im_suite *suite);
 /* Cancels what is left. */
-void im_slurm_close(im_slurm *slurm);
+void im_slurm_close(im_slurm *slurm, im_suite *suite);

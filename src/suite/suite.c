@@ -20,6 +20,10 @@ static bool goes_far(const im_suite *suite)
 static bool add_option(const im_suite *suite, const im_option *option, const char *text,
                        im_files *files, json_t *far_words, im_error *err)
 {
+    if (im_str_equal(option->name, "show-output")) {
+        return im_fail(err,
+                       "--show-output cannot reach here from a suite or --on; do that run alone");
+    }
     bool writes = im_str_starts(option->name, "save-");
     if (writes && goes_far(suite)) {
         return im_fail(err, "--%s would write on the other machine; leave it out, or --on",

@@ -7,6 +7,8 @@
 #include "base/sha256.h"
 #include "base/str.h"
 #include "host/git.h"
+#include "host/platform.h"
+#include "host/system.h"
 #include "result/read.h"
 #include "result/sources.h"
 #include "suite/files.h"
@@ -14,6 +16,7 @@
 #include "workload/registry.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -22,10 +25,11 @@ enum {
 };
 
 /* The name changes with all that the result depends on, so the older files are a history. */
-static char *path_for(const im_suite *suite, const im_task *task)
+static char *path_for(const im_suite *suite, const im_task *task, const char *this_machine)
 {
     const im_suite_run *run = task->run;
-    json_t *key = json_pack("[s O s s O O]", IM_VERSION, suite->commit, run->name, task->site->name,
+    json_t *key = json_pack("[s O s s O O]", IM_VERSION, suite->commit, run->name,
+                            task->site->kind == IM_SITE_LOCAL ? this_machine : task->site->name,
                             run->words, run->files);
     char *text = json_dumps(key, JSON_COMPACT | JSON_SORT_KEYS);
     im_sha256 hash = im_sha256_bytes((im_bytes){(const uint8_t *)text, strlen(text)});
@@ -62,8 +66,24 @@ static bool resume(im_task *task)
     return ok;
 }
 
+/* An earlier result stays for a history, under a name that no rerun takes. */
+static void set_aside(const char *path)
+{
+    struct stat old = {0};
+    if (stat(path, &old) == 0) {
+        struct timespec at = im_platform_modified(&old);
+        char *kept = im_str_format("%.*s-%lld.%09ld.json", (int)(strrchr(path, '.') - path), path,
+                                   (long long)at.tv_sec, at.tv_nsec);
+        rename(path, kept);
+        free(kept);
+    }
+}
+
 void im_tasks_make(im_suite *suite)
 {
+    json_t *system = im_system_describe("", 0);
+    const im_identity here = im_system_identity(system);
+    json_decref(system);
     suite->commit = im_git_commit(".");
     suite->task_count = suite->run_count * suite->site_count;
     suite->tasks = im_alloc(suite->task_count, sizeof *suite->tasks);
@@ -75,7 +95,10 @@ void im_tasks_make(im_suite *suite)
         task->label = suite->site_count == 1 && task->site->kind == IM_SITE_LOCAL && *name
                         ? im_str_copy(name)
                         : im_str_format("%s%s%s", name, *name ? " on " : "", task->site->name);
-        task->path = suite->folder ? path_for(suite, task) : NULL;
+        task->path = suite->folder ? path_for(suite, task, here.hex) : NULL;
+        if (task->path && suite->fresh) {
+            set_aside(task->path);
+        }
         task->over = task->reused = task->path && !suite->fresh && resume(task);
         suite->over_count += task->over;
     }

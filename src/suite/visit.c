@@ -194,7 +194,7 @@ static void leave(visit *v)
     if (v->shell.pid) {
         im_shell_finish(&v->shell, NULL, &(im_error){0});
     }
-    im_slurm_close(&v->slurm);
+    im_slurm_close(&v->slurm, v->suite);
     im_temporary_remove(&v->scratch);
     json_decref(v->program);
     free(v->store);

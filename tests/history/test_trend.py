@@ -148,3 +148,18 @@ def test_a_history_needs_a_result(tmp_path):
     assert "no such file or folder" in refusal("trend", tmp_path / "none")
     (tmp_path / "a.json").write_text("[]")
     assert "a.json: is not a result" in refusal("trend", tmp_path)
+
+
+def test_smaller_inputs_pass_no_gate(tmp_path):
+    sizes = [100] * 8 + [2]
+    runs = [[brief(1e4 * n, i, inputs=[{"name": "x", "shape": [n]}])] for i, n in enumerate(sizes)]
+    assert "differ in size" in infermeter("trend", write(tmp_path, runs), GATE, code=4).stdout
+
+
+def test_a_suite_that_gave_no_result_passes_no_gate(tmp_path):
+    (tmp_path / "history").mkdir()
+    history = write(tmp_path / "history", noisy((8, 1)))
+    infermeter("trend", history, GATE)
+    (tmp_path / "suite.json").write_text('{"runs": [{"name": "a", "targets": ["none.onnx"]}]}')
+    infermeter("suite", tmp_path / "suite.json", "--export-json", history / "new.json", code=1)
+    infermeter("trend", history, GATE, code=4)

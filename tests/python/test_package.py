@@ -210,3 +210,9 @@ def test_the_plug_in_judges_summarises_saves_and_takes_turns():
         assert [
             other for other in spans if began < float(other[2]) and float(other[1]) < ended
         ] == [span]
+
+
+@pytest.mark.parametrize("args", [{"x": 1}, "hello"])
+def test_args_that_are_no_tuple_are_refused(args):
+    with pytest.raises(infermeter.Error, match="give a tuple"):
+        infermeter.run(len, args=args)

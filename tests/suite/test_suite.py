@@ -156,3 +156,15 @@ def test_a_bad_suite_is_refused_before_anything_runs(tmp_path, run, more, messag
 def test_a_bad_place_is_refused(tmp_path, flags, message):
     models.unary(tmp_path / "a.onnx")
     assert message in refusal("a.onnx", *flags, cwd=tmp_path, env={"PATH": ""})
+
+
+def test_a_fresh_run_keeps_the_earlier_result(tmp_path):
+    path = write(tmp_path, RUN)
+    for _ in range(2):
+        assert measured(infermeter("suite", path, "--fresh")) == ["a"]
+    assert len(list((tmp_path / "suite.results").iterdir())) == 2
+
+
+@pytest.mark.parametrize("setting", [{"limit": {"p50": None}}, {"at-least": []}, {"limit": {}}])
+def test_an_empty_gate_is_refused(tmp_path, setting):
+    assert "has no value" in refusal("suite", write(tmp_path, {**RUN, "settings": setting}))
