@@ -1,6 +1,7 @@
 """Loads with pytest alone, as on a machine that has only an installed wheel."""
 
 import os
+import signal
 import subprocess
 
 import pytest
@@ -8,6 +9,10 @@ import pytest
 # Reports would wrap. Python's readline sets it without telling os.environ.
 os.environ.pop("COLUMNS", None)
 os.unsetenv("COLUMNS")
+
+# Under nohup or in the background these are ignored, which the processes of a test would inherit.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"

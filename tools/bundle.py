@@ -46,9 +46,10 @@ def shed(library: Path, content: bytes) -> None:
 
 
 def place(source: Path, target: Path, environment: Path) -> None:
-    """Blanks the environment's path, lest whoever later owns it decide what the file loads."""
+    """Blanks the build's paths, lest whoever later owns them decide what the file loads."""
     content = source.read_bytes()
-    for path in {bytes(environment), bytes(environment.resolve())}:
+    folders = (environment, environment.with_name("onnxruntime"))
+    for path in {bytes(form) for folder in folders for form in (folder, folder.resolve())}:
         content = content.replace(path, b"/dev/null/".ljust(len(path), b"_")[: len(path)])
     mode = 0o755 if source.stat().st_mode & 0o100 else 0o644
     # By rename, since a running program may have the old file mapped.

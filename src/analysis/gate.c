@@ -264,9 +264,8 @@ static void judge_outputs(const trial *t)
 
 static void judge_bound(const trial *t, const im_demand *demand)
 {
-    static const char *const relations[][2] = {
-        [IM_AT_MOST] = {"within the limit", "over the limit"},
-        [IM_AT_LEAST] = {"not below the minimum", "below the minimum"}};
+    static const char *const relations[][2] = {{"within the limit", "over the limit"},
+                                               {"not below the minimum", "below the minimum"}};
     const im_metric *metric = demand->metric;
     const char *words = im_metric_words(metric);
     double value = im_case_value(t->record, metric->key);
@@ -287,7 +286,8 @@ static void judge_bound(const trial *t, const im_demand *demand)
     } else {
         note(t, metric->key, beyond ? IM_GATE_FAILED : IM_GATE_PASSED, "%s is %s%s, %s of %s",
              words, im_metric_label(metric, value).text,
-             metric->form == IM_GIVEN ? on_noise(t->record) : "", relations[demand->kind][beyond],
+             metric->form == IM_GIVEN ? on_noise(t->record) : "",
+             relations[demand->kind == IM_AT_LEAST][beyond],
              im_metric_label(metric, demand->bound).text);
     }
 }

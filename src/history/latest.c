@@ -143,7 +143,8 @@ static bool work_is_steady(const im_past_series *series)
     const im_past_point *latest = &series->points[series->count - 1];
     size_t alike = 0;
     for (const im_past_point *p = latest; alike <= LEAST_FREEDOM && p > series->points;) {
-        if (!(--p)->trouble && p->work != latest->work) {
+        p--;
+        if (!p->trouble && p->work != latest->work) {
             return false;
         }
         alike += !p->trouble;

@@ -135,7 +135,8 @@ def text_model(tmp_path):
 def test_rows(tmp_path, text_model):
     tokenizer = dump(tmp_path / "tokenizer.json", {"model": WORDPIECE})
     rows = write(tmp_path, "rows.txt", "a\n" * 100001)
-    assert "at most 100000" in refused(text_model, "--tokenizer", tokenizer, "--text", rows)
+    flags = ("--tokenizer", tokenizer, "--text", rows, "--save-inputs", tmp_path / "saved")
+    assert "at most 100000" in refused(text_model, *flags)
 
 
 def steps(key, step):

@@ -93,10 +93,10 @@ def test_each_trouble_is_a_status_and_the_others_finish(tmp_path, relu, endless)
 
 
 def test_the_runtimes_message_cites_no_path_of_its_builders(tmp_path, relu):
-    future = onnx.load(relu)
-    future.ir_version = 99
-    onnx.save(future, tmp_path / "future.onnx")
-    (case,) = measure(tmp_path / "future.onnx", *BRIEF, code=1)["cases"]
+    broken = onnx.load(relu)
+    del broken.opset_import[:]
+    onnx.save(broken, tmp_path / "broken.onnx")
+    (case,) = measure(tmp_path / "broken.onnx", *BRIEF, code=1)["cases"]
     assert "model.cc:" in case["error"]
     assert "/model.cc" not in case["error"]
 

@@ -217,6 +217,18 @@ TEST(an_interruption_keeps_the_samples_so_far)
     im_group_free(group);
 }
 
+TEST(an_interruption_ends_a_long_warm_up)
+{
+    im_method method = defaults;
+    method.warmup_given = true;
+    method.warmup_ns = 60e9;
+    begin((weather){0}, 0);
+    world.interrupt_at = 1e9;
+    im_group *group = simulate(ten_ms, 2, method);
+    assert_true(world.now < 1.1e9);
+    im_group_free(group);
+}
+
 /* A short call fits in a turn and a long one does not, so their medians are not comparable. */
 TEST(waits_for_a_core_are_in_the_percentiles_and_not_in_the_ratio)
 {
@@ -284,6 +296,7 @@ int main(void)
         cmocka_unit_test(compared_cases_go_over_every_input_set_equally_often),
         cmocka_unit_test(when_the_reference_crashes_the_others_go_on),
         cmocka_unit_test(an_interruption_keeps_the_samples_so_far),
+        cmocka_unit_test(an_interruption_ends_a_long_warm_up),
         cmocka_unit_test(waits_for_a_core_are_in_the_percentiles_and_not_in_the_ratio),
         cmocka_unit_test(the_waits_of_several_threads_widen_the_interval),
         cmocka_unit_test(crowded_rounds_are_left_out_when_enough_are_clear),

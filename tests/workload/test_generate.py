@@ -1,4 +1,4 @@
-"""`generate` on tiny models: the tokens that it chooses, the work that it times, and its figures."""
+"""`generate` on tiny models: the tokens it chooses, the work it times, and its figures."""
 
 import json
 import shutil

@@ -205,7 +205,7 @@ def test_help_and_doctor():
     assert "--threads LIST" in infermeter("--help").stdout
     assert re.fullmatch(r"infermeter \d+\.\d+\.\d+\n", infermeter("--version").stdout)
     report = infermeter("doctor").stdout
-    assert re.search(r"\nonnxruntime +1\.24\.2 ", report)
+    assert re.search(r"\nonnxruntime +1\.\d+\.\d+ ", report)
     assert re.search(r"\nnoise +.*%", report)
 
 

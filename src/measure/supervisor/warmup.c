@@ -36,6 +36,10 @@ static bool take_step(im_runner *runner, history *steps, size_t most_calls, bool
         calls = sets > MOST_SETS ? MOST_SETS : IM_MAX(calls / sets, 1) * sets;
     }
     calls = runner->experiment->method.single_calls ? 1 : IM_MIN(calls, most_calls);
+    /* A wait for a reply may be too short to notice a signal. */
+    if (im_limits_interrupted(runner->limits)) {
+        return im_runner_fail(runner, &(im_error){0});
+    }
     im_timings timings = {0};
     const im_calls request = {.samples = calls,
                               .calls_per_sample = 1,

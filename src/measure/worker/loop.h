@@ -1,4 +1,4 @@
-/* The timed loop. Every figure of one caller comes from here; instance.h has the loop under load. */
+/* The timed loop. Every figure of one caller comes from here; instance.h has that under load. */
 #pragma once
 
 #include "measure/worker/chain.h"

@@ -196,7 +196,11 @@ static void fill_input(session *s, im_graph *graph, size_t index, const call *c)
                             : (size_t)s->encoded.shape.dims[1],
                   r);
         break;
-    case IM_PORT_SOURCE: fill_source(input, c->source, r); break;
+    case IM_PORT_SOURCE:
+        if (c->source) {
+            fill_source(input, c->source, r);
+        }
+        break;
     case IM_PORT_ENCODED: *input = s->encoded; break;
     case IM_PORT_CACHE: *input = s->cache.entries[graph->entries[index]].state.value; break;
     }

@@ -1,5 +1,5 @@
-/* The profiler writes names without escaping them, so a trace is not always JSON. It is read by its
- * layout instead: {"cat" : "Node","pid" :1,"tid" :1,"dur" :5,"ts" :9,"ph" : "X","name"
+/* Older profilers write names without escaping them, so a trace is not always JSON. It is read by
+ * its layout instead: {"cat" : "Node","pid" :1,"tid" :1,"dur" :5,"ts" :9,"ph" : "X","name"
  * :"NAME_kernel_time","args" : {..."op_name" : "Conv"...}}, in the order in which events end. */
 #include "runtime/onnxruntime/trace.h"
 
@@ -52,6 +52,15 @@ static char *text_of(im_bytes event, const char *key, const char *end)
 {
     im_bytes value = before(after(after(event, key), "\""), end);
     return im_str_copy_n((const char *)value.data, value.size);
+}
+
+/* A name that is no JSON string was not escaped. */
+static json_t *unescaped(const char *name)
+{
+    char *quoted = im_str_format("\"%s\"", name);
+    json_t *text = json_loads(quoted, JSON_DECODE_ANY, NULL);
+    free(quoted);
+    return text ? text : im_json_from_text(name);
 }
 
 static double number_of(im_bytes event, const char *key)
@@ -133,8 +142,8 @@ size_t im_trace_read(im_bytes trace, size_t skipped_calls, json_t *nodes)
     size_t calls = r.call > skipped_calls ? r.call - skipped_calls : 0;
     for (node *n = r.nodes; r.nodes && n < r.nodes + r.node_count; n++) {
         if (calls) {
-            json_array_append_new(nodes, json_pack("{so so sf}", "name", im_json_from_text(n->name),
-                                                   "type", im_json_from_text(n->type), "ns",
+            json_array_append_new(nodes, json_pack("{so so sf}", "name", unescaped(n->name), "type",
+                                                   im_json_from_text(n->type), "ns",
                                                    typical_ns(n, calls)));
         }
         free(n->name);

@@ -145,11 +145,13 @@ static bool take_step(im_text_reader *reader, const im_input_sets *steps, size_t
 {
     im_worker *worker = reader->worker.worker;
     const im_calls calls = {.first_set = step, .samples = 1, .calls_per_sample = 1};
-    reader->job.stages->inputs = steps;
-    bool ok = (step || im_worker_bind(worker, &reader->job, err))
+    im_job_stage stage = *reader->job.stages;
+    im_job job = reader->job;
+    stage.inputs = steps;
+    job.stages = &stage;
+    bool ok = (step || im_worker_bind(worker, &job, err))
            && im_worker_call(worker, &calls, 0, &(im_timings){0}, err)
            && im_worker_outputs(worker, 0, logits, err);
-    reader->job.stages->inputs = NULL;
     if (ok) {
         im_worker_pause(worker);
     }

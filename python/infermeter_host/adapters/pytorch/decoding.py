@@ -25,12 +25,8 @@ def tensors_in(value: Any, seen: set[int]) -> list[Any]:
     seen.add(id(value))
     if torch.is_tensor(value):
         return [value] if value.is_floating_point() else []
-    if isinstance(value, dict):
-        parts = value.values()
-    else:
-        parts = (
-            value if isinstance(value, (list, tuple)) else getattr(value, "__dict__", {}).values()
-        )
+    holder = value if isinstance(value, (dict, list, tuple)) else getattr(value, "__dict__", {})
+    parts = holder.values() if isinstance(holder, dict) else holder
     return [tensor for part in parts for tensor in tensors_in(part, seen)]
 
 
