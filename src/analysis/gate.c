@@ -274,8 +274,8 @@ static void judge_bound(const trial *t, const im_demand *demand)
     bool beyond = demand->kind == IM_AT_MOST ? value > demand->bound : value < demand->bound;
     if (isnan(value)) {
         note(t, metric->key, IM_GATE_UNDECIDED, "%s was not measured", words);
-    } else if (!beyond && demand->kind == IM_AT_LEAST && metric->unit == &im_unit_share
-               && metric->applies
+    } else if (!beyond && demand->kind == IM_AT_LEAST
+               && im_str_equal(metric->unit->name, im_unit_share.name) && metric->applies
                && im_json_int(json_object_get(t->record->details, "quality"), "rows", 0) == 1) {
         note(t, metric->key, IM_GATE_UNDECIDED,
              "%s rests on one row; give more of your own, and no --lengths", words);

@@ -48,12 +48,16 @@ static const weather climates[] = {
 
 TEST(intervals_cover_the_truth_though_runs_stop_on_their_width)
 {
+    size_t covered = 0;
     for (size_t i = 0; i < IM_COUNT(climates); i++) {
         tally counts = run_trials(climates[i], 1, defaults);
-        assert_true(counts.covered >= TRIALS * 95 / 100);
+        covered += counts.covered;
+        /* Three standard errors below 95%. */
+        assert_true(counts.covered >= TRIALS * 92 / 100);
         assert_true(counts.verdicts[IM_FASTER] + counts.verdicts[IM_SLOWER] <= TRIALS / 100);
         assert_true(counts.verdicts[IM_SAME] >= TRIALS * 80 / 100);
     }
+    assert_true(covered >= IM_COUNT(climates) * TRIALS * 95 / 100);
 }
 
 TEST(given_repeats_get_a_plain_95_percent_interval)

@@ -239,6 +239,8 @@ uint64_t im_worker_close(im_worker *worker)
 {
     im_worker_pause(worker);
     world.alive--;
+    /* The next worker may get its address. */
+    world.last_to_run = world.last_to_run == worker ? NULL : world.last_to_run;
     json_decref(worker->loaded);
     free(worker);
     return 1000;

@@ -218,12 +218,12 @@ static void enter(const examination *e, size_t index, wave *w)
     entrant->left = im_spec_given(e->spec, "labels")
                  && !im_labels_match(data_of(e, index), feeding->model,
                                      config_for(e->variants, feeding), labels, &err);
-    entrant->judge =
-        (im_judge){.reader = {im_output_kind_named(im_json_text(values, "quality", NULL)),
-                              im_json_text(values, "quality_output", NULL),
-                              im_json_text(values, "pooling", "mean"), labels->count > 0,
-                              entrant == w->entrants ? NULL : &w->entrants->judge.reader},
-                   .labels = labels->items};
+    entrant->judge = (im_judge){
+        .reader = {im_output_kind_named(im_json_text(values, "quality", NULL)),
+                   im_json_text(values, "quality_output", NULL),
+                   im_json_text(values, "pooling", "mean"), labels->count > 0,
+                   .reference = entrant == w->entrants ? NULL : &w->entrants->judge.reader},
+        .labels = labels->items};
     if (entrant->left) {
         im_quality_withhold(entrant->record, err.message);
     }
