@@ -6,6 +6,7 @@ A trial is a second of each of LoadGen's steps. Its own rules want 600.
 from __future__ import annotations
 
 import math
+import statistics
 import time
 from collections.abc import Iterator
 
@@ -14,6 +15,7 @@ from table import Figure
 from trials import raw_results
 
 HALVINGS = 5
+PAIRS = 7
 OFFICIAL_STEP_SECONDS = 600
 
 
@@ -52,10 +54,14 @@ def run(trials: int | None) -> Iterator[Figure]:
         theirs, steps = bisect(server, saturation, seconds)
 
         rate = round(0.8 * found["value"], 1)
-        raw.append(capacity(*flags_of(params), "--rate", rate, "--time", f"{seconds}s"))
-        p99 = raw[-1]["cases"][0]["figures"].get("response_p99_ms", {}).get("value", math.nan)
-        step = loadgen_step(server, rate, 1.5 * seconds)
-        raw.append({"loadgen": [each._asdict() for each in (*steps, step)]})
+        # A tail follows the machine's mood, so the two take turns.
+        pairs = []
+        for seed in range(PAIRS):
+            flags = ("--rate", rate, "--seed", seed, "--time", f"{seconds / 3}s", "--repeats", 2)
+            raw.append(capacity(*flags_of(params), *flags))
+            ours = raw[-1]["cases"][0]["figures"].get("response_p99_ms", {}).get("value", math.nan)
+            pairs.append((ours, loadgen_step(server, rate, seconds / 3).p99_ms))
+        raw.append({"loadgen": [each._asdict() for each in steps], "pairs": pairs})
 
     yield Figure(
         f"MiniLM's capacity within a p99 of {limit_ms()} ms",
@@ -66,9 +72,9 @@ def run(trials: int | None) -> Iterator[Figure]:
     )
     yield Figure(
         f"its p99 at {rate:g}/s",
-        f"{p99:.1f} ms",
-        f"LoadGen: {step.p99_ms:.1f} ms",
-        f"{p99 / step.p99_ms:.3f}",
+        f"{statistics.median(a for a, _ in pairs):.1f} ms",
+        f"LoadGen: {statistics.median(b for _, b in pairs):.1f} ms",
+        f"{statistics.median(a / b for a, b in pairs):.3f}",
         "±10%",
     )
     yield Figure(

@@ -19,7 +19,7 @@ from support import measure
 
 TOKENS = 16
 SIZES = ("--dim", f"sequence_length={TOKENS}")
-CALLS_IN_LIMIT = 5
+CALLS_IN_LIMIT = 10
 
 
 def minilm() -> str:
@@ -28,7 +28,8 @@ def minilm() -> str:
 
 @functools.cache
 def limit_ms() -> int:
-    """A few calls' time on this machine, so that requests may queue, but not for long."""
+    """Several calls' time on this machine. Under a tighter limit, the calls' own tail on a shared
+    machine would decide the capacity, and not the queue."""
     (case,) = measure(minilm(), *SIZES, "--iterations", 30)["cases"]
     return round(CALLS_IN_LIMIT * float(case["figures"]["p50"]["value"]))
 

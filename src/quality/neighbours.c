@@ -10,7 +10,8 @@ enum {
     MOST_ROWS = 2048,
     LEAST_ROWS = 16,
     MOST_NUMBERS = 8 << 20,
-    LANES = 16,
+    LANES = 8,
+    BLOCK = 4,
 };
 
 /* Of two cosines, for the rounding of float32. */
@@ -47,39 +48,56 @@ void im_pool_add(im_pool *pool, size_t row, const float *vector, size_t width)
     pool->rows[pool->count++] = row;
 }
 
-/* The search is nearly all here, so it is in float32, with sums that a compiler keeps in registers.
- */
-static float cosine_of(const im_pool *pool, size_t first, size_t second)
+/* Of one row with each of a block. The search is nearly all here, so it is in float32, with sums
+ * that a compiler keeps in registers, and the row is read once for all of them. */
+static void cosines_of(const im_pool *pool, size_t row, const size_t others[BLOCK],
+                       float cosines[BLOCK])
 {
     size_t stride = stride_of(pool);
-    const float *a = pool->vectors + first * stride;
-    const float *b = pool->vectors + second * stride;
-    float sums[LANES] = {0};
+    const float *a = pool->vectors + row * stride;
+    float sums[BLOCK][LANES] = {0};
     for (size_t i = 0; i < stride; i += LANES) {
-#pragma GCC unroll 16
-        for (size_t lane = 0; lane < LANES; lane++) {
-            sums[lane] += a[i + lane] * b[i + lane];
+#pragma GCC unroll 4
+        for (size_t k = 0; k < BLOCK; k++) {
+            const float *b = pool->vectors + others[k] * stride;
+#pragma GCC unroll 8
+            for (size_t lane = 0; lane < LANES; lane++) {
+                sums[k][lane] += a[i + lane] * b[i + lane];
+            }
         }
     }
-    float total = 0;
-    for (size_t lane = 0; lane < LANES; lane++) {
-        total += sums[lane];
+    for (size_t k = 0; k < BLOCK; k++) {
+        cosines[k] = 0;
+        for (size_t lane = 0; lane < LANES; lane++) {
+            cosines[k] += sums[k][lane];
+        }
     }
-    return total;
 }
 
 size_t *im_pool_nearest(const im_pool *pool, size_t count)
 {
     size_t *nearest = im_alloc(count, sizeof *nearest);
     float *best = im_alloc(count, sizeof *best);
-    for (size_t i = 0; i < count; i++) {
-        best[i] = -INFINITY;
-        for (size_t j = 0; j < i; j++) {
-            float cosine = cosine_of(pool, i, j);
-            nearest[i] = cosine > best[i] ? j : nearest[i];
-            best[i] = cosine > best[i] ? cosine : best[i];
-            nearest[j] = cosine > best[j] ? i : nearest[j];
-            best[j] = cosine > best[j] ? cosine : best[j];
+    for (size_t first = 0; first < count; first += BLOCK) {
+        size_t block[BLOCK];
+        for (size_t k = 0; k < BLOCK; k++) {
+            block[k] = IM_MIN(first + k, count - 1);
+            best[block[k]] = -INFINITY;
+        }
+        for (size_t j = 0; j < block[BLOCK - 1]; j++) {
+            float cosines[BLOCK];
+            cosines_of(pool, j, block, cosines);
+            for (size_t k = 0; k < BLOCK; k++) {
+                size_t i = block[k];
+                if (j < i && cosines[k] > best[i]) {
+                    nearest[i] = j;
+                    best[i] = cosines[k];
+                }
+                if (j < i && cosines[k] > best[j]) {
+                    nearest[j] = i;
+                    best[j] = cosines[k];
+                }
+            }
         }
     }
     free(best);
@@ -91,8 +109,9 @@ void im_pool_score(const im_pool *pool, const im_pool *reference, const size_t *
 {
     size_t *own = im_pool_nearest(pool, count);
     for (size_t i = 0; count > 2 && i < count; i++) {
-        float lost = cosine_of(reference, i, nearest[i]) - cosine_of(reference, i, own[i]);
-        im_tally_add(tally, pool->rows[i], lost <= TIE, 1);
+        float cosines[BLOCK];
+        cosines_of(reference, i, (const size_t[BLOCK]){nearest[i], own[i]}, cosines);
+        im_tally_add(tally, pool->rows[i], cosines[0] - cosines[1] <= TIE, 1);
     }
     free(own);
 }

@@ -222,3 +222,12 @@ def test_the_demo_models_are_valid_and_close(tmp_path):
 def test_the_vision_models_of_the_onnx_package_run(path):
     (case,) = measure(path, "-w", 0, "-r", 1)["cases"]
     assert [i["shape"] for i in case["inputs"]] == [[1, 3, 224, 224]]
+
+
+@pytest.mark.parametrize(
+    ("flags", "precision"),
+    [((), 0.01), (("--threshold=0.5%",), 0.0025), (("--threshold=0.5%", "--precision=3%"), 0.03)],
+)
+def test_a_small_threshold_asks_for_a_narrower_interval(tmp_path, flags, precision):
+    model = models.unary(tmp_path / "relu.onnx")
+    assert measure(model, model, *BRIEF, *flags)["groups"][0]["precision"] == precision

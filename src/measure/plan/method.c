@@ -4,6 +4,8 @@
 #include "host/capacity.h"
 #include "host/platform.h"
 
+static const double USUAL_PRECISION = 0.01;
+
 const im_option_set im_method_options = {
     "Measuring",
     (const im_option[]){
@@ -15,8 +17,9 @@ const im_option_set im_method_options = {
          .help = "fresh processes for each case (default: as --precision and --time allow)"},
         {"time", "DURATION", IM_OPTION_DURATION, .least = 1,
          .help = "budget for each group of compared cases (default: 20s, or 3s for a lone case)"},
-        {"precision", "PCT", IM_OPTION_PERCENT, .help = "stop once every interval is this narrow",
-         .fallback = "1%"},
+        {"precision", "PCT", IM_OPTION_PERCENT,
+         .help = "stop once every interval is this narrow (default: 1%, or half of a --threshold "
+                 "below 2%)"},
         {"threshold", "PCT", IM_OPTION_PERCENT, .help = "smaller differences count as the same",
          .fallback = "2%"},
         {"interval", "DURATION", IM_OPTION_DURATION, .least = 1,
@@ -50,6 +53,9 @@ im_method im_method_from_spec(const im_spec *spec)
 {
     const json_t *values = spec->values;
     const json_t *warmup = json_object_get(values, "warmup");
+    /* A wider interval could not tell a change of the threshold's size from none. */
+    double threshold = im_json_number(values, "threshold", 0);
+    double precision = threshold > 0 ? IM_MIN(USUAL_PRECISION, threshold / 2) : USUAL_PRECISION;
     return (im_method){
         .warmup_given = warmup != NULL,
         .warmup_calls = (size_t)json_integer_value(warmup),
@@ -57,8 +63,8 @@ im_method im_method_from_spec(const im_spec *spec)
         .iterations = (size_t)im_json_int(values, "iterations", 0),
         .repeats = (size_t)im_json_int(values, "repeats", 0),
         .budget_ns = im_json_number(values, "time", 0),
-        .precision = im_json_number(values, "precision", 0),
-        .threshold = im_json_number(values, "threshold", 0),
+        .precision = im_json_number(values, "precision", precision),
+        .threshold = threshold,
         .interval_ns = im_json_number(values, "interval", 0),
         .atol = im_json_number(values, "atol", 0),
         .rtol = im_json_number(values, "rtol", 0),
