@@ -32,7 +32,7 @@ static void blank(char *text, size_t length)
 }
 
 /* Rewrites what strict JSON forbids. Lines and columns stay, but for one column after a NaN. */
-static void make_strict(char *text, im_buffer *strict)
+static void make_strict(char *text, bool finite, im_buffer *strict)
 {
     size_t comma = 0; /* the place after a comma that follows a value and precedes nothing yet */
     char last = '[';
@@ -42,8 +42,9 @@ static void make_strict(char *text, im_buffer *strict)
             blank(text, length);
         } else if (im_str_starts(text, "/*")) {
             length = strlen(text);
-        } else if (im_str_starts(text, "Infinity") || im_str_starts(text, "-Infinity")
-                   || im_str_starts(text, "NaN")) {
+        } else if (!finite
+                   && (im_str_starts(text, "Infinity") || im_str_starts(text, "-Infinity")
+                       || im_str_starts(text, "NaN"))) {
             size_t word = strspn(text, "-InfityNa");
             im_buffer_printf(strict, "%-*s", (int)word, "null");
             text += word;
@@ -77,7 +78,7 @@ static const char *json_remedy(const json_error_t *fault)
     return strstr(fault->text, "escape") ? "write a backslash twice" : "correct the JSON there";
 }
 
-bool im_jsonfile_parse(im_bytes text, size_t first_line, json_t **json, im_error *err)
+static bool parse(im_bytes text, size_t first_line, bool finite, json_t **json, im_error *err)
 {
     const size_t flags = JSON_DECODE_ANY | JSON_REJECT_DUPLICATES;
     json_error_t fault;
@@ -85,7 +86,7 @@ bool im_jsonfile_parse(im_bytes text, size_t first_line, json_t **json, im_error
     if (!*json) {
         im_buffer strict = {0};
         char *copy = im_str_copy_n((const char *)text.data, text.size);
-        make_strict(copy, &strict);
+        make_strict(copy, finite, &strict);
         *json = json_loadb(im_buffer_text(&strict), strict.size, flags, &fault);
         free(copy);
         im_buffer_free(&strict);
@@ -96,13 +97,28 @@ bool im_jsonfile_parse(im_bytes text, size_t first_line, json_t **json, im_error
                    json_remedy(&fault));
 }
 
-bool im_jsonfile_load(const char *path, json_t **json, im_error *err)
+static bool load(const char *path, bool finite, json_t **json, im_error *err)
 {
     im_buffer text = {0};
     *json = NULL;
     bool ok = im_textfile_read(path, &text, err)
-           && (im_jsonfile_parse(im_buffer_bytes(&text), 1, json, err)
+           && (parse(im_buffer_bytes(&text), 1, finite, json, err)
                || im_error_context(err, "%s", path));
     im_buffer_free(&text);
     return ok;
+}
+
+bool im_jsonfile_parse(im_bytes text, size_t first_line, json_t **json, im_error *err)
+{
+    return parse(text, first_line, false, json, err);
+}
+
+bool im_jsonfile_load(const char *path, json_t **json, im_error *err)
+{
+    return load(path, false, json, err);
+}
+
+bool im_jsonfile_load_finite(const char *path, json_t **json, im_error *err)
+{
+    return load(path, true, json, err);
 }

@@ -10,3 +10,5 @@
 bool im_jsonfile_parse(im_bytes text, size_t first_line, json_t **json, im_error *err);
 /* Reads and parses. The caller releases the value with json_decref. */
 bool im_jsonfile_load(const char *path, json_t **json, im_error *err);
+/* The same, but NaN and Infinity are refused: for a file in which null has a meaning. */
+bool im_jsonfile_load_finite(const char *path, json_t **json, im_error *err);

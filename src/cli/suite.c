@@ -147,7 +147,8 @@ im_exit im_suite_command(const im_spec *spec, im_error *err)
     bool ok = (json_array_size(spec->targets) == 1
                || im_fail(err, "suite takes one file; try `infermeter suite suite.json`"))
            && im_sites_from_spec(spec, &suite.sites, &suite.site_count, err)
-           && im_jsonfile_load(file, &json, err) && im_reports_check(spec, &(im_result){0}, err);
+           && im_jsonfile_load_finite(file, &json, err)
+           && im_reports_check(spec, &(im_result){0}, err);
     char *folder = ok ? make_results_folder(spec, file, err) : NULL;
     suite.folder = folder;
     im_exit code = IM_EXIT_USAGE;

@@ -168,3 +168,11 @@ def test_a_fresh_run_keeps_the_earlier_result(tmp_path):
 @pytest.mark.parametrize("setting", [{"limit": {"p50": None}}, {"at-least": []}, {"limit": {}}])
 def test_an_empty_gate_is_refused(tmp_path, setting):
     assert "has no value" in refusal("suite", write(tmp_path, {**RUN, "settings": setting}))
+
+
+@pytest.mark.parametrize("word", ["NaN", "Infinity", "-Infinity"])
+def test_a_gate_that_is_no_number_is_not_left_out(tmp_path, word):
+    message = refusal(
+        "suite", write(tmp_path, {**RUN, "settings": {"fail-if-slower": float(word)}})
+    )
+    assert "suite.json: line 1, column" in message
