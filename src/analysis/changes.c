@@ -196,11 +196,12 @@ static void check_machine(im_group *group)
     }
 }
 
-/* A model that is slow to load gets few repeats in a lone case's budget. */
+/* A model that is slow to load gets few repeats in a lone case's budget. More would not help a
+ * figure that is not compared by its repeats. */
 static void check_repeats(im_case *record, const im_case *reference)
 {
-    if (record->comparison.verdict == IM_INCONCLUSIVE
-        && record->comparison.repeat_count < AMPLE_REPEATS) {
+    size_t repeats = record->comparison.repeat_count;
+    if (record->comparison.verdict == IM_INCONCLUSIVE && repeats && repeats < AMPLE_REPEATS) {
         im_case_warn(record, "noise",
                      "the old run has %zu repeat%s and the new one %zu, too few for a narrow "
                      "interval; measure them again with --repeats 8",

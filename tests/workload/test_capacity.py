@@ -169,6 +169,15 @@ def test_models_are_compared_by_their_capacity(folder):
     assert "response_p99_ms" not in result["cases"][0]["figures"]
 
 
+@pytest.mark.parametrize(("command", "advised"), [("run", True), ("capacity", False)])
+def test_compare_advises_more_repeats_only_where_they_give_an_interval(folder, command, advised):
+    alone = ("--instances", 1) if command == "capacity" else ()
+    infermeter(command, "python:engines:quick", *alone, *ONCE, "-r", 10, "--export-json", "a.json")
+    result = measure("compare", "a.json", "a.json")
+    assert result["comparisons"][0]["verdict"] == "inconclusive"
+    assert ("noise" in [warning["code"] for warning in result["cases"][1]["warnings"]]) == advised
+
+
 def test_threads_share_a_session_and_take_less_memory(tmp_path):
     model = models.dense(tmp_path / "dense.onnx", width=1536, rows=1)
     ways = ("--instances", 3, "--instances-as", "threads,processes", "-r", 6, "--threads", 1)
