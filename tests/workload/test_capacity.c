@@ -29,6 +29,8 @@ typedef struct {
     bool exponential;
     double oversleep_ns;
     size_t dies_in_crew; /* counted from 1 */
+    double load_ns;
+    double slow_from_ns, slow_until_ns; /* calls then take half as long again */
 } machine;
 
 static struct {
@@ -79,8 +81,10 @@ static double mean_call_ns(size_t threads, size_t size)
 
 static int64_t draw_call_ns(size_t threads, size_t size)
 {
-    double luck = world.machine.exponential ? -log(1 - im_random_uniform(&world.random)) : 1;
-    return (int64_t)(luck * mean_call_ns(threads, size));
+    const machine *m = &world.machine;
+    double luck = m->exponential ? -log(1 - im_random_uniform(&world.random)) : 1;
+    bool slow = m->slow_from_ns <= (double)world.now_ns && (double)world.now_ns < m->slow_until_ns;
+    return (int64_t)((slow ? 1.5 : 1) * luck * mean_call_ns(threads, size));
 }
 
 struct im_crew {
@@ -92,6 +96,7 @@ bool im_crew_open(const im_job *job, im_layout layout, const im_cores *cores,
 {
     (void)job, (void)cores, (void)limits, (void)err;
     *crew = im_memdup(&(im_crew){layout}, sizeof **crew);
+    world.now_ns += (int64_t)world.machine.load_ns;
     world.crews++;
     world.alive++;
     return true;
@@ -438,6 +443,25 @@ TEST(the_capacity_of_md1_is_found_from_a_tight_limit_to_a_loose_one)
     }
 }
 
+/* The spell spoils a pilot or a confirmation, and is over before the last one begins. */
+TEST(the_search_recovers_from_a_slow_spell)
+{
+    for (int from_s = 0; from_s < 20; from_s += 3) {
+        rig r;
+        begin((machine){.fixed_ns = 4 * MS,
+                        .serial = 1,
+                        .load_ns = 1e9,
+                        .slow_from_ns = from_s * 1e9,
+                        .slow_until_ns = (from_s + 12) * 1e9});
+        set_up(&r, 1, (im_layout_wish){0}, 1, p99_of(md1_beyond, 1, 180e-9, 4 * MS));
+        measure(&r, 0);
+        assert_near(r.contender.capacity.ratio, 180, 0.1);
+        assert_true(r.contender.capacity.low < 180 && 180 < r.contender.capacity.high);
+        assert_true((double)world.now_ns < 1.7 * r.study.budget_ns);
+        tear_down(&r);
+    }
+}
+
 TEST(batches_are_chosen_where_they_help)
 {
     static const struct {
@@ -578,6 +602,7 @@ int main(void)
         cmocka_unit_test(a_short_run_has_the_tail_of_the_long_run),
         cmocka_unit_test(the_search_finds_the_best_setting_on_4_to_128_cores),
         cmocka_unit_test(the_capacity_of_md1_is_found_from_a_tight_limit_to_a_loose_one),
+        cmocka_unit_test(the_search_recovers_from_a_slow_spell),
         cmocka_unit_test(batches_are_chosen_where_they_help),
         cmocka_unit_test(a_limit_on_memory_rules_out_settings),
         cmocka_unit_test(what_cannot_be_measured_has_no_figure),

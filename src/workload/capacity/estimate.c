@@ -8,7 +8,7 @@ static const double LEAST_IDLE_NS = 20e6;
 static const double AIMED_STRAIN = 0.96;
 static const double LEAST_AIM = 0.93;
 static const double MOST_AIM = 0.98;
-static const double AFTER_FAILURE = 0.96;
+static const double AFTER_MISS = 0.96;
 /* How far a fresh run's arrivals may move its response times, although its draw is typical. */
 static const double LUCK_FACTOR = 1.1;
 /* One trial says little about a rate further from its own than this. */
@@ -39,7 +39,7 @@ double im_estimate_capacity(const im_setting *setting, const im_load *tried, con
 }
 
 double im_estimate_aim(const im_attempt *last, const im_load *next, const im_load *long_run,
-                       const im_goal *goal, size_t failures)
+                       const im_goal *goal, im_misses misses)
 {
     const im_setting *setting = last->setting;
     const im_load *asked = next ? next : long_run;
@@ -49,10 +49,8 @@ double im_estimate_aim(const im_attempt *last, const im_load *next, const im_loa
     double edge = im_forecast_rate(setting, asked, goal, most);
     double inside = im_forecast_rate(setting, asked, goal, AIMED_STRAIN * most);
     double aim = fmax(LEAST_AIM * edge, fmin(inside, MOST_AIM * edge));
-    if (failures) {
-        aim = fmin(aim, AFTER_FAILURE * tried.rate)
-            * pow(AFTER_FAILURE, (double)(failures * failures - 1));
-    }
+    double again = fmax((double)misses.in_a_row - 1, 0);
+    aim = fmin(aim, AFTER_MISS * misses.lowest_rate) * pow(AFTER_MISS, again * again);
     return fmax(aim, fmax(tried.rate / FURTHEST_FACTOR, im_setting_trickle(setting)));
 }
 

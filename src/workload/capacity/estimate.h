@@ -11,10 +11,17 @@ double im_estimate_idle_ns(const im_setting *setting, const im_goal *goal);
 double im_estimate_capacity(const im_setting *setting, const im_load *tried, const im_trial *trial,
                             const im_load *asked, const im_goal *goal);
 
-/* A rate a little below that, which the next attempt is likely to keep: under its arrivals, or with
- * NULL in the long run. Each failure so far widens the margin. */
+/* The attempts that did not keep the goal. */
+typedef struct {
+    size_t in_a_row;    /* up to the last attempt */
+    double lowest_rate; /* of all; infinite with none */
+} im_misses;
+
+/* A rate a little below the capacity, which the next attempt is likely to keep: under its arrivals,
+ * or with NULL in the long run. It lies below every miss, so that no rate is offered until luck
+ * lets it pass, and each miss in a row widens the margin. */
 double im_estimate_aim(const im_attempt *last, const im_load *next, const im_load *long_run,
-                       const im_goal *goal, size_t failures);
+                       const im_goal *goal, im_misses misses);
 
 /* The rate that was kept, or flat out the rate that was served, with its 95% interval. */
 im_ratio im_estimate_interval(const im_attempt *kept, const im_load *long_run, const im_goal *goal);

@@ -1,6 +1,7 @@
 #include "workload/capacity/heat.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A request that has waited this long beyond what its queue should cost it ends the trial. */
 static const double PATIENCE_NS = 1e9;
@@ -154,6 +155,24 @@ static bool is_overloaded(const im_study *study, const im_attempt *attempt)
             && attempt->load.rate > allowance * im_setting_saturation(&seen));
 }
 
+/* Even if the requests of the parts to come took no time at all. */
+static bool has_missed(const im_study *study, const im_attempt *attempt)
+{
+    const im_times *served = &attempt->all.response;
+    size_t count = served->count * attempt->load.parts / attempt->part_count;
+    im_times at_best = {im_alloc(count, sizeof(double)), count};
+    memcpy(at_best.items, served->items, served->count * sizeof(double));
+    bool missed = im_goal_strain(&study->goal, at_best) > 1;
+    free(at_best.items);
+    return missed;
+}
+
+static bool is_over(const im_study *study, const im_attempt *attempt)
+{
+    return attempt->overloaded
+        || (attempt->ends_when_missed && attempt->all.response.count && has_missed(study, attempt));
+}
+
 static void run_part(const im_study *study, im_contender *contender, im_attempt *attempt)
 {
     const im_setting *setting = attempt->setting;
@@ -181,7 +200,7 @@ void im_heat_run(const im_study *study, const im_entry *entries, size_t count, c
     for (size_t part = 0; count && part < entries->attempt->load.parts; part++) {
         for (size_t i = 0; i < count && !im_limits_interrupted(study->limits); i++) {
             const im_entry *entry = &entries[part % 2 ? count - 1 - i : i];
-            if (entry->contender->status == IM_STATUS_OK && !entry->attempt->overloaded) {
+            if (entry->contender->status == IM_STATUS_OK && !is_over(study, entry->attempt)) {
                 im_study_tell(study, doing);
                 run_part(study, entry->contender, entry->attempt);
             }

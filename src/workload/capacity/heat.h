@@ -24,5 +24,6 @@ typedef struct {
 } im_entry;
 
 /* Runs each part of every entry in a fresh crew, one crew at a time. Every second round retraces
- * the one before, so that a steady drift falls on all alike. An overloaded entry drops out. */
+ * the one before, so that a steady drift falls on all alike. An entry drops out when it is
+ * overloaded, or has missed the goal and is to end then. */
 void im_heat_run(const im_study *study, const im_entry *entries, size_t count, const char *doing);

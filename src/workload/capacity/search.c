@@ -10,24 +10,23 @@
 
 #include <math.h>
 
-/* Of the budget. What is left is for one more confirmation. */
+/* Of the budget. A further confirmation that does not fit in it is half as long. */
 static const double SURVEY_SHARE = 0.15;
 static const double PILOT_SHARE = 0.2;
 static const double CONFIRM_SHARE = 0.35;
 /* A setting that is predicted to take less than this share of the best one's load is not tried. */
 static const double FINALIST_SHARE = 0.5;
-/* A rate that was kept is tried again if this much more should be possible: once within the
- * budget, and beyond it. */
-static const double WORTH_RETRYING = 1.1;
+/* Once a rate was kept, another is tried if it is this much higher: until so many budgets have
+ * passed, and after that. */
+static const double WORTH_RETRYING = 1.06;
+static const double RETRYING_BUDGETS = 1.6;
 static const double WORTH_OVERTIME = 1.5;
 
 enum {
     MOST_FINALISTS = 3,
     PILOT_PARTS = 2,
     LEAST_PILOT_REQUESTS = 10,
-    MOST_CONFIRMATIONS = 4,
-    /* Those after these are half as long, since the budget is spent. */
-    FULL_CONFIRMATIONS = 2,
+    MOST_CONFIRMATIONS = 8,
 };
 
 /* One contender's way through the search. */
@@ -35,7 +34,7 @@ typedef struct {
     im_contender *contender;
     const im_attempt *last; /* of its winner */
     const im_attempt *kept; /* the best that kept the goal */
-    size_t failures;
+    im_misses misses;
     bool settled;
 } entrant;
 
@@ -164,15 +163,21 @@ static void plan_confirmation(search *s, entrant *e, double part_ns)
     size_t parts = im_study_repeats(study);
     size_t least = im_gate_least_samples(&study->method->gate, NULL);
     double rate = study->goal.count
-                    ? im_estimate_aim(e->last, NULL, &s->long_run, &study->goal, e->failures)
+                    ? im_estimate_aim(e->last, NULL, &s->long_run, &study->goal, e->misses)
                     : 0;
     im_attempt_plan(study, attempt, rate, parts, part_ns, least);
     if (rate > 0) {
         im_forecast_make_typical(attempt->setting, study->arrivals, &attempt->load);
-        attempt->load.rate = fmin(rate, im_estimate_aim(e->last, &attempt->load, &s->long_run,
-                                                        &study->goal, e->failures));
+        attempt->load.rate = fmin(
+            rate, im_estimate_aim(e->last, &attempt->load, &s->long_run, &study->goal, e->misses));
+        attempt->ends_when_missed = true;
     }
     e->last = attempt;
+}
+
+static double budgets_spent(const im_study *study)
+{
+    return (double)(im_clock_ns() - study->start_ns) / study->budget_ns;
 }
 
 static void judge_confirmation(const search *s, entrant *e)
@@ -181,12 +186,14 @@ static void judge_confirmation(const search *s, entrant *e)
     const im_attempt *attempt = e->last;
     double rate = attempt->load.rate;
     bool kept = !attempt->overloaded && im_goal_strain(&study->goal, attempt->all.response) <= 1;
-    bool has_time = (double)(im_clock_ns() - study->start_ns) < study->budget_ns && !e->kept;
     *attempt->setting = im_setting_as_in(attempt->setting, &attempt->all);
-    e->failures += !kept;
+    e->misses = kept ? (im_misses){0, e->misses.lowest_rate}
+                     : (im_misses){e->misses.in_a_row + 1, fmin(rate, e->misses.lowest_rate)};
     e->kept = kept && (!e->kept || rate > e->kept->load.rate) ? attempt : e->kept;
-    bool could_rise = kept && rate > 0
-                   && capacity_in(s, attempt) > (has_time ? WORTH_RETRYING : WORTH_OVERTIME) * rate;
+    double worth = budgets_spent(study) < RETRYING_BUDGETS ? WORTH_RETRYING : WORTH_OVERTIME;
+    bool could_rise = e->kept && rate > 0
+                   && im_estimate_aim(attempt, NULL, &s->long_run, &study->goal, e->misses)
+                          > worth * e->kept->load.rate;
     /* Below a trickle there is no queue left to shorten. */
     e->settled = e->kept ? !could_rise : rate <= 1.5 * im_setting_trickle(attempt->setting);
 }
@@ -198,10 +205,11 @@ static void confirm(search *s)
     double part_ns =
         CONFIRM_SHARE * study->budget_ns / (double)(im_study_repeats(study) * study->count);
     for (int round = 0; round < MOST_CONFIRMATIONS; round++) {
+        bool hurried = round > 0 && budgets_spent(study) > 1 - CONFIRM_SHARE;
         s->entry_count = 0;
         for (entrant *e = s->entrants; e < end; e++) {
             if (is_running(s, e)) {
-                plan_confirmation(s, e, round < FULL_CONFIRMATIONS ? part_ns : part_ns / 2);
+                plan_confirmation(s, e, hurried ? part_ns / 2 : part_ns);
             }
         }
         im_heat_run(study, s->entries, s->entry_count, "confirming");
@@ -281,7 +289,7 @@ void im_search_capacity(im_study *study)
     search s = {study, im_alloc(study->count, sizeof *s.entrants),
                 .long_run = im_study_long_run(study)};
     for (size_t i = 0; i < study->count; i++) {
-        s.entrants[i].contender = &study->contenders[i];
+        s.entrants[i] = (entrant){&study->contenders[i], .misses.lowest_rate = INFINITY};
     }
     im_survey_settings(study, SURVEY_SHARE * study->budget_ns);
     run_pilots(&s);

@@ -17,6 +17,7 @@ typedef struct {
     size_t part_count; /* those that were served */
     im_trial all;
     bool overloaded;
+    bool ends_when_missed; /* as soon as no further part could bring it within the goal */
 } im_attempt;
 
 /* One case: a model on a runtime, and the settings among which it may choose. */
