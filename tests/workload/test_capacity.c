@@ -30,6 +30,7 @@ typedef struct {
     double oversleep_ns;
     size_t dies_in_crew; /* counted from 1 */
     double load_ns;
+    double odd_crews_slower;            /* as a share */
     double slow_from_ns, slow_until_ns; /* calls then take half as long again */
 } machine;
 
@@ -84,7 +85,8 @@ static int64_t draw_call_ns(size_t threads, size_t size)
     const machine *m = &world.machine;
     double luck = m->exponential ? -log(1 - im_random_uniform(&world.random)) : 1;
     bool slow = m->slow_from_ns <= (double)world.now_ns && (double)world.now_ns < m->slow_until_ns;
-    return (int64_t)((slow ? 1.5 : 1) * luck * mean_call_ns(threads, size));
+    double pace = (slow ? 1.5 : 1) * (1 + (double)(world.crews % 2) * m->odd_crews_slower);
+    return (int64_t)(pace * luck * mean_call_ns(threads, size));
 }
 
 struct im_crew {
@@ -462,6 +464,19 @@ TEST(the_search_recovers_from_a_slow_spell)
     }
 }
 
+/* Full batches are rare at the rate that is kept, so few crews have their own. */
+TEST(crews_that_differ_by_40_percent_give_a_wide_interval)
+{
+    for (int limit_ms = 40; limit_ms <= 80; limit_ms += 10) {
+        rig r;
+        begin((machine){3 * MS, 3 * MS, .serial = 1, .odd_crews_slower = 0.4});
+        set_up(&r, 2, (im_layout_wish){.threads = 1}, 16, limit_ms * MS);
+        measure(&r, 0);
+        assert_true(r.contender.capacity.high > 1.3 * r.contender.capacity.low);
+        tear_down(&r);
+    }
+}
+
 TEST(batches_are_chosen_where_they_help)
 {
     static const struct {
@@ -603,6 +618,7 @@ int main(void)
         cmocka_unit_test(the_search_finds_the_best_setting_on_4_to_128_cores),
         cmocka_unit_test(the_capacity_of_md1_is_found_from_a_tight_limit_to_a_loose_one),
         cmocka_unit_test(the_search_recovers_from_a_slow_spell),
+        cmocka_unit_test(crews_that_differ_by_40_percent_give_a_wide_interval),
         cmocka_unit_test(batches_are_chosen_where_they_help),
         cmocka_unit_test(a_limit_on_memory_rules_out_settings),
         cmocka_unit_test(what_cannot_be_measured_has_no_figure),

@@ -59,14 +59,31 @@ static double near_to(double rate, double capacity)
     return fmax(rate / FURTHEST_FACTOR, fmin(capacity, rate * FURTHEST_FACTOR));
 }
 
-/* By which the crews' own capacities put their mean in doubt. */
+/* The time of one crew's calls, over what calls of the same sizes took in all crews. */
+static double pace_of(const im_trial *own, const im_trial *all)
+{
+    double own_ns = 0;
+    double usual_ns = 0;
+    for (size_t i = 0; i < IM_MOST_BATCH_SHAPES; i++) {
+        if (own->calls[i].count) {
+            own_ns += (double)own->calls[i].count * im_times_mean(own->calls[i]);
+            usual_ns += (double)own->calls[i].count * im_times_mean(all->calls[i]);
+        }
+    }
+    return own_ns / usual_ns;
+}
+
+/* By which the crews' own capacities put their mean in doubt. Those may all rest on the same few
+ * full batches, but a capacity varies at least as much as the pace of the calls does. */
 static double spread_factor(const im_attempt *kept, const im_load *long_run, const im_goal *goal)
 {
     double *logs = im_alloc(kept->part_count, sizeof *logs);
+    double *paces = im_alloc(kept->part_count, sizeof *paces);
     double rate = kept->load.rate;
     for (size_t i = 0; i < kept->part_count; i++) {
         const im_trial *trial = &kept->parts[i].trial;
         logs[i] = log(im_trial_rate(trial));
+        paces[i] = log(pace_of(trial, &kept->all));
         if (rate > 0) {
             const im_load own = im_load_part(&kept->load, i);
             logs[i] = log(
@@ -74,8 +91,10 @@ static double spread_factor(const im_attempt *kept, const im_load *long_run, con
         }
     }
     im_ratio spread = im_ratio_estimate(logs, kept->part_count, 0.95);
+    im_ratio pace = im_ratio_estimate(paces, kept->part_count, 0.95);
     free(logs);
-    return spread.high / spread.ratio;
+    free(paces);
+    return fmax(spread.high / spread.ratio, pace.high / pace.ratio);
 }
 
 im_ratio im_estimate_interval(const im_attempt *kept, const im_load *long_run, const im_goal *goal)
