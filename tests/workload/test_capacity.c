@@ -448,6 +448,7 @@ TEST(the_capacity_of_md1_is_found_from_a_tight_limit_to_a_loose_one)
 /* The spell spoils a pilot or a confirmation, and is over before the last one begins. */
 TEST(the_search_recovers_from_a_slow_spell)
 {
+    double limit_ns = p99_of(md1_beyond, 1, 180e-9, 4 * MS);
     for (int from_s = 0; from_s < 20; from_s += 3) {
         rig r;
         begin((machine){.fixed_ns = 4 * MS,
@@ -455,10 +456,13 @@ TEST(the_search_recovers_from_a_slow_spell)
                         .load_ns = 1e9,
                         .slow_from_ns = from_s * 1e9,
                         .slow_until_ns = (from_s + 12) * 1e9});
-        set_up(&r, 1, (im_layout_wish){0}, 1, p99_of(md1_beyond, 1, 180e-9, 4 * MS));
+        set_up(&r, 1, (im_layout_wish){0}, 1, limit_ns);
         measure(&r, 0);
         assert_near(r.contender.capacity.ratio, 180, 0.1);
-        assert_true(r.contender.capacity.low < 180 && 180 < r.contender.capacity.high);
+        assert_true(180 < r.contender.capacity.high);
+        /* At the lower end, the slow machine would just keep the limit. */
+        double strain = p99_of(md1_beyond, 1, r.contender.capacity.low / 1e9, 6 * MS) / limit_ns;
+        assert_true(0.7 < strain && strain <= 1);
         assert_true((double)world.now_ns < 1.7 * r.study.budget_ns);
         tear_down(&r);
     }

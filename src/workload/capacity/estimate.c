@@ -97,17 +97,44 @@ static double spread_factor(const im_attempt *kept, const im_load *long_run, con
     return fmax(spread.high / spread.ratio, pace.high / pace.ratio);
 }
 
-im_ratio im_estimate_interval(const im_attempt *kept, const im_load *long_run, const im_goal *goal)
+/* The rate at which an attempt would have kept the goal with bad luck, or with good. */
+static double capacity_by_luck(const im_attempt *attempt, double luck, const im_load *long_run,
+                               const im_goal *goal)
 {
-    double rate = kept->load.rate > 0 ? kept->load.rate : im_trial_rate(&kept->all);
-    im_ratio capacity = {rate, rate, rate};
-    if (kept->load.rate > 0) {
-        const im_setting seen = im_setting_as_in(kept->setting, &kept->all);
-        double most = calibration(&seen, &kept->load, &kept->all, goal);
-        double unlucky = im_forecast_rate(&seen, long_run, goal, most / LUCK_FACTOR);
-        capacity.low = fmin(rate, near_to(rate, unlucky));
-        capacity.high = fmax(rate, im_forecast_rate(&seen, long_run, goal, most * LUCK_FACTOR));
+    const im_setting seen = im_setting_as_in(attempt->setting, &attempt->all);
+    im_load tried = attempt->load;
+    tried.parts = attempt->part_count;
+    return im_forecast_rate(&seen, long_run, goal,
+                            luck * calibration(&seen, &tried, &attempt->all, goal));
+}
+
+/* The attempt that was kept may have had the machine's calmest minute, so the lower end is also one
+ * that the setting's other attempts would have kept. */
+static double least_of_attempts(const im_contender *c, const im_attempt *kept,
+                                const im_load *long_run, const im_goal *goal)
+{
+    double least = INFINITY;
+    for (size_t i = 0; i < c->attempt_count; i++) {
+        const im_attempt *other = c->attempts[i];
+        if (other != kept && other->setting == kept->setting && other->all.response.count) {
+            least = fmin(least, capacity_by_luck(other, 1 / LUCK_FACTOR, long_run, goal));
+        }
     }
+    return near_to(kept->load.rate, least);
+}
+
+im_ratio im_estimate_interval(const im_contender *contender, const im_attempt *kept,
+                              const im_load *long_run, const im_goal *goal)
+{
     double factor = spread_factor(kept, long_run, goal);
-    return (im_ratio){rate, capacity.low / factor, capacity.high * factor};
+    double rate = kept->load.rate;
+    if (rate == 0) {
+        return im_ratio_scaled((im_ratio){1, 1 / factor, factor}, im_trial_rate(&kept->all));
+    }
+    double unlucky = near_to(rate, capacity_by_luck(kept, 1 / LUCK_FACTOR, long_run, goal));
+    double low = fmin(rate, unlucky) / factor;
+    double least = least_of_attempts(contender, kept, long_run, goal);
+    /* One crew gives no interval, and `low` is then NaN. */
+    return (im_ratio){rate, least < low ? least : low,
+                      fmax(rate, capacity_by_luck(kept, LUCK_FACTOR, long_run, goal)) * factor};
 }

@@ -24,4 +24,5 @@ double im_estimate_aim(const im_attempt *last, const im_load *next, const im_loa
                        const im_goal *goal, im_misses misses);
 
 /* The rate that was kept, or flat out the rate that was served, with its 95% interval. */
-im_ratio im_estimate_interval(const im_attempt *kept, const im_load *long_run, const im_goal *goal);
+im_ratio im_estimate_interval(const im_contender *contender, const im_attempt *kept,
+                              const im_load *long_run, const im_goal *goal);

@@ -264,7 +264,7 @@ static void record_entrant(const search *s, const entrant *e, im_case *record)
         refuse_limit(&study->goal, e->last, record);
     } else if (!im_record_lateness(e->kept, record)) {
         im_record_attempt(study, e->kept, record);
-        c->capacity = im_estimate_interval(e->kept, &s->long_run, &study->goal);
+        c->capacity = im_estimate_interval(c, e->kept, &s->long_run, &study->goal);
         c->served_per_second = im_trial_rate(&e->kept->all);
     }
 }
