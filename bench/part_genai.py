@@ -47,7 +47,7 @@ def run(trials: int | None) -> Iterator[Figure]:
     raw: dict[str, list[tuple[Rates, Rates]]] = {}
     for threads, depth in ((1, 0), (1, 1024), (2, 0), (2, 1024)):
         pairs = raw[f"threads={threads} depth={depth}"] = []
-        for _ in range(trials or 3):
+        for _ in range(trials or 11):
             rates, count = ours(threads, depth)
             pairs.append((rates, theirs(threads, depth, count)))
         for i, name in enumerate(("prefill", "decode")):

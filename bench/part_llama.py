@@ -44,7 +44,7 @@ def run(trials: int | None) -> Iterator[Figure]:
     """Each figure is the median over pairs of runs made one after the other."""
     with raw_results("llama") as raw:
         for threads, depth in ((1, 0), (2, 0), (1, 1024), (2, 1024)):
-            pairs = [pair(threads, depth, trial) for trial in range(trials or 3)]
+            pairs = [pair(threads, depth, trial) for trial in range(trials or 9)]
             raw += pairs
             for phase in PHASES:
                 rates = [(each["ours"][phase], each["theirs"][phase]) for each in pairs]
