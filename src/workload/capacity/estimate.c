@@ -31,6 +31,14 @@ static double calibration(const im_setting *seen, const im_load *tried, const im
     return trial->overrun ? 1 : fmax(0.5, fmin(ratio, 1.2));
 }
 
+/* Over the parts that were served, since an attempt may end early. */
+static double calibration_by(const im_attempt *attempt, const im_setting *seen, const im_goal *goal)
+{
+    im_load tried = attempt->load;
+    tried.parts = attempt->part_count;
+    return calibration(seen, &tried, &attempt->all, goal);
+}
+
 double im_estimate_capacity(const im_setting *setting, const im_load *tried, const im_trial *trial,
                             const im_load *asked, const im_goal *goal)
 {
@@ -43,15 +51,13 @@ double im_estimate_aim(const im_attempt *last, const im_load *next, const im_loa
 {
     const im_setting *setting = last->setting;
     const im_load *asked = next ? next : long_run;
-    im_load tried = last->load;
-    tried.parts = last->part_count;
-    double most = calibration(setting, &tried, &last->all, goal);
+    double most = calibration_by(last, setting, goal);
     double edge = im_forecast_rate(setting, asked, goal, most);
     double inside = im_forecast_rate(setting, asked, goal, AIMED_STRAIN * most);
     double aim = fmax(LEAST_AIM * edge, fmin(inside, MOST_AIM * edge));
     double again = fmax((double)misses.in_a_row - 1, 0);
     aim = fmin(aim, AFTER_MISS * misses.lowest_rate) * pow(AFTER_MISS, again * again);
-    return fmax(aim, fmax(tried.rate / FURTHEST_FACTOR, im_setting_trickle(setting)));
+    return fmax(aim, fmax(last->load.rate / FURTHEST_FACTOR, im_setting_trickle(setting)));
 }
 
 static double near_to(double rate, double capacity)
@@ -102,10 +108,7 @@ static double capacity_by_luck(const im_attempt *attempt, double luck, const im_
                                const im_goal *goal)
 {
     const im_setting seen = im_setting_as_in(attempt->setting, &attempt->all);
-    im_load tried = attempt->load;
-    tried.parts = attempt->part_count;
-    return im_forecast_rate(&seen, long_run, goal,
-                            luck * calibration(&seen, &tried, &attempt->all, goal));
+    return im_forecast_rate(&seen, long_run, goal, luck * calibration_by(attempt, &seen, goal));
 }
 
 /* The attempt that was kept may have had the machine's calmest minute, so the lower end is also one
